@@ -12,6 +12,7 @@ from ._errors import ConnectionFailed, FactstoreError, OutcomeUnknown, Permissio
 from ._format import require_current
 from ._reading.loaders import load_exactly
 from ._vocabulary.catalog import Vocabulary
+from ._wire import Prepared, run_prepared
 
 log = logging.getLogger("factstore")
 
@@ -132,6 +133,8 @@ class Session:
 
     def _run(self, sql: str, parameters: Sequence[object]) -> list[tuple[Any, ...]]:
         with self._pool.connection() as connection:
+            if isinstance(sql, Prepared):
+                return [(run_prepared(connection, sql, parameters).get_value(0, 0),)]
             return connection.execute(sql, parameters).fetchall()
 
     def cached_vocabulary(self) -> Vocabulary:

@@ -17,6 +17,8 @@ _DECIMAL = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}").fullmatch
 # fromisoformat alone would read "2026-03-15T10.5Z" as half a second past ten.
 _INSTANT = re.compile(r"[0-9]{4}-?[0-9]{2}-?[0-9]{2}[T ][0-9]{2}:?[0-9]{2}(?![.,])").match
+# As isoformat writes it, so it needs no rewriting.
+_UTC_SECOND = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T(?!24)[0-9]{2}:[0-9]{2}:[0-9]{2}\+00:00").fullmatch
 # White space, and the marks that take none. fs.is_usable_identity has the same list.
 _INVISIBLE = re.compile(r"[\s\u200b-\u200f\u2060\ufeff]*").fullmatch
 
@@ -123,6 +125,8 @@ def encode_date(value: object) -> str:
 
 def encode_instant(value: object) -> str:
     try:
+        if type(value) is str and _UTC_SECOND(value) and datetime.fromisoformat(value):
+            return value
         moment = datetime.fromisoformat(value) if isinstance(value, str) and _INSTANT(value) else value
     except ValueError:
         moment = None
@@ -185,6 +189,15 @@ def text_array(texts: list[str]) -> str:
     if not texts:
         return "{}"
     return '{"' + "\0".join(texts).replace("\\", "\\\\").replace('"', '\\"').replace("\0", '","') + '"}'
+
+
+def text_array_with_nulls(texts: Iterable[str | None]) -> str:
+    return plain_array("NULL" if text is None else text_array([text])[1:-1] for text in texts)
+
+
+def integer_array(integers: list[int]) -> str:
+    """An array literal, in half the time that plain_array takes."""
+    return "{" + repr(integers)[1:-1] + "}"
 
 
 def plain_array(items: Iterable[object]) -> str:

@@ -45,9 +45,8 @@ class BackupInfo:
 
 
 def info_of(manifest: dict[str, Any]) -> BackupInfo:
-    [facts] = [
-        table["rows"] for table in manifest["tables"] if (table["schema"], table["name"]) == ("fs", "log")
-    ]
+    [log] = [table for table in manifest["tables"] if (table["schema"], table["name"]) == ("fs", "log")]
+    facts = manifest.get("facts", log["rows"])  # format 1 has a row for each
     made_at = datetime.fromisoformat(manifest["made_at"])
     return BackupInfo(manifest["store"], manifest["format"], manifest["tx"], made_at, facts)
 
@@ -70,6 +69,7 @@ def write_backup(connection: Connection, path: Path) -> BackupInfo:
         connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         connection.execute("SET LOCAL extra_float_digits = 3")
         [(version, tx, now)] = connection.execute("SELECT factstore.format(), max(id), now() FROM fs.tx")
+        [(facts,)] = connection.execute("SELECT count(*) FROM factstore.log")
         tables = [
             _write_table(connection, archive, {"schema": schema, "name": name, "columns": columns})
             for schema, name, columns in connection.execute(_TABLES, [_TRUTH]).fetchall()
@@ -78,6 +78,7 @@ def write_backup(connection: Connection, path: Path) -> BackupInfo:
             "store": connection.info.dbname,
             "format": version,
             "tx": tx,
+            "facts": facts,
             "made_at": now.isoformat(),
             "tables": tables,
             "sequences": dict(connection.execute(_SEQUENCES).fetchall()),

@@ -50,7 +50,7 @@ def verify(connection: Connection, store: Store, repair: bool) -> Verification:
         found = list(_derived_faults(connection, repair))
         logged = connection.execute("SELECT * FROM fs.log_faults() WHERE total > 0")
         in_log = [Fault(what, count, False) for what, count in logged]
-        [(tx, facts)] = connection.execute("SELECT max(id), (SELECT count(*) FROM fs.log) FROM fs.tx")
+        [(tx, facts)] = connection.execute("SELECT max(id), (SELECT count(*) FROM factstore.log) FROM fs.tx")
         derived = connection.execute("SELECT schema || '.' || name FROM fs.pack_table WHERE kind = 'derived'")
         unchecked = {name for (name,) in derived}
     # Plugins compare their tables with the views, which must be right first.

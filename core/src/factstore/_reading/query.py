@@ -18,6 +18,7 @@ from .._results import QueryResult
 from .._session import Session, TimeLimitReached, is_disconnection, reason_of
 from .._values import BadValue, encode_string
 from .._vocabulary.catalog import UnknownAttribute
+from .._wire import run_script
 
 Parameters = Sequence[Any] | Mapping[str, Any] | None
 
@@ -26,7 +27,7 @@ _RUN = """
     BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
     SET LOCAL statement_timeout = {milliseconds};
     SELECT tx, set_config('factstore.as_of', CASE WHEN {as_of} IS NULL THEN '' ELSE tx::text END, true),
-           set_config('factstore.known_at', {known_at}, true)
+           set_config('factstore.checked', tx::text, true), set_config('factstore.known_at', {known_at}, true)
     FROM factstore.transaction_at({as_of}) tx;
     SELECT * FROM factstore.run_query({sql}, {max_rows}, {max_bytes});
     FETCH 0 factstore_result
@@ -96,15 +97,11 @@ def run_query_on(
 
 def _execute(connection: Connection, script: str, max_bytes: int) -> QueryResult:
     try:
-        cursor = connection.execute(f"{script}; {_CLEAN_UP}", prepare=False)
+        _, _, time_chosen, fetched, described, *_ = run_script(connection, f"{script}; {_CLEAN_UP}")
     except BaseException:
         if not connection.closed:
             connection.execute(_CLEAN_UP, prepare=False)
         raise
-    as_of = cursor.set_result(2).fetchall()[0][0]
-    fetched, described = cursor.set_result(3).pgresult, cursor.set_result(4).pgresult
-    if fetched is None or described is None:
-        raise psycopg.OperationalError("the result's columns did not arrive")
     literals = [fetched.get_value(row, 0) for row in range(fetched.ntuples)]
     if literals == [None]:
         raise QueryError(
@@ -117,7 +114,7 @@ def _execute(connection: Connection, script: str, max_bytes: int) -> QueryResult
         columns=[(described.fname(column) or b"").decode(errors="replace") for column in columns],
         rows=[_parse_row(literal, loaders) for literal in literals if literal is not None],
         truncated=bool(literals) and literals[-1] is None,
-        as_of=as_of,
+        as_of=int(time_chosen.get_value(0, 0) or 0),
     )
 
 

@@ -14,9 +14,10 @@ from .._values import (
     encode_id,
     encode_string,
     encoder,
-    plain_array,
+    integer_array,
     show,
     text_array,
+    text_array_with_nulls,
 )
 from .._vocabulary.catalog import UnknownAttribute, Vocabulary
 
@@ -267,14 +268,14 @@ class Call:
         return [
             text_array([attribute.ident for attribute in self.attributes]),
             "{" + ",".join(self.kinds) + "}",
-            plain_array(self.key_attributes),
+            integer_array(self.key_attributes),
             text_array(self.keys),
-            plain_array(self.subjects),
-            plain_array(self.positions),
+            integer_array(self.subjects),
+            integer_array(self.positions),
             text_array(self.values),
             "{" + ",".join(asserts) + "}",
-            plain_array(row + 1 for row in self.expected),
-            list(self.expected.values()) or "{}",
+            integer_array([row + 1 for row in self.expected]),
+            text_array_with_nulls(self.expected.values()),
         ]
 
 

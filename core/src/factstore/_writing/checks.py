@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from .._errors import FactstoreError
 from .._extension import PersonalDataRule, PersonalDataSwitch, Validator
@@ -213,14 +213,15 @@ def _refusals(attribute: Attribute, plan: _Plan, texts: set[str]) -> dict[str, s
     if plan.refusal:
         return dict.fromkeys(texts, plan.refusal)
     refused: dict[str, str] = {}
-    # Personal data first: a validator's message would repeat the value.
-    for name, found_in, message in plan.text_rules:
-        with _Blame(name):
+    decode = DECODERS[attribute.type]
+    with _Blame("") as blame:
+        # Personal data first: a validator's message would repeat the value.
+        for name, found_in, message in plan.text_rules:
+            blame.check = name
             for text in filter(found_in, texts):
                 refused.setdefault(text, message)
-    decode = DECODERS[attribute.type]
-    for name, check in plan.value_checks:
-        with _Blame(name):
+        for name, check in plan.value_checks:
+            blame.check = name
             for text in texts.difference(refused):
                 if (allowed := check(decode(text))) is not None:
                     # A test's False, taken for "no objection", would let the bad values through.
@@ -234,14 +235,14 @@ class _Blame:
     """A check that crashes lets nothing through. Not a generator, which is slower to enter."""
 
     def __init__(self, check: str) -> None:
-        self._check = check
+        self.check = check
 
-    def __enter__(self) -> None:
-        pass
+    def __enter__(self) -> Self:
+        return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         if isinstance(error, Exception) and not isinstance(error, FactstoreError):
             raise FactstoreError(
-                f"The check {self._check} failed with {type(error).__name__}, so nothing was written. "
+                f"The check {self.check} failed with {type(error).__name__}, so nothing was written. "
                 "Report it to its author."
             ) from error

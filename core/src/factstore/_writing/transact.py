@@ -1,5 +1,6 @@
 """`transact` and `check`: parse, run the checks, make the one call, and report."""
 
+import json
 import random
 import time
 from datetime import datetime
@@ -13,11 +14,12 @@ from .._results import Fact, Guard, TransactResult
 from .._session import Session
 from .._values import BadValue, encode_id, plain_array, text_array
 from .._vocabulary.catalog import Vocabulary
+from .._wire import Prepared
 from .call import CREATING_LOOKUP, LOOKUP, TEMPORARY, Call, listed
 from .checks import Checks
 from .messages import ERASED, FORBIDDEN, Explainer
 
-_CALL = f"CALL factstore.transact({', '.join(['%s'] * 15)}, NULL)"
+_CALL = Prepared(f"CALL factstore.transact({', '.join(f'${n}' for n in range(1, 16))}, NULL)")
 _DENIED = "This credential may not write. Make a writer credential with: factstore actor STORE NAME"
 _GUARD_BROKEN = "Something that this call rests on changed after transaction {}. Read it again, then retry."
 _RETRY_SECONDS = 30.0
@@ -124,13 +126,14 @@ def parameters_of(call: Call, dry_run: bool, guard: Guard | None) -> list[object
 
 
 def send(session: Session, parameters: list[object], dry_run: bool) -> dict[str, Any]:
-    [(outcome,)] = (session.read if dry_run else session.write)(_CALL, parameters, denied=_DENIED)
+    [(reply,)] = (session.read if dry_run else session.write)(_CALL, parameters, denied=_DENIED)
+    outcome: dict[str, Any] = json.loads(reply.decode())
     if (tx := outcome.get("tx")) and (
         len(outcome["logged"] or ()) >= _CHORES_EVERY
         or tx // _CHORES_EVERY != outcome["head"] // _CHORES_EVERY
     ):
         session.start_chores()
-    return dict(outcome)
+    return outcome
 
 
 def _as_errors(problems: list[tuple[int | None, str]]) -> list[dict[str, Any]]:

@@ -10,6 +10,9 @@ from pathlib import Path
 
 from ._messages import OTHER_SERVER, LocalError
 
+# Left to itself, glibc hands a query's memory back to the system at its end, and the next faults it in again.
+_ALLOCATOR = {"MALLOC_TRIM_THRESHOLD_": str(16 << 20), "MALLOC_MMAP_THRESHOLD_": str(8 << 20)}
+
 
 @dataclass(frozen=True)
 class Account:
@@ -47,7 +50,7 @@ class Account:
             encoding="utf-8",
             errors="replace",
             cwd="/",
-            env={"PATH": os.defpath, "LC_ALL": "C", **inherited},
+            env={"PATH": os.defpath, "LC_ALL": "C", **_ALLOCATOR, **inherited},
             umask=0o077,
             start_new_session=True,
             user=self.uid if self.borrowed else None,

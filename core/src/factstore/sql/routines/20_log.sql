@@ -16,14 +16,14 @@ END $$;
 
 CREATE OR REPLACE FUNCTION fs.authorize(allowed fs.credential_kind[], OUT actor bigint, OUT kind fs.credential_kind)
 LANGUAGE plpgsql STABLE AS $$
-DECLARE
-    caller record := fs.caller();
 BEGIN
-    IF caller.kind <> ALL (allowed) THEN
-        RAISE insufficient_privilege USING MESSAGE = format('A credential of kind %s may not do this.', caller.kind);
+    SELECT l.actor, l.kind INTO actor, kind FROM fs.login l WHERE l.role = session_user AND l.kind = ANY (allowed);
+    IF NOT FOUND THEN  -- every write comes this way, so the usual case has skipped a call
+        SELECT * INTO actor, kind FROM fs.caller();
+        IF kind <> ALL (allowed) THEN
+            RAISE insufficient_privilege USING MESSAGE = format('A credential of kind %s may not do this.', kind);
+        END IF;
     END IF;
-    actor := caller.actor;
-    kind := caller.kind;
 END $$;
 
 CREATE OR REPLACE FUNCTION fs.require_fresh_snapshots() RETURNS void
@@ -42,12 +42,20 @@ END $$;
 -- Returns the newest transaction. The lock is held until commit, so IDs follow commit order.
 CREATE OR REPLACE FUNCTION fs.lock_for_writing() RETURNS bigint
 LANGUAGE plpgsql AS $$
+DECLARE
+    ignored text := fs.require_fresh_snapshots();
+    head    bigint;
 BEGIN
-    PERFORM fs.require_fresh_snapshots();
     -- This mode conflicts with itself, and with none that a login can take without privileges.
     LOCK TABLE fs.writer_lock IN SHARE UPDATE EXCLUSIVE MODE;
-    RETURN coalesce((SELECT max(id) FROM fs.tx), 0);
+    SELECT id INTO head FROM fs.tx ORDER BY id DESC LIMIT 1;
+    RETURN coalesce(head, 0);
 END $$;
+
+CREATE OR REPLACE VIEW fs.log_entry AS
+    SELECT unnest(e) AS e, tx, unnest(a) AS a, asserted, unnest(v_integer) AS v_integer, unnest(v_time) AS v_time,
+           unnest(v_decimal) AS v_decimal, unnest(v_string) AS v_string
+    FROM fs.log;
 
 -- Whether anything that the caller's decision rested on has been logged, or erased, since `basis`.
 CREATE OR REPLACE FUNCTION fs.guard_is_broken(basis bigint, idents text[], entities bigint[], with_refs boolean DEFAULT false)
@@ -55,47 +63,55 @@ RETURNS boolean LANGUAGE plpgsql STABLE SET work_mem = '256MB' AS $$
 DECLARE
     watched integer[] := ARRAY(SELECT id FROM fs.attribute WHERE ident = ANY (idents) OR ident = 'fs/excised_entity');
 BEGIN
-    RETURN EXISTS (SELECT FROM fs.log WHERE tx > basis AND (
+    RETURN EXISTS (SELECT FROM fs.log_entry WHERE tx > basis AND (
         a = ANY (watched) OR e IN (SELECT unnest(entities))
         OR (with_refs AND a >= 6000000 AND v_integer IN (SELECT unnest(entities)))));
 END $$;
 
-CREATE OR REPLACE FUNCTION fs.append(new_tx bigint, writer bigint, changes fs.change[], retracts boolean DEFAULT true)
-RETURNS timestamptz LANGUAGE plpgsql AS $$
+-- `stamps` is false only where it calls itself.
+CREATE OR REPLACE FUNCTION fs.append(
+    new_tx bigint, writer bigint, changes fs.change[], retracts boolean DEFAULT true, stamps boolean DEFAULT true
+) RETURNS timestamptz LANGUAGE plpgsql AS $$
 DECLARE
     stamped timestamptz;
 BEGIN
-    -- Always later than the last, even if the clock steps back: an instant names one transaction.
-    INSERT INTO fs.tx (id, actor, at)
-    VALUES (new_tx, writer, greatest(clock_timestamp(), (SELECT max(at) FROM fs.tx) + interval '1 microsecond'))
-    RETURNING at INTO stamped;
+    -- Halved until each part is small enough for a block.
+    IF pg_column_size(changes) > 1048576 AND cardinality(changes) > 1 THEN
+        PERFORM fs.append(new_tx, writer, changes[:cardinality(changes) / 2], retracts, false);
+        RETURN fs.append(new_tx, writer, changes[cardinality(changes) / 2 + 1:], retracts, stamps);
+    END IF;
 
     IF retracts THEN
         WITH gone AS (
             DELETE FROM fs.live
-            WHERE ctid = ANY (ARRAY(SELECT live_row FROM unnest(changes) WHERE live_row IS NOT NULL))
+            WHERE ctid = ANY (ARRAY(SELECT (c).live_row FROM (SELECT unnest(changes) AS c) u WHERE (c).live_row IS NOT NULL))
             RETURNING *
         ), kept AS (
             INSERT INTO fs.ended (e, tx, ended, a, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref)
             SELECT e, tx, new_tx, a, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref FROM gone
         )
-        INSERT INTO fs.log (e, tx, a, asserted, v_string, v_decimal, v_integer, v_time)
-        SELECT e, new_tx, a, false, v_string, v_decimal, coalesce(v_ref, v_boolean::integer),
-               coalesce(v_instant, v_date::timestamp AT TIME ZONE 'UTC')
-        FROM gone;
+        INSERT INTO fs.log (tx, asserted, e, a, v_string, v_decimal, v_integer, v_time)
+        SELECT new_tx, false, array_agg(e), array_agg(a), array_agg(v_string), array_agg(v_decimal),
+               array_agg(coalesce(v_ref, v_boolean::integer)), array_agg(coalesce(v_instant, v_date::timestamp AT TIME ZONE 'UTC'))
+        FROM gone HAVING array_agg(e) IS NOT NULL;
     END IF;
 
     WITH added AS (
         INSERT INTO fs.live (e, tx, a, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref)
         SELECT e, new_tx, a, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref
         FROM unnest(changes) WHERE live_row IS NULL
-        RETURNING *
+        RETURNING e, a, v_string, v_decimal, coalesce(v_ref, v_boolean::integer) AS v_integer,
+                  coalesce(v_instant, v_date::timestamp AT TIME ZONE 'UTC') AS v_time
+    ), logged AS (
+        INSERT INTO fs.log (tx, asserted, e, a, v_string, v_decimal, v_integer, v_time)
+        SELECT new_tx, true, array_agg(e), array_agg(a), array_agg(v_string), array_agg(v_decimal),
+               array_agg(v_integer), array_agg(v_time)
+        FROM added HAVING array_agg(e) IS NOT NULL
     )
-    INSERT INTO fs.log (e, tx, a, asserted, v_string, v_decimal, v_integer, v_time)
-    SELECT e, new_tx, a, true, v_string, v_decimal, coalesce(v_ref, v_boolean::integer),
-           coalesce(v_instant, v_date::timestamp AT TIME ZONE 'UTC')
-    FROM added;
-
+    -- Always later than the last, even if the clock steps back: an instant names one transaction.
+    INSERT INTO fs.tx (id, actor, at)
+    SELECT new_tx, writer, greatest(clock_timestamp(), (SELECT at FROM fs.tx ORDER BY at DESC LIMIT 1) + interval '1 microsecond')
+    WHERE stamps RETURNING at INTO stamped;
     RETURN stamped;
 END $$;
 

@@ -15,12 +15,17 @@
 -- by a LATERAL index probe and no two arrays are joined, so no plan can turn quadratic.
 -- Arrays are unnested in select lists, which stream in order; FROM would copy them first.
 
+-- An entity and an attribute as one number, which is quicker to hash. Two pairs that shared one would only
+-- count as crowded, but none do below a trillion entities.
+CREATE OR REPLACE FUNCTION fs.pair(e bigint, a integer) RETURNS bigint
+LANGUAGE sql IMMUTABLE AS $$ SELECT (e << 23) + a $$;
+
 -- A call's facts with typed values, by entity: those among the crowded pairs, or else the rest.
 -- Facts whose entity was not found are left out, and a ref to such an entity is 0.
 CREATE OR REPLACE FUNCTION fs.typed_facts(
     head bigint, stated integer, numbers integer[], types fs.value_type[], is_many boolean[], is_identity boolean[],
     ids bigint[], fact_entities integer[], fact_attributes integer[], fact_values text[],
-    fact_asserts boolean[], crowded_e bigint[], crowded_a integer[], crowded boolean
+    fact_asserts boolean[], crowded_pairs bigint[], crowded boolean
 ) RETURNS TABLE (
     n integer, e bigint, a integer, many boolean, asserts boolean,
     v_string text, v_decimal numeric, v_boolean boolean, v_date date, v_instant timestamptz, v_ref bigint
@@ -34,8 +39,8 @@ CREATE OR REPLACE FUNCTION fs.typed_facts(
         SELECT CASE WHEN n <= stated THEN n ELSE stated + slot END AS n, ids[slot] AS e, k, v, asserts
         FROM (SELECT generate_series(1, cardinality(fact_entities)) AS n, unnest(fact_entities) AS slot,
                      unnest(fact_attributes) AS k, unnest(fact_values) AS v, unnest(fact_asserts) AS asserts) u
-        WHERE ids[slot] IS DISTINCT FROM 0 AND crowded = (
-            crowded_e IS NOT NULL AND (ids[slot], numbers[k]) IN (SELECT unnest(crowded_e), unnest(crowded_a)))
+        WHERE ids[slot] IS DISTINCT FROM 0
+          AND crowded = (crowded_pairs <> '{}' AND fs.pair(ids[slot], numbers[k]) IN (SELECT unnest(crowded_pairs)))
         ORDER BY 2 OFFSET 0  -- in this order they fill the index on (e, a) densely
     ) f, fs.typed(types[f.k], is_identity[f.k], f.v) v
     OFFSET 0
@@ -60,14 +65,13 @@ DECLARE
     restricted  integer[];
     states_keys boolean;          -- whether a fact of the call's own is about an identity
     ids         bigint[];         -- parallel to entity_kinds; 0 where nothing was found
-    new_tx      bigint;
-    new_slots   integer[];        -- these three are the lookups that create their entity
-    new_attributes integer[];
-    new_keys    text[];
+    new_tx      bigint := head + 1;
+    new_slot    integer;
     changes     fs.change[];
-    problems    jsonb;
-    crowded_e   bigint[];         -- the entities and attributes that have several facts in the call
-    crowded_a   integer[];
+    problems    jsonb := '[]';
+    crowded     bigint[];         -- the pairs that have several facts in the call
+    keys_may_clash boolean;
+    may_be_erased  boolean;
     logged      integer[];
     replaced    json;
     retracts    boolean;
@@ -89,73 +93,69 @@ BEGIN
     END IF;
     states_keys := fact_attributes && array_positions(is_identity, true);
 
-    -- Resolve entities against the store as it is, and number the new ones.
-    SELECT array_agg(CASE WHEN is_new THEN head + new_so_far ELSE coalesce(existing, 0) END),
-           head + coalesce(max(new_so_far), 0) + 1,
-           coalesce(jsonb_agg(jsonb_build_object('slot', slot, 'code', 'not_found'))
-               FILTER (WHERE existing IS NULL AND NOT is_new AND kind <> 'x'), '[]'),
-           array_agg(slot) FILTER (WHERE is_new AND kind = 'c'), array_agg(k) FILTER (WHERE is_new AND kind = 'c'),
-           array_agg(key) FILTER (WHERE is_new AND kind = 'c')
-    INTO ids, new_tx, problems, new_slots, new_attributes, new_keys
-    FROM (
-        SELECT slot, kind, k, key, existing, existing IS NULL AND kind IN ('t', 'c') AS is_new,
-               count(*) FILTER (WHERE existing IS NULL AND kind IN ('t', 'c')) OVER (ROWS UNBOUNDED PRECEDING) AS new_so_far
-        FROM (
-            SELECT u.slot, u.kind, u.k, u.key, CASE
-                WHEN u.kind = 'i' THEN CASE WHEN u.key::bigint BETWEEN 1 AND head THEN u.key::bigint END
-                WHEN u.kind NOT IN ('l', 'c') THEN NULL
-                WHEN is_identity[u.k] IS NOT TRUE THEN fs.refuse_value('ref')::bigint
-                WHEN types[u.k] = 'string' THEN (
-                    SELECT l.e FROM fs.live l
-                    WHERE l.a = numbers[u.k] AND l.v_string = fs.identity_string(u.key) AND l.a < 2000000 AND fs.is_short(l.v_string))
-                ELSE fs.rare_lookup(numbers[u.k], types[u.k], u.key)
-            END AS existing
-            FROM (SELECT generate_series(1, cardinality(entity_kinds)) AS slot, unnest(entity_kinds) AS kind,
-                         unnest(entity_attributes) AS k, unnest(entity_keys) AS key) u
-            OFFSET 0
-        ) resolved
-    ) numbered;
+    -- Resolve entities against the store as it is. NULL marks those to create.
+    ids := ARRAY(
+        SELECT coalesce(CASE
+            WHEN u.kind = 'i' THEN CASE WHEN u.key::bigint BETWEEN 1 AND head THEN u.key::bigint END
+            WHEN u.kind NOT IN ('l', 'c') THEN NULL
+            WHEN is_identity[u.k] IS NOT TRUE THEN fs.refuse_value('ref')::bigint
+            WHEN types[u.k] = 'string' THEN (
+                SELECT l.e FROM fs.live l
+                WHERE l.a = numbers[u.k] AND l.v_string = fs.identity_string(u.key) AND l.a < 2000000 AND fs.is_short(l.v_string))
+            ELSE fs.rare_lookup(numbers[u.k], types[u.k], u.key)
+        END, CASE WHEN u.kind IN ('t', 'c') THEN NULL ELSE 0 END)
+        FROM (SELECT unnest(entity_kinds) AS kind, unnest(entity_attributes) AS k, unnest(entity_keys) AS key) u);
+    FOREACH new_slot IN ARRAY array_positions(ids, NULL) LOOP
+        ids[new_slot] := new_tx;
+        new_tx := new_tx + 1;
+        CONTINUE WHEN entity_kinds[new_slot] = 't';
+        -- A lookup that creates its entity asserts its key: one more fact, numbered past the call's own.
+        fact_entities := array_append(fact_entities, new_slot);
+        fact_attributes := array_append(fact_attributes, entity_attributes[new_slot]);
+        fact_values := array_append(fact_values, entity_keys[new_slot]);
+        fact_asserts := array_append(fact_asserts, true);
+    END LOOP;
     IF 'x' = ANY (entity_kinds) THEN
         ids[array_position(entity_kinds, 'x')] := new_tx;
     END IF;
+    IF 0::bigint = ANY (ids) THEN
+        problems := (SELECT jsonb_agg(jsonb_build_object('slot', slot, 'code', 'not_found')) FROM unnest(array_positions(ids, 0)) slot);
+    END IF;
 
-    -- A lookup that creates its entity asserts its key: one more fact, numbered past the call's own.
-    fact_entities := fact_entities || new_slots;
-    fact_attributes := fact_attributes || new_attributes;
-    fact_values := fact_values || new_keys;
-    fact_asserts := fact_asserts || array_fill(true, ARRAY[coalesce(cardinality(new_slots), 0)]);
+    SELECT ARRAY(SELECT fs.pair(ids[slot], numbers[k]) FROM (SELECT unnest(fact_entities) AS slot, unnest(fact_attributes) AS k) u
+                 GROUP BY 1 HAVING count(*) > 1),
+           EXISTS (SELECT FROM (SELECT unnest(fact_attributes[stated + 1:]) AS k, unnest(fact_values[stated + 1:]) AS key) u
+                   GROUP BY k, CASE WHEN types[k] = 'string' THEN fs.identity_string(key) END HAVING count(*) > 1),
+           EXISTS (SELECT FROM fs.erased_identity WHERE a = ANY (identities))
+    INTO crowded, keys_may_clash, may_be_erased;
 
-    SELECT array_agg(e), array_agg(a) INTO crowded_e, crowded_a FROM (
-        SELECT ids[slot] AS e, numbers[k] AS a FROM (SELECT unnest(fact_entities) AS slot, unnest(fact_attributes) AS k) u
-        GROUP BY 1, 2 HAVING count(*) > 1
-    ) pairs;
-
-    -- Most facts are alone on their entity and attribute, and meet at most one live value.
+    -- Most facts are alone on their entity and attribute, and meet at most one live value. That is `met`,
+    -- as its retraction, which has a place in the call only if the value is the fact's own.
     SELECT array_agg(ROW(n, e, a, NULL, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref)::fs.change)
                FILTER (WHERE asserts)
-           || array_agg(ROW(CASE WHEN NOT asserts THEN n END, e, a, live_row, old_string, old_decimal, old_boolean,
-                            old_date, old_instant, old_ref)::fs.change) FILTER (WHERE live_row IS NOT NULL),
-           array_agg(n), coalesce(bool_or(live_row IS NOT NULL), false), coalesce(bool_or(e <= head), false)
+           || array_agg(met) FILTER (WHERE (met).e IS NOT NULL),
+           array_agg(n), array_agg(met) FILTER (WHERE (met).e IS NOT NULL) IS NOT NULL, coalesce(bool_or(e <= head), false)
     INTO changes, logged, retracts, touches_old
     FROM (
-        SELECT f.*, l.*
-        FROM fs.typed_facts(head, stated, numbers, types, is_many, is_identity, ids,
-                            fact_entities, fact_attributes, fact_values, fact_asserts, crowded_e, crowded_a, false) f
-        LEFT JOIN LATERAL (
-            SELECT l.ctid, same.yes, l.v_string, l.v_decimal, l.v_boolean, l.v_date, l.v_instant, l.v_ref
+        SELECT f.*, CASE WHEN f.e <= head THEN (
+            SELECT ROW(CASE WHEN same.yes THEN f.n END, l.e, l.a, l.ctid,
+                       l.v_string, l.v_decimal, l.v_boolean, l.v_date, l.v_instant, l.v_ref)::fs.change
             FROM fs.live l, LATERAL (SELECT coalesce(
                 l.v_string = f.v_string, l.v_ref = f.v_ref, l.v_decimal = f.v_decimal, l.v_instant = f.v_instant,
                 l.v_date = f.v_date, l.v_boolean = f.v_boolean)) same (yes)
-            WHERE f.e <= head AND l.e = f.e AND l.a = f.a AND (same.yes OR NOT f.many) OFFSET 0
-        ) l (live_row, is_same, old_string, old_decimal, old_boolean, old_date, old_instant, old_ref) ON true
-        WHERE f.asserts <> coalesce(l.is_same, false) AND f.v_ref IS DISTINCT FROM 0
-    ) changed;
+            WHERE l.e = f.e AND l.a = f.a AND (NOT f.many OR same.yes)
+        ) END AS met
+        FROM fs.typed_facts(head, stated, numbers, types, is_many, is_identity, ids,
+                            fact_entities, fact_attributes, fact_values, fact_asserts, crowded, false) f
+        OFFSET 0
+    ) compared
+    WHERE asserts = ((met).n IS NULL) AND v_ref IS DISTINCT FROM 0;
 
-    IF crowded_e IS NOT NULL THEN
+    IF crowded <> '{}' THEN
         -- The others are laid beside all the live values they touch, to keep what differs.
         WITH input AS MATERIALIZED (
             SELECT * FROM fs.typed_facts(head, stated, numbers, types, is_many, is_identity, ids,
-                                         fact_entities, fact_attributes, fact_values, fact_asserts, crowded_e, crowded_a, true)
+                                         fact_entities, fact_attributes, fact_values, fact_asserts, crowded, true)
         ), by_value AS (
             SELECT e, a, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref, bool_or(many) AS many,
                    min(n) FILTER (WHERE asserts) AS assertion, min(n) FILTER (WHERE NOT asserts) AS retraction,
@@ -204,23 +204,20 @@ BEGIN
     END IF;
     IF changes IS NOT NULL AND identities IS NOT NULL THEN
         -- The keys of lookups have no holder, so alone they can clash only with each other.
-        IF states_keys OR EXISTS (
-            SELECT FROM (SELECT unnest(new_attributes) AS k, unnest(new_keys) AS key) u
-            GROUP BY k, CASE WHEN types[k] = 'string' THEN fs.identity_string(key) END HAVING count(*) > 1
-        ) THEN
+        IF states_keys OR keys_may_clash THEN
             problems := problems || coalesce(fs.identity_problems(changes, identities, stated), '[]');
         END IF;
-        IF EXISTS (SELECT FROM fs.erased_identity WHERE a = ANY (identities)) THEN
+        IF may_be_erased THEN
             problems := problems || coalesce(fs.erased_problems(changes, identities), '[]');
         END IF;
     END IF;
     IF changes IS NOT NULL AND restricted IS NOT NULL THEN
         problems := problems || coalesce(fs.restriction_problems(changes, restricted, writer, is_owner, new_tx), '[]');
     END IF;
-    IF touches_old AND (states_keys OR EXISTS (
-        SELECT FROM unnest(ids) i (e) WHERE i.e <= head AND (SELECT true FROM fs.tx WHERE id = i.e)
-    )) THEN
-        problems := problems || coalesce(fs.seal_problems(changes, identities, head, writer, is_owner), '[]');
+    IF touches_old THEN
+        IF states_keys OR EXISTS (SELECT FROM fs.tx WHERE id = ANY (ids)) THEN
+            problems := problems || coalesce(fs.seal_problems(changes, identities, head, writer, is_owner), '[]');
+        END IF;
     END IF;
     IF problems <> '[]' THEN
         RETURN json_build_object('head', head, 'ids', ids, 'problems', problems);
@@ -245,11 +242,11 @@ BEGIN
         INTO replaced FROM unnest(changes) WHERE n IS NULL HAVING count(*) > 0;
     END IF;
     IF NOT dry_run THEN
-        IF touches_old AND EXISTS (
-            SELECT FROM unnest(ids) i (e) WHERE i.e <= head AND (SELECT true FROM fs.attribute t WHERE t.e = i.e)
-        ) THEN
-            changes := changes || fs.evolve_attributes(changes);
-            retracts := true;
+        IF touches_old THEN
+            IF EXISTS (SELECT FROM fs.attribute t WHERE t.e = ANY (ids)) THEN
+                changes := changes || fs.evolve_attributes(changes);
+                retracts := true;
+            END IF;
         END IF;
         stamped := fs.append(new_tx, writer, changes, retracts);
     END IF;
@@ -280,7 +277,8 @@ BEGIN
         RAISE invalid_parameter_value USING MESSAGE = 'The arrays of a call must be flat and of matching lengths.';
     END IF;
     head := fs.lock_for_writing();
-    IF write.revision <> (SELECT s.revision FROM fs.store s) THEN
+    PERFORM FROM fs.store s WHERE s.revision <> write.revision;
+    IF FOUND THEN
         RETURN '{"stale": true}';
     END IF;
     IF guard_basis < head THEN

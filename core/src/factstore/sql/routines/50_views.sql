@@ -7,7 +7,7 @@ DECLARE
     head   bigint;
     moment timestamptz;
 BEGIN
-    -- Every view asks this of the ID that `query` has set, so that case takes one probe.
+    -- A transaction's own ID is the usual case, and takes one probe.
     IF point ~ '^[0-9]{1,18}$' THEN
         PERFORM FROM fs.tx WHERE id = point::bigint;
         IF FOUND THEN
@@ -39,10 +39,14 @@ END $$;
 CREATE OR REPLACE FUNCTION factstore.horizon() RETURNS bigint
 LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 BEGIN
-    IF current_setting('factstore.as_of', true) <> '' THEN
-        RETURN factstore.transaction_at(current_setting('factstore.as_of'));
+    IF coalesce(current_setting('factstore.as_of', true), '') = '' THEN
+        RETURN 9223372036854775807;
     END IF;
-    RETURN 9223372036854775807;
+    -- Every view asks twice, so `query` notes the ID that it has already checked.
+    IF current_setting('factstore.as_of') = current_setting('factstore.checked', true) THEN
+        RETURN current_setting('factstore.as_of')::bigint;
+    END IF;
+    RETURN factstore.transaction_at(current_setting('factstore.as_of'));
 END $$;
 
 -- The same for views that know nothing of document time. Under known_at they would quietly give
@@ -103,7 +107,7 @@ CREATE OR REPLACE VIEW factstore.log AS
                ELSE l.v_integer::text
            END AS v,
            l.tx, CASE WHEN l.asserted THEN 'assert' ELSE 'retract' END AS op
-    FROM fs.log l JOIN fs.attribute t ON t.id = l.a
+    FROM fs.log_entry l JOIN fs.attribute t ON t.id = l.a
     WHERE fs.is_within(l.tx, (SELECT factstore.horizon()));
 
 CREATE OR REPLACE VIEW factstore.transactions AS
@@ -137,8 +141,11 @@ BEGIN
                           ) logged WHERE %2$s AND %3$s', v, chosen, known,
                          'v_' || attribute.type || CASE WHEN attribute.type = 'date' THEN ', v_instant' ELSE '' END);
         -- With no horizon and one table, it takes a third of the time to plan.
-        EXECUTE format('CREATE OR REPLACE VIEW fs_present.%I AS SELECT e, %s, tx FROM fs.live WHERE %s',
-                       attribute.ident, v, chosen);
+        -- Leaving out long strings lets it read the index alone: see factstore.views_of_the_present.
+        EXECUTE format('CREATE OR REPLACE VIEW %I.%I AS SELECT e, %s, tx FROM fs.live WHERE %s',
+                       CASE WHEN attribute.type = 'string' AND NOT attribute.never_long THEN 'fs_short' ELSE 'fs_present' END,
+                       attribute.ident, v,
+                       CASE WHEN attribute.type = 'string' THEN format('a = %s AND fs.is_short(v_string)', attribute.id) ELSE chosen END);
     END IF;
     EXECUTE format('CREATE OR REPLACE VIEW current.%I AS %s', attribute.ident, held);
     EXECUTE format('CREATE OR REPLACE VIEW history.%I AS %s', attribute.ident, logged);

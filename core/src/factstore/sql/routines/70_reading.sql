@@ -1,5 +1,15 @@
 -- The reads behind `query`, `entity`, `resolve` and `changes`.
 
+-- The quickest search path that shows the present. The views in fs_short would miss a long string, so they
+-- serve only if the statement will run on this same snapshot, and it holds none.
+CREATE OR REPLACE FUNCTION factstore.views_of_the_present() RETURNS text
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off AS $$
+BEGIN
+    PERFORM FROM fs.live WHERE a < 2000000 AND fs.is_long(v_string) ORDER BY a, v_instant LIMIT 1;
+    RETURN CASE WHEN FOUND OR current_setting('transaction_isolation') <> 'repeatable read'
+                THEN 'fs_present, current, public, pg_temp' ELSE 'fs_present, fs_short, current, public, pg_temp' END;
+END $$;
+
 -- Runs a user's statement as :"sandbox", which owns this function: a role that can read the
 -- views and nothing else. It can't signal any login, and inside a definer function it can't
 -- switch back. Rows are fetched here, because a later FETCH would run as the caller.
@@ -18,7 +28,7 @@ BEGIN
     END IF;
     IF concat(current_setting('factstore.as_of', true), current_setting('factstore.known_at', true)) = ''
        AND statement !~* 'set_config' THEN
-        PERFORM set_config('search_path', 'fs_present, current, public, pg_temp', true);
+        literal := set_config('search_path', factstore.views_of_the_present(), true);  -- PERFORM is slower
     END IF;
     OPEN result NO SCROLL FOR EXECUTE statement;
     -- A view refuses known_at only once it meets a row, and a filter may leave it none. But planning has
@@ -132,7 +142,7 @@ BEGIN
         (SELECT id FROM fs.tx WHERE actor = writer AND id > since AND id <= as_of ORDER BY id LIMIT most)
         ORDER BY 1
     LOOP
-        total := (SELECT count(*) FROM fs.log l WHERE l.tx = changes.tx);
+        total := (SELECT coalesce(sum(cardinality(l.a)), 0) FROM fs.log l WHERE l.tx = changes.tx);
         SELECT coalesce(json_agg(json_build_array(f.e, f.a, f.v, f.op)), '[]') INTO facts FROM (
             SELECT l.e, l.a, l.v, l.op FROM factstore.log l WHERE l.tx = changes.tx
             ORDER BY l.e <> l.tx, l.e, l.a, l.op DESC, l.v LIMIT most_facts

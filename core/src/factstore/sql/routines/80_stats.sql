@@ -14,7 +14,7 @@ RETURNS TABLE (a integer, v_ref bigint, tx bigint, ended bigint) LANGUAGE sql ST
     OFFSET 0
 $$;
 
--- Moves the counts from `earlier` to `later`, given every entity that changed in between.
+-- Moves the counts from `earlier` to `later`, given every entity that there was at `earlier` and that changed.
 -- Values of the attributes in `erased` count as gone.
 CREATE OR REPLACE FUNCTION fs.recount(entities bigint[], earlier bigint, later bigint, erased integer[]) RETURNS void
 LANGUAGE plpgsql
@@ -28,6 +28,12 @@ BEGIN
     WITH held AS MATERIALIZED (
         SELECT x.e, s.a, s.v_ref, s.tx <= earlier AS was, s.tx <= later AND s.ended > later AND s.a <> ALL (erased) AS is_now
         FROM unnest(entities) x (e) LEFT JOIN fs.spans_of(x.e, earlier, actor_attribute, at_attribute) s ON true
+        UNION ALL  -- the entities made since have the IDs in between
+        SELECT e, a, v_ref, false, true FROM fs.span
+        WHERE e > earlier AND e <= later AND tx <= later AND (ended IS NULL OR ended > later)
+        UNION ALL
+        SELECT id, unnest(ARRAY[actor_attribute, at_attribute]), unnest(ARRAY[actor, NULL]), false, true
+        FROM fs.tx WHERE id > earlier AND id <= later
     ), touched AS MATERIALIZED (
         SELECT *, fs.signature_of(had) AS old, fs.signature_of(has) AS new FROM (
             SELECT e, array_agg(DISTINCT a) FILTER (WHERE was) AS had, array_agg(DISTINCT a) FILTER (WHERE is_now) AS has
@@ -98,13 +104,16 @@ BEGIN
     reached := (SELECT tx FROM fs.counted);
     WHILE reached < head LOOP
         -- Steps of about 100,000 facts bound the memory.
-        next := least(head, (SELECT tx FROM fs.log WHERE tx > reached ORDER BY tx OFFSET 100000 LIMIT 1));
+        next := least(head, (
+            SELECT tx FROM (
+                SELECT tx, sum(cardinality(a)) OVER (ORDER BY tx ROWS UNBOUNDED PRECEDING) AS so_far FROM fs.log WHERE tx > reached
+            ) blocks WHERE so_far > 100000 ORDER BY tx LIMIT 1));
         PERFORM fs.recount(ARRAY(
-            SELECT e FROM fs.log WHERE tx > reached AND tx <= next
+            SELECT DISTINCT e FROM (SELECT unnest(e) AS e, unnest(a) AS a, asserted FROM fs.log WHERE tx > reached AND tx <= next) l
+            WHERE e <= reached
             -- Replacing a value changes no count, unless it is a ref.
-            GROUP BY e, CASE WHEN e <= reached THEN a END
-            HAVING e > reached OR max(a) >= 6000000 OR 2 * sum(asserted::integer) <> count(*)
-            UNION SELECT id FROM fs.tx WHERE id > reached AND id <= next ORDER BY 1), reached, next, '{}');
+            GROUP BY e, a HAVING a >= 6000000 OR 2 * sum(asserted::integer) <> count(*)
+            ORDER BY e), reached, next, '{}');
         reached := next;
     END LOOP;
     UPDATE fs.counted SET tx = reached;

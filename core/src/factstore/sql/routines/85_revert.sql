@@ -44,7 +44,7 @@ BEGIN
     RETURN json_build_object(
         'head', (SELECT max(id) FROM fs.tx), 'named', named, 'changes_anything', cardinality(turned) > 0,
         'objection', (SELECT min(fs.revert_objection(tx, caller.actor, caller.kind = 'owner')) FROM unnest(named) tx),
-        'facts', (SELECT count(*) FROM (SELECT FROM fs.log WHERE tx = ANY (turned) AND asserted LIMIT most + 1) counted));
+        'facts', (SELECT count(*) FROM (SELECT unnest(a) FROM fs.log WHERE tx = ANY (turned) AND asserted LIMIT most + 1) counted));
 END $$;
 
 CREATE OR REPLACE FUNCTION fs.revert_objection(target bigint, writer bigint, is_owner boolean) RETURNS text
@@ -75,7 +75,7 @@ SET work_mem = '256MB' SET DateStyle = 'ISO, YMD' SET TimeZone = 'UTC' AS $$
         SELECT factstore.voided() AS tx EXCEPT SELECT e FROM fs.live WHERE a = fs.number_of('fs/reverts') AND a >= 6000000
     ), logged AS MATERIALIZED (
         SELECT l.e, l.a, CASE WHEN l.a >= 6000000 THEN l.v_integer END AS target, l.e = l.tx AS is_provenance
-        FROM turned, LATERAL (SELECT * FROM fs.log WHERE tx = turned.tx OFFSET 0) l
+        FROM turned, LATERAL (SELECT * FROM fs.log_entry WHERE tx = turned.tx OFFSET 0) l
     ), pair AS (
         SELECT e, a FROM logged WHERE NOT is_provenance
         UNION  -- what an earlier revert had to leave may have lost its last use now

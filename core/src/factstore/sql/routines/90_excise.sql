@@ -88,9 +88,18 @@ BEGIN
     ON CONFLICT DO NOTHING;
 
     -- The log is indexed by transaction alone, and the spans say which ones to look in.
-    WITH gone AS (DELETE FROM fs.span WHERE e = entity AND a = ANY (numbers) RETURNING tx, ended)
-    DELETE FROM fs.log
-    WHERE tx = ANY (ARRAY(SELECT tx FROM gone UNION SELECT ended FROM gone)) AND e = entity AND a = ANY (numbers);
+    -- Each block that names the entity is written again without those facts.
+    WITH gone AS (DELETE FROM fs.span WHERE e = entity AND a = ANY (numbers) RETURNING tx, ended),
+    struck AS (
+        DELETE FROM fs.log WHERE tx = ANY (ARRAY(SELECT tx FROM gone UNION SELECT ended FROM gone)) AND entity = ANY (e)
+        RETURNING *
+    )
+    INSERT INTO fs.log (tx, asserted, e, a, v_integer, v_time, v_decimal, v_string)
+    SELECT b.tx, b.asserted, rest.* FROM struck b, LATERAL (
+        SELECT array_agg(f.e), array_agg(f.a), array_agg(f.v_integer), array_agg(f.v_time), array_agg(f.v_decimal), array_agg(f.v_string)
+        FROM unnest(b.e, b.a, b.v_integer, b.v_time, b.v_decimal, b.v_string) f (e, a, v_integer, v_time, v_decimal, v_string)
+        WHERE NOT (f.e = entity AND f.a = ANY (numbers)) HAVING count(*) > 0
+    ) rest;
 
     -- Derived rows and caches may hold any of the entity's values. A pack's own records go only with the whole entity.
     FOR kept IN SELECT * FROM fs.pack_table WHERE idents IS NULL OR kind <> 'primary' LOOP
@@ -161,7 +170,7 @@ DECLARE
     kept fs.pack_table;
 BEGIN
     PERFORM fs.authorize('{excise}');
-    ANALYZE fs.span, fs.log;
+    ANALYZE fs.span;
     FOR kept IN SELECT * FROM fs.pack_table LOOP
         EXECUTE format('ANALYZE %I.%I', kept.schema, kept.name);
     END LOOP;

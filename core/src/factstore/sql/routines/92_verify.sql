@@ -1,10 +1,10 @@
 -- Derived state worked out afresh from the log, by other means than those that keep it up to date.
 -- For `verify`, its repair, and `restore`. Only the admin can call these.
 
-CREATE OR REPLACE FUNCTION fs.logged_events() RETURNS TABLE (entry fs.log, next_tx bigint, was_asserted boolean)
+CREATE OR REPLACE FUNCTION fs.logged_events() RETURNS TABLE (entry fs.log_entry, next_tx bigint, was_asserted boolean)
 LANGUAGE sql STABLE AS $$
     SELECT l, lead(tx) OVER value, lag(asserted, 1, false) OVER value
-    FROM fs.log l WINDOW value AS (PARTITION BY e, a, v_integer, v_time, v_decimal, v_string ORDER BY tx, asserted)
+    FROM fs.log_entry l WINDOW value AS (PARTITION BY e, a, v_integer, v_time, v_decimal, v_string ORDER BY tx, asserted)
 $$;
 
 CREATE OR REPLACE FUNCTION fs.folded_spans() RETURNS SETOF fs.span
@@ -91,7 +91,7 @@ LANGUAGE sql STABLE SET work_mem = '256MB' AS $$
     SELECT 'facts that assert what held already, or retract what did not', count(*)
     FROM fs.logged_events() WHERE (entry).asserted = was_asserted
     UNION ALL
-    SELECT 'transactions or attributes that facts name, and that are missing', count(*) FROM (SELECT DISTINCT tx, a FROM fs.log) l
+    SELECT 'transactions or attributes that facts name, and that are missing', count(*) FROM (SELECT DISTINCT tx, unnest(a) AS a FROM fs.log) l
     WHERE NOT EXISTS (SELECT FROM fs.tx WHERE id = l.tx) OR l.a NOT IN (SELECT id FROM fs.attribute)
     UNION ALL
     SELECT 'transactions out of order in time', count(*)

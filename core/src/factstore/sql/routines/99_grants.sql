@@ -23,3 +23,4 @@ GRANT CREATE ON SCHEMA factstore TO :"sandbox";
 ALTER FUNCTION factstore.run_query OWNER TO :"sandbox";
 REVOKE CREATE ON SCHEMA factstore FROM :"sandbox";
 GRANT EXECUTE ON FUNCTION factstore.run_query TO :"readers";
+GRANT EXECUTE ON FUNCTION factstore.views_of_the_present TO :"sandbox";
