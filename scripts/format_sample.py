@@ -1,8 +1,10 @@
-"""Adds the current format's sample to tests/formats: a backup of the demo with a bit of everything else.
+"""Adds the current format's sample to tests/formats: a backup of the demo with a bit of everything else,
+the answers that it gives, and the routines that a store of this format has.
 
 A released format's sample is never made again.
 """
 
+import gzip
 import hashlib
 import json
 import os
@@ -65,6 +67,7 @@ def main() -> None:
         finally:
             postgres.destroy()
     expected = {"sql_checksum": sql_checksum(), "tx": tx, "answers": answers}
+    backup.with_suffix(".sql.gz").write_bytes(gzip.compress("".join(scripts("routines")).encode(), mtime=0))
     backup.with_suffix(".json").write_text(json.dumps(expected, indent=2) + "\n")
 
 

@@ -81,14 +81,14 @@ def test_loading_again_leaves_a_persons_correction(loaded, store):
 
 
 def test_an_interrupted_load_finishes_when_run_again(loaded, store, small_batches, monkeypatch):
-    transact, calls = factstore.Store.transact, iter(range(1000))
+    call, calls = factstore.Store.call, iter(range(1000))
 
-    def failing(*arguments, **options):
-        if next(calls) == 3:
+    def failing(*arguments):
+        if next(calls) == 4:  # one renews the load's turn before each batch
             raise KeyboardInterrupt
-        return transact(*arguments, **options)
+        return call(*arguments)
 
-    monkeypatch.setattr(factstore.Store, "transact", failing)
+    monkeypatch.setattr(factstore.Store, "call", failing)
     with pytest.raises(KeyboardInterrupt):
         loaded("a.csv", ORDERS, *MANY)
     assert 0 < column(store, 'select count(*) from "order/total"')[0] < 40
@@ -127,6 +127,26 @@ def test_known_and_refused_rows_deep_in_a_file_of_new_ones(loaded, store, small_
     assert (problems(report), report.outdated) == ([(122, "Lineitem quantity", True)], 1)
     assert status(store, "#33") == "refunded"
     assert column(store, 'select count(*) from "line/quantity"') == [39 * 3 + 1]
+
+
+@pytest.mark.parametrize("refused", [[], [15], [12, 19, 22, 39]])
+def test_a_file_of_new_records_is_streamed_around_those_that_the_store_refuses(
+    loaded, store, small_batches, monkeypatch, refused
+):
+    streamed, stream = [], factstore.Store.load
+
+    def watched(self, batches, **options):
+        return stream(self, (streamed.append(batch) or batch for batch in batches), **options)
+
+    monkeypatch.setattr(factstore.Store, "load", watched)
+    rows = [f"#{n:02},paid,1.00,{-1 if n in refused else 2},1.00,A" for n in range(60)]
+    report = loaded("a.csv", ORDERS, *rows)
+    assert streamed
+    assert problems(report) == [(n + 2, "Lineitem quantity", True) for n in refused]
+    assert set(values(store, "shopify/order_line", "line/quantity")) == {
+        f"#{n:02}/A" for n in range(60) if n not in refused
+    }
+    assert report.entities_new == 121 - len(refused)  # the orders, their lines and one SKU
 
 
 def test_a_bad_row_does_not_remove_the_line_that_it_stood_for(loaded, store):

@@ -9,6 +9,20 @@ from factstore import AdminError
 from factstore._admin import server
 from support import SHOP
 
+SCHEMA = """
+    SELECT regexp_replace(line, 'fs_[0-9a-f]{12}', 'fs', 'g') FROM (
+        SELECT concat_ws(' ', c.oid::regclass, c.relkind, c.relowner::regrole, c.relacl, pg_get_viewdef(c.oid),
+                         pg_get_indexdef(c.oid), a.attname, a.atttypid::regtype)
+        FROM pg_class c LEFT JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0
+        WHERE c.relnamespace::regnamespace::text IN ('fs', 'factstore', 'current', 'history', 'fs_present', 'fs_short')
+        UNION ALL
+        SELECT concat_ws(' ', oid::regprocedure, proowner::regrole, proacl, proconfig, prosecdef, prosrc)
+        FROM pg_proc WHERE pronamespace::regnamespace::text IN ('fs', 'factstore')
+        UNION ALL
+        SELECT pg_get_triggerdef(oid) FROM pg_trigger WHERE NOT tgisinternal
+    ) lines (line) ORDER BY 1
+"""
+
 
 @pytest.fixture
 def store_name(request):
@@ -97,3 +111,12 @@ def admin_with(factstore_admin, factstore_admin_dsn, superuser, name):
         factstore_admin.drop(name)
     for role in roles:
         superuser.execute(f"DROP ROLE {role}")
+
+
+@pytest.fixture
+def schema_of(factstore_admin_dsn):
+    def read(store):
+        with psycopg.connect(make_conninfo(factstore_admin_dsn, dbname=store)) as connection:
+            return connection.execute(SCHEMA).fetchall()
+
+    return read

@@ -5,9 +5,7 @@ from contextlib import contextmanager
 from importlib import import_module
 from importlib.resources import files
 
-import psycopg
 import pytest
-from psycopg.conninfo import make_conninfo
 
 import factstore
 from factstore import AdminError, FormatMismatch, _format
@@ -21,19 +19,6 @@ NEXT = """
     CREATE TABLE fs.next_format AS SELECT count(*) AS transactions FROM fs.tx;
     GRANT SELECT ON fs.next_format TO :"readers";
 """
-SCHEMA = """
-    SELECT regexp_replace(line, 'fs_[0-9a-f]{12}', 'fs', 'g') FROM (
-        SELECT concat_ws(' ', c.oid::regclass, c.relkind, c.relowner::regrole, c.relacl, pg_get_viewdef(c.oid),
-                         pg_get_indexdef(c.oid), a.attname, a.atttypid::regtype)
-        FROM pg_class c LEFT JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0
-        WHERE c.relnamespace::regnamespace::text IN ('fs', 'factstore', 'current', 'history')
-        UNION ALL
-        SELECT concat_ws(' ', oid::regprocedure, proowner::regrole, proacl, proconfig, prosecdef, prosrc)
-        FROM pg_proc WHERE pronamespace::regnamespace::text IN ('fs', 'factstore')
-        UNION ALL
-        SELECT pg_get_triggerdef(oid) FROM pg_trigger WHERE NOT tgisinternal
-    ) lines (line) ORDER BY 1
-"""
 
 
 @contextmanager
@@ -46,16 +31,8 @@ def newer_program(*steps):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(_format, "scripts", scripts)
         patch.setattr(migration, "scripts", scripts)
+        patch.setattr(_format, "_OLDEST_USABLE", NOW + 1)
         yield
-
-
-@pytest.fixture
-def schema_of(factstore_admin_dsn):
-    def read(store):
-        with psycopg.connect(make_conninfo(factstore_admin_dsn, dbname=store)) as connection:
-            return connection.execute(SCHEMA).fetchall()
-
-    return read
 
 
 def test_migrations_are_numbered_without_gaps():

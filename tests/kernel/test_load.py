@@ -1,7 +1,9 @@
+import threading
+
 import pytest
 
 import factstore
-from support import PO, column, fact, retraction, spec
+from support import PO, column, fact, newest, retraction, spec, wait_until
 
 
 def test_each_batch_is_a_transaction_that_sees_the_ones_before(shop):
@@ -47,3 +49,35 @@ def test_what_the_caller_raises_ends_the_load_after_the_batch_in_flight(shop):
     with pytest.raises(ZeroDivisionError):
         shop.load(batches())
     assert column(shop, 'select v from "po/status"') == ["draft"]
+
+
+def test_each_result_reaches_the_caller_in_order_even_if_the_load_ends_early(shop):
+    heard = []
+
+    def hear(result):
+        heard.append((threading.current_thread(), [f.v for f in result.facts], result.unchanged))
+
+    with pytest.raises(factstore.TransactError, match="This was batch 3"):
+        shop.load(([fact(PO, "po/total", v)] for v in (1, 1, 2, "three", 4)), on_written=hear)
+    here = threading.current_thread()
+    assert heard == [(here, [1, "PO-1"], []), (here, [], [0]), (here, [1, 2], [])]
+
+
+def test_a_guard_stops_a_load_at_anothers_write_and_not_at_its_own(shop, connect_as):
+    def batches():
+        for total in range(3):
+            yield [fact(PO, "po/total", total)]
+        wait_until(lambda: column(shop, 'select v from "po/total"') == [2])
+        connect_as("other").transact([fact(PO, "po/total", 9)])
+        yield [fact(PO, "po/total", 3)]
+
+    with pytest.raises(factstore.Conflict) as refused:
+        shop.load(batches(), guard=factstore.Guard(newest(shop), ["po/total"]))
+    assert (refused.value.batch, column(shop, 'select v from "po/total"')) == (3, [9])
+
+
+def test_a_guard_that_would_guard_nothing_is_refused(shop):
+    for guard in (factstore.Guard(newest(shop), ["po/totl"]), factstore.Guard(-1)):
+        with pytest.raises(factstore.TransactError, match="In the guard"):
+            shop.load([[fact(PO, "po/total", 1)]], guard=guard)
+    assert column(shop, 'select v from "po/total"') == []

@@ -16,6 +16,7 @@ SELECTIVE = [
     """select e from "po/sent_at" where v = '2007-01-01T00:00Z'""",
     """select e from "po/total" where v between 7 and 9""",
     "select a, v from facts where e = 100",
+    """select count(*) from "po/number" n join factstore.log l using (tx) where n.v = 'PO-7'""",
 ]
 
 
@@ -44,6 +45,38 @@ def test_selective_questions_read_few_pages_with_no_analyze_by_hand(shop, connec
     for as_of in (None, newest(shop) - 1):
         assert pages_read(shop, 'select sum(v) from "po/total"', as_of) > 200
         assert [sql for sql in SELECTIVE if pages_read(shop, sql, as_of) > 60] == []
+
+
+def test_strings_are_counted_from_the_index_until_one_is_too_long_for_it(shop, sql_as):
+    shop.transact([f for n in range(2000) for f in order(n)])
+    shop.stats()
+    sql_as("superuser").execute("vacuum analyze fs.span")
+    sql = 'select left(v, 4), count(*) from "po/status" group by 1 order by 1'
+    assert "Index Only Scan" in str(column(shop, f"explain {sql}"))
+    shop.transact([fact(PO, "po/status", "long".ljust(2049))])
+    assert shop.query(sql).rows == [["long", 1], ["sent", 1999]]
+    shop.transact([fact(PO, "po/status", "paid".ljust(2048))])
+    assert shop.query(sql).rows == [["paid", 1], ["sent", 1999]]
+
+
+def test_a_write_reads_few_rows_on_a_connection_that_began_on_an_empty_store(shop, sql_as):
+    def write(number):
+        """The rows that it reads of each table."""
+        call = """select factstore.write(null, false, '{po/number,po/status}', '{c,c}', '{1,1}', %s,
+                                         '{1,2}', '{2,2}', %s, '{t,t}')"""
+        reads = "select relname, seq_tup_read + coalesce(idx_tup_fetch, 0) from pg_stat_xact_user_tables"
+        with connection.transaction():
+            before = dict(connection.execute(reads))
+            connection.execute(call, [["PO-1", f"NEW-{number}"], [str(number)] * 2])
+            return {table: rows - before[table] for table, rows in connection.execute(reads)}
+
+    connection = sql_as("writer")
+    for number in range(8):
+        write(number)
+    shop.transact([f for n in range(2000) for f in order(n)])
+    read = write(8)
+    assert 0 < read["live"] < 30
+    assert read["ended"] == read["log"] == 0
 
 
 def test_a_write_and_a_query_each_take_one_round_trip(shop, monkeypatch):

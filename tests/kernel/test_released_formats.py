@@ -1,15 +1,21 @@
 """What users stored with any release opens whole."""
 
+import gzip
+import hashlib
 import json
 import runpy
+from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 
+import psycopg
 import pytest
 
 import factstore
+from factstore import _format
 from factstore._format import current_format
 from factstore_memory import recall
-from support import column, fact, rejected
+from support import column, everything_in, fact, rejected
 
 sample = runpy.run_path(Path(__file__).parents[2] / "scripts" / "format_sample.py")
 
@@ -23,19 +29,66 @@ def test_the_sql_of_this_format_has_not_changed():
     assert sample["sql_checksum"]() == expected_of(current_format())["sql_checksum"], advice
 
 
+@contextmanager
+def program_of(version):
+    """This program with that release's SQL."""
+    routines = gzip.decompress((sample["FOLDER"] / f"{version}.sql.gz").read_bytes()).decode()
+    released = {"migrations": _format.scripts("migrations")[:version], "routines": (routines,)}
+    checksum = hashlib.sha256("".join((*released["migrations"], routines)).encode()).hexdigest()
+    assert checksum == expected_of(version)["sql_checksum"], "A released migration has changed."
+    with pytest.MonkeyPatch.context() as patch:
+        for module in (_format, import_module("factstore._admin.migrate")):
+            patch.setattr(module, "scripts", released.get)
+        yield
+
+
+def assert_whole(admin, store, version, status):
+    expected = expected_of(version)
+    assert admin.verify(store.name).ok
+    answers = {sql: sample["digest_of"](store, sql, expected["tx"]) for sql in expected["answers"]}
+    assert answers == expected["answers"]
+    assert list(map(str, column(store, 'select v from "po/etd"', known_at="2026-03-10"))) == ["2026-03-22"]
+    assert recall(store, "釉料")["count"] == 1
+    erased = fact(["shopify/order_name", "#1001"], "order/customer", ["shopify/customer_id", "7005"])
+    assert "erased" in rejected(store, [erased])[0][1]
+    assert store.transact([fact(["po/number", "PO-1043"], "po/status", status)]).tx
+
+
 @pytest.mark.parametrize("version", range(1, current_format() + 1))
 def test_each_format_restores_and_upgrades_whole(factstore_admin, name, version):
-    expected = expected_of(version)
     assert factstore_admin.restore(sample["FOLDER"] / f"{version}.fsb", name).format == version
     factstore_admin.install(name, *(pack.name for pack in factstore_admin.packs(name) if pack.installed))
-    assert factstore_admin.verify(name).ok
     with factstore.connect(factstore_admin.credential(name, "demo reader").dsn) as store:
-        answers = {sql: sample["digest_of"](store, sql, expected["tx"]) for sql in expected["answers"]}
-        assert answers == expected["answers"]
-        assert list(map(str, column(store, 'select v from "po/etd"', known_at="2026-03-10"))) == [
-            "2026-03-22"
-        ]
-        assert recall(store, "釉料")["count"] == 1
-        erased = fact(["shopify/order_name", "#1001"], "order/customer", ["shopify/customer_id", "7005"])
-        assert "erased" in rejected(store, [erased])[0][1]
-        assert store.transact([fact(["po/number", "PO-1043"], "po/status", "confirmed")]).tx
+        assert_whole(factstore_admin, store, version, "confirmed")
+
+
+@pytest.mark.parametrize("version", range(1, current_format()))
+def test_a_store_in_an_earlier_format_works_before_and_after_its_upgrade(
+    factstore_admin, factstore_admin_dsn, name, version, schema_of, tmp_path
+):
+    admin = factstore_admin
+    with program_of(version):
+        admin.restore(sample["FOLDER"] / f"{version}.fsb", name)
+    with (
+        factstore.connect(admin.credential(name, "demo reader").dsn) as store,
+        psycopg.connect(factstore_admin_dsn, dbname=name, autocommit=True) as owner,
+    ):
+        assert_whole(admin, store, version, "confirmed")
+        assert any(f"factstore upgrade {name}" in found.message for found in admin.doctor(name))
+        store.transact(fact(f"tmp:{n}", "document/url", f"file:///{n}".ljust(400_000, "x")) for n in range(6))
+        owner.execute("create view public.mine as select count(*) from factstore.log")
+        before, backup = everything_in(store), admin.backup(name, tmp_path / "backup")
+
+        assert admin.upgrade(name) == (version, current_format())
+        assert everything_in(store) == before
+        assert owner.execute("table public.mine").fetchall() == [(backup.facts,)]
+        assert owner.execute("select max(octet_length(v_string::text)) < 1.5e6 from fs.log").fetchone() == (
+            True,
+        )
+        assert_whole(admin, store, version, "shipped")
+        owner.execute("drop view public.mine")
+
+    upgraded = schema_of(name)
+    admin.drop(name)
+    admin.restore(tmp_path / "backup", name)
+    assert schema_of(name) == upgraded

@@ -5,6 +5,9 @@ from importlib.resources import files
 
 from ._errors import FormatMismatch
 
+# Raise it when Python comes to need something that a format lacks. Until then, programs can be upgraded before stores.
+_OLDEST_USABLE = 1
+
 
 @cache
 def scripts(folder: str) -> tuple[str, ...]:
@@ -25,10 +28,10 @@ def refuse_newer(store: str, version: int) -> None:
         )
 
 
-def require_current(store: str, version: int) -> None:
+def require_usable(store: str, version: int) -> None:
     refuse_newer(store, version)
-    if version < current_format():
+    if version < _OLDEST_USABLE:
         raise FormatMismatch(
-            f"The store {store} has format {version}, and this factstore needs {current_format()}. "
+            f"The store {store} has format {version}, and this factstore needs {_OLDEST_USABLE} or later. "
             f"Run: factstore upgrade {store}"
         )

@@ -9,7 +9,7 @@ import psycopg
 
 from ._connections import Connection, Places, Pool, open_connection, parse_dsn
 from ._errors import ConnectionFailed, FactstoreError, OutcomeUnknown, PermissionDenied, QueryError
-from ._format import require_current
+from ._format import require_usable
 from ._reading.loaders import load_exactly
 from ._vocabulary.catalog import Vocabulary
 from ._wire import Prepared, run_prepared
@@ -60,7 +60,7 @@ class Session:
                 ) from None
             except psycopg.Error as error:
                 raise ConnectionFailed(f"Could not open the store {self.name}: {reason_of(error)}") from None
-            require_current(self.name, version)
+            require_usable(self.name, version)
         except BaseException:
             connection.close()
             raise
@@ -146,7 +146,7 @@ class Session:
         fresh = self.value("SELECT factstore.vocabulary(%s)", [known and known.revision])
         if fresh is None and known is not None:
             return known
-        require_current(self.name, fresh["format"])
+        require_usable(self.name, fresh["format"])
         self._vocabulary = loaded = Vocabulary(fresh)
         return loaded
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime, time
 from typing import Any, Self
 
@@ -107,15 +107,22 @@ class Store:
         """
         return transact(self._session, facts, dry_run, guard)
 
-    def load(self, batches: Iterable[Facts]) -> LoadResult:
+    def load(
+        self,
+        batches: Iterable[Facts],
+        *,
+        guard: Guard | None = None,
+        on_written: Callable[[TransactResult], object] | None = None,
+    ) -> LoadResult:
         """Write each batch as `transact` would, in order, preparing the next while Postgres writes this one.
 
         It stops at the first error, whose `batch` counts those that were written. Leave a batch's facts
-        as they are once you have yielded them.
+        as they are once you have yielded them. `guard` protects every batch against other writers.
+        `on_written` is given each batch's result, in order and in the caller's thread.
         """
         from ._writing.load import load
 
-        return load(self._session, batches)
+        return load(self._session, batches, guard, on_written)
 
     def check(self, facts: Facts) -> list[dict[str, Any]]:
         """The problems that types, validators and personal-data rules find, as dicts of `index` and `message`.

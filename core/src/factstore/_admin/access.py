@@ -2,7 +2,7 @@
 
 from .._connections import open_connection
 from .._errors import AdminError, ConnectionFailed
-from .._format import require_current
+from .._format import require_usable
 from . import credentials, server
 from .base import AdminBase
 from .credentials import Credential, CredentialInfo, Token
@@ -45,7 +45,7 @@ class Access(AdminBase):
         """
         dsn = self._dsn()
         with server.inside(dsn, store) as (inside, roles, version), server.admin_connection(dsn) as outside:
-            require_current(store, version)
+            require_usable(store, version)
             e, name = credentials.find_actor(inside, actor)
             held = {role: one for role, one in credentials.listed(inside).items() if one.actor == e}
             chosen = {role: one for role, one in held.items() if id is None or one.id == id}

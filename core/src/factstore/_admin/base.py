@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from .._connections import Connection
 from .._errors import AdminError
-from .._format import require_current
+from .._format import require_usable
 from .._plugins import plugin_manager
 from . import server
 
@@ -26,11 +26,11 @@ class AdminBase:
     @contextmanager
     def _current(self, store: str) -> Iterator[Connection]:
         with server.inside(self._dsn(), store) as (connection, _, version):
-            require_current(store, version)
+            require_usable(store, version)
             yield connection
 
     @contextmanager
     def _transaction(self, store: str) -> Iterator[tuple[Connection, server.Roles]]:
         with server.inside(self._dsn(), store) as (connection, roles, version), connection.transaction():
-            require_current(store, version)
+            require_usable(store, version)
             yield connection, roles

@@ -10,7 +10,7 @@ from packaging.version import Version
 
 from .._connections import Connection
 from .._errors import FactstoreError
-from .._format import require_current
+from .._format import current_format, require_usable
 from .._home import home
 from .._plugins import load_failures
 from .._replica import trouble_with_replica
@@ -92,8 +92,14 @@ def check_server(dsn: str) -> Iterator[Finding]:
 def check_store(dsn: str, store: str) -> Iterator[Finding]:
     subject = f"store {store}"
     with server.inside(dsn, store) as (connection, roles, version):
-        require_current(store, version)
+        require_usable(store, version)
         yield Finding("ok", subject, f"It opens, in format {version}.")
+        if version < current_format():
+            message = (
+                f"There is a newer format, {current_format()}, which earlier releases cannot open. "
+                f"Once every program that uses the store has this release, run: factstore upgrade {store}"
+            )
+            yield Finding("warning", subject, message)
         connection.execute("SET ROLE NONE")  # the owner of the tables cannot see what logins are doing
         yield from _check_packs(connection, store)
         for pid, who, seconds, is_writing in connection.execute(_OPEN_TRANSACTIONS).fetchall():

@@ -12,7 +12,8 @@ from .server import Roles
 def migrate(connection: Connection, roles: Roles, version: int) -> None:
     """Call it in a transaction, so that a store is wholly at one format or the other."""
     if version:
-        connection.execute("SELECT fs.lock_for_writing()")
+        # In the order that excision takes them.
+        connection.execute("LOCK fs.stats_lock IN SHARE UPDATE EXCLUSIVE MODE; SELECT fs.lock_for_writing()")
         # Replacing a view queues behind its readers, and writers queue behind us.
         connection.execute("SET LOCAL lock_timeout = '15s'")
         # Another program may have upgraded the store while we waited for the lock.

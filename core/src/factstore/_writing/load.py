@@ -1,70 +1,104 @@
 """`load`: many transactions, each parsed and checked while Postgres writes the one before."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from .._errors import FactstoreError, TransactError
 from .._reading.reader import Reader
-from .._results import LoadResult
+from .._results import Guard, LoadResult, TransactResult
 from .._session import Session
 from .._values import BadValue
 from .call import Call, listed
 from .checks import Checks
-from .transact import parameters_of, send, transact
+from .transact import combined, guard_parameters, parameters_of, report, send, transact
 
 # Sending gives up the GIL many times, and each would cost a whole switch interval if this thread were parsing.
 _HEAD_START_SECONDS = 0.01
 
 
-def load(session: Session, batches: Iterable[object]) -> LoadResult:
+class _Prepared(NamedTuple):
+    facts: list[Any]
+    call: Call
+    parameters: list[object] | None  # None if it has a problem, which the batch before may yet solve
+    validators_read: Guard | None
+
+
+def load(
+    session: Session,
+    batches: Iterable[object],
+    guard: Guard | None,
+    on_written: Callable[[TransactResult], object] | None,
+) -> LoadResult:
     if isinstance(batches, str | bytes | Mapping) or not isinstance(batches, Iterable):
         raise TransactError([{"index": None, "message": "Expected batches, each a list of facts."}])
-    result = LoadResult(batches=0, transactions=[], facts=0, unchanged=0)
-    writing: Future[None] | None = None
+    if not (on_written is None or callable(on_written)):
+        raise TransactError([{"index": None, "message": "on_written must be a function of one result."}])
+    loader = _Loader(session, guard)
     try:
+        loader.run(batches, on_written or (lambda written: None))
+    except FactstoreError as error:
+        error.batch = loader.total.batches
+        error.args = (
+            f"{error}\nThis was batch {error.batch}, counting from 0. Those before it are written.",
+        )
+        raise
+    return loader.total
+
+
+class _Loader:
+    def __init__(self, session: Session, guard: Guard | None) -> None:
+        self._session, self._guard = session, guard
+        self.total = LoadResult(batches=0, transactions=[], facts=0, unchanged=0)
+
+    def run(self, batches: Iterable[object], on_written: Callable[[TransactResult], object]) -> None:
+        writing: Future[TransactResult] | None = None
         with ThreadPoolExecutor(1, "factstore load") as background:
             try:
                 for batch in batches:
-                    facts, parameters = _prepared(session, batch)
-                    if writing:
-                        writing.result()
-                    writing = background.submit(_write, session, facts, parameters, result)
+                    prepared = self._prepare(batch)
+                    written = writing.result() if writing else None
+                    writing = background.submit(self._write, prepared)
                     wait([writing], _HEAD_START_SECONDS)
+                    if written:
+                        on_written(written)
             finally:
+                # Whatever ends the load, the caller hears of the batch in flight.
                 if writing:
-                    writing.result()
-    except FactstoreError as error:
-        error.args = (
-            f"{error}\nThis was batch {result.batches}, counting from 0. Those before it are written.",
-        )
-        error.batch = result.batches
-        raise
-    return result
+                    on_written(writing.result())
 
+    def _prepare(self, batch: object) -> _Prepared:
+        try:
+            facts = listed(batch)
+            call, reader = Call(vocabulary := self._session.cached_vocabulary(), facts), Reader(self._session)
+            Checks.of(self._session.name, vocabulary).run(call, reader)
+            return _Prepared(
+                facts, call, None if call.problems else parameters_of(call, False), reader._guard()
+            )
+        except BadValue as problem:
+            raise TransactError([{"index": None, "message": str(problem)}]) from None
 
-def _prepared(session: Session, batch: object) -> tuple[list[Any], list[object] | None]:
-    """The facts, and the call for them unless they have a problem, which the batch before may yet solve."""
-    try:
-        facts = listed(batch)
-        call, reader = Call(vocabulary := session.cached_vocabulary(), facts), Reader(session)
-        Checks.of(session.name, vocabulary).run(call, reader)
-        return facts, None if call.problems else parameters_of(call, False, reader._guard())
-    except BadValue as problem:
-        raise TransactError([{"index": None, "message": str(problem)}]) from None
+    def _write(self, prepared: _Prepared) -> TransactResult:
+        # If the prepared call wrote nothing, the usual way retries or explains.
+        written = self._send(prepared) or transact(self._session, prepared.facts, False, self._guard)
+        self.total.batches += 1
+        self.total.facts += len(prepared.facts)
+        self.total.unchanged += len(written.unchanged)
+        if written.tx:
+            self.total.transactions.append(written.tx)
+            # It held up to here, and the load's own writes must not break it.
+            self._guard = self._guard and replace(self._guard, basis=written.tx)
+        return written
 
-
-def _write(session: Session, facts: list[Any], parameters: list[object] | None, result: LoadResult) -> None:
-    outcome = send(session, parameters, False) if parameters else {}
-    if "ids" in outcome and "problems" not in outcome:
-        tx, unchanged = (
-            outcome.get("tx"),
-            len(facts) - sum(n <= len(facts) for n in outcome.get("logged") or ()),
-        )
-    else:  # nothing was written, and the usual way retries or explains
-        written = transact(session, facts, False, None)
-        tx, unchanged = written.tx, len(written.unchanged)
-    result.batches += 1
-    result.transactions += [tx] if tx else []
-    result.facts += len(facts)
-    result.unchanged += unchanged
+    def _send(self, prepared: _Prepared) -> TransactResult | None:
+        registered = prepared.call.vocabulary.attributes.keys()
+        if not prepared.parameters or (self._guard and not set(self._guard.attributes) <= registered):
+            return None
+        try:
+            guarding = guard_parameters(combined(self._guard, prepared.validators_read))
+        except BadValue:
+            return None
+        outcome = send(self._session, prepared.parameters + guarding, False)
+        is_done = "ids" in outcome and "problems" not in outcome
+        return report(prepared.call, outcome, {}, False) if is_done else None

@@ -63,11 +63,11 @@ def _transact(
             vocabulary = _with_guarded_attributes(session, guard)
             continue
         # A call with problems is still sent, as a dry run, to find the ones that only the store knows.
-        outcome = _send(session, call, dry_run or bool(call.problems), _combined(guard, reader._guard()))
+        outcome = _send(session, call, dry_run or bool(call.problems), combined(guard, reader._guard()))
         if "stale" in outcome:
             vocabulary = session.vocabulary()
         elif "guard_broken" not in outcome:
-            return _report(session, call, outcome, refused_keys, dry_run)
+            return report(call, outcome, refused_keys, dry_run)
         else:
             # If the caller's own guard holds, it was a validator's reading that went stale.
             outcome = _send(session, Call(session.vocabulary(), []), True, guard) if guard else {}
@@ -91,7 +91,7 @@ def _with_guarded_attributes(session: Session, guard: Guard) -> Vocabulary:
     return vocabulary
 
 
-def _combined(*given: Guard | None) -> Guard | None:
+def combined(*given: Guard | None) -> Guard | None:
     guards = [guard for guard in given if guard]
     if not guards:
         return None
@@ -112,17 +112,18 @@ def guard_parameters(guard: Guard | None) -> list[object]:
 
 
 def _send(session: Session, call: Call, dry_run: bool, guard: Guard | None) -> dict[str, Any]:
-    return send(session, parameters_of(call, dry_run, guard), dry_run)
+    return send(session, parameters_of(call, dry_run) + guard_parameters(guard), dry_run)
 
 
-def parameters_of(call: Call, dry_run: bool, guard: Guard | None) -> list[object]:
+def parameters_of(call: Call, dry_run: bool) -> list[object]:
+    """All but the guard's, which come last."""
     size = sum(map(len, call.values)) + sum(map(len, call.keys))
     # A character takes up to four bytes, so most calls need no exact count.
     if size > limits.TRANSACTION_BYTES // 4 and (
         sum(len(text.encode()) for text in call.values + call.keys) > limits.TRANSACTION_BYTES
     ):
         raise BadValue("A transaction takes at most 256 MB of values. Split it over several calls.")
-    return [call.vocabulary.revision, dry_run, *call.arrays(), *guard_parameters(guard)]
+    return [call.vocabulary.revision, dry_run, *call.arrays()]
 
 
 def send(session: Session, parameters: list[object], dry_run: bool) -> dict[str, Any]:
@@ -151,8 +152,8 @@ def _rejected(error: TransactError, dry_run: bool) -> TransactResult:
     return result._defer(lookups=list, facts=list, unchanged=list)
 
 
-def _report(
-    session: Session, call: Call, outcome: dict[str, Any], refused_keys: dict[int, str], dry_run: bool
+def report(
+    call: Call, outcome: dict[str, Any], refused_keys: dict[int, str], dry_run: bool
 ) -> TransactResult:
     ids: list[int] = outcome["ids"] or []
     found = outcome.get("problems", [])

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
@@ -26,7 +25,7 @@ from ._records import Builder, Lookup, Recipe, Scan, attributes_for
 from ._report import FileReport, Problems, Report
 from ._tables import ReadOptions, Table, TableError
 from ._tables.options import zone_named
-from ._writing import Citation, DocumentErased, Exports, Turn, Writer
+from ._writing import Citation, DocumentErased, Exports, Turn, Writer, write_all
 
 _PACK = "factstore-catalogue"
 _READING_SHARE = 0.15  # of a file's progress bar
@@ -179,23 +178,14 @@ class Load:
             writer = Writer(
                 self.store, None if self.dry_run else self._turn, recipe, citation, links, report, problems
             )
-            self._write(scan, Builder(recipe, problems, scan.lost_rows, earlier), writer, path.name)
+            write_all(
+                writer,
+                Builder(recipe, problems, scan.lost_rows, earlier).batches(scan.groups()),
+                lambda done: self.progress(
+                    path.name, _READING_SHARE + (1 - _READING_SHARE) * done / (scan.rows or 1)
+                ),
+            )
         report.notes += _notes(report, layout, writer.with_foreign_parts)
-
-    def _write(self, scan: Scan, builder: Builder, writer: Writer, name: str) -> None:
-        """Builds each batch while Postgres works on the one before."""
-        done = 0
-        with ThreadPoolExecutor(1, "factstore catalogue") as background:
-            writing: Future[None] | None = None
-            for batch in builder.batches(scan.groups()):
-                ahead = writer.plan_ahead(batch)
-                if writing:
-                    writing.result()
-                    self.progress(name, _READING_SHARE + (1 - _READING_SHARE) * done / scan.rows)
-                writing = background.submit(writer.write, batch, ahead)
-                done += batch.rows
-            if writing:
-                writing.result()
 
     def _link(self) -> None:
         self.progress("Linking", 0)

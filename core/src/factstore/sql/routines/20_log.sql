@@ -52,10 +52,14 @@ BEGIN
     RETURN coalesce(head, 0);
 END $$;
 
+-- A row for each fact. The LATERAL lets a join on tx use the index. The series makes the planner expect
+-- a thousand facts in a block and not ten, so that it hashes the log and doesn't read it over and over.
 CREATE OR REPLACE VIEW fs.log_entry AS
-    SELECT unnest(e) AS e, tx, unnest(a) AS a, asserted, unnest(v_integer) AS v_integer, unnest(v_time) AS v_time,
-           unnest(v_decimal) AS v_decimal, unnest(v_string) AS v_string
-    FROM fs.log;
+    SELECT f.e, b.tx, f.a, b.asserted, f.v_integer, f.v_time, f.v_decimal, f.v_string
+    FROM fs.log b, LATERAL (
+        SELECT unnest(b.e) AS e, unnest(b.a) AS a, unnest(b.v_integer) AS v_integer, unnest(b.v_time) AS v_time,
+               unnest(b.v_decimal) AS v_decimal, unnest(b.v_string) AS v_string, generate_series(1, cardinality(b.a))
+    ) f;
 
 -- Whether anything that the caller's decision rested on has been logged, or erased, since `basis`.
 CREATE OR REPLACE FUNCTION fs.guard_is_broken(basis bigint, idents text[], entities bigint[], with_refs boolean DEFAULT false)

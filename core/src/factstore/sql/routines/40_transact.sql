@@ -124,8 +124,10 @@ BEGIN
 
     SELECT ARRAY(SELECT fs.pair(ids[slot], numbers[k]) FROM (SELECT unnest(fact_entities) AS slot, unnest(fact_attributes) AS k) u
                  GROUP BY 1 HAVING count(*) > 1),
-           EXISTS (SELECT FROM (SELECT unnest(fact_attributes[stated + 1:]) AS k, unnest(fact_values[stated + 1:]) AS key) u
-                   GROUP BY k, CASE WHEN types[k] = 'string' THEN fs.identity_string(key) END HAVING count(*) > 1),
+           -- The keys of lookups have no holder, so alone they can clash only with each other.
+           states_keys OR EXISTS (
+               SELECT FROM (SELECT unnest(fact_attributes[stated + 1:]) AS k, unnest(fact_values[stated + 1:]) AS key) u
+               GROUP BY k, CASE WHEN types[k] = 'string' THEN fs.identity_string(key) END HAVING count(*) > 1),
            EXISTS (SELECT FROM fs.erased_identity WHERE a = ANY (identities))
     INTO crowded, keys_may_clash, may_be_erased;
 
@@ -203,8 +205,7 @@ BEGIN
         END;
     END IF;
     IF changes IS NOT NULL AND identities IS NOT NULL THEN
-        -- The keys of lookups have no holder, so alone they can clash only with each other.
-        IF states_keys OR keys_may_clash THEN
+        IF keys_may_clash THEN
             problems := problems || coalesce(fs.identity_problems(changes, identities, stated), '[]');
         END IF;
         IF may_be_erased THEN

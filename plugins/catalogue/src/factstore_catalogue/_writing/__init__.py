@@ -1,7 +1,8 @@
 """From batches of records to transactions: which export outranks which, what to write, and what was refused."""
 
 from .exports import Citation, Export, Exports
+from .overlap import write_all
 from .turn import Turn
 from .writer import DocumentErased, Writer
 
-__all__ = ["Citation", "DocumentErased", "Export", "Exports", "Turn", "Writer"]
+__all__ = ["Citation", "DocumentErased", "Export", "Exports", "Turn", "Writer", "write_all"]

@@ -1,6 +1,7 @@
 """Writes one table's batches, each as one transaction that cites the file."""
 
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from factstore import Conflict, FactstoreError, Guard, QueryError, Store, TransactError, TransactResult
@@ -9,7 +10,7 @@ from .._mapping import Link
 from .._records import Batch, Lookup, Recipe, Thing
 from .._report import FileReport, Problems
 from .adoption import Adoption
-from .exports import Citation, Exports
+from .exports import Citation, Exports, Fact
 from .plan import Plan
 from .refusals import Refusals, take_out_unregistered
 from .stored import StoredRecord, read_stored
@@ -78,12 +79,33 @@ class Writer:
             plan.add_new(thing)
         return plan
 
-    def write(self, batch: Batch, ahead: Plan | None) -> None:
-        if ahead and self._turn:
-            self._turn.take()
-            if isinstance(result := self._send(ahead, Guard(self._basis)), TransactResult):
-                self._count(ahead, result)
-                return self._finish(ahead, result)
+    def write_planned(self, plans: Iterable[Plan], on_written: Callable[[], object]) -> None:
+        """Writes what `plan_ahead` gave, up to the first that is refused. That one needs `write`."""
+        sent: deque[Plan] = deque()
+
+        def batches() -> Iterator[list[Fact]]:
+            for plan in plans:
+                if self._turn:
+                    self._turn.take()
+                sent.append(plan)
+                yield plan.facts + self._citation.facts + self._about_export
+
+        def finish(result: TransactResult) -> None:
+            self._count(plan := sent.popleft(), result)
+            self._finish(plan, result)
+            on_written()
+
+        try:
+            self._store.load(batches(), guard=Guard(self._basis), on_written=finish)
+        except FactstoreError as error:
+            if sent and isinstance(error, TransactError):
+                return
+            error.args = (
+                str(error).rpartition("\n")[0],
+            )  # its last line counts batches, not the file's rows
+            raise
+
+    def write(self, batch: Batch) -> None:
         if self._turn is None:
             self._report.entities_new += self._count_once(take_out_unregistered(batch, self._attributes))
         for _ in range(_MOST_TRIES):
