@@ -10,8 +10,11 @@ import httpx2
 import pytest
 from starlette.testclient import TestClient
 
+from factstore_documents import record
+from factstore_explorer import _visit
 from factstore_explorer._app import build_app
-from support import PO, SHOP, fact, newest, retraction, spec
+from statements_support import paper
+from support import PO, SHOP, SUPPLIER, fact, newest, retraction, spec
 
 
 def links(response):
@@ -128,3 +131,20 @@ def test_the_manuals_page(store, plugin):
     store.transact([fact("tmp:s", "supplier/name", "Hexi")])
     with TestClient(build_app(store, "t"), "http://localhost") as client:
         assert "By name Hexi" in words(client.get("/more/suppliers?token=t"))
+
+
+@pytest.mark.factstore_packs("ecom-ops", "documents")
+@pytest.mark.parametrize("most_singled_out", [0, 100])
+def test_search_as_known_finds_what_only_an_outdated_document_said(store, monkeypatch, most_singled_out):
+    monkeypatch.setattr(_visit, "_MOST_SINGLED_OUT", most_singled_out)
+    for day, name in [(20, "Hexi Ceramics"), (1, "Hexi Pottery")]:
+        text = f"Supplier S1 is called {name}."
+        record(store, paper(day, text), [{**fact(SUPPLIER, "supplier/name", name), "quote": text}])
+    with TestClient(build_app(store, "t"), "http://localhost") as client:
+
+        def found(text, day):
+            page = client.get(f"/search?token=t&q={text}&time=known_at&when=2026-03-{day}")
+            return "Nothing matches" not in words(page)
+
+        assert [found("pottery", "05"), found("ceramics", "05")] == [True, False]
+        assert [found("pottery", "25"), found("ceramics", "25")] == [False, True]

@@ -19,6 +19,15 @@ _NAMING_VALUES = """
         select a, v from facts where e = given and (a = any (%s::text[]) or a = 'fs/at') offset 0
     ) f
 """
+_MOST_SINGLED_OUT = 5000
+# Whatever was known at some time was once written, or stated by a document.
+_EVER_HELD = f"""
+    select '{{ident}}', array(select e from (
+        select e, v from history."{{ident}}"
+        union all
+        select e, v::{{type}} from (select e, v from documents.ever_made where a = '{{ident}}' offset 0) stated
+    ) ever where {{test}} limit {_MOST_SINGLED_OUT + 1})
+"""
 
 
 class NotFound(FactstoreError):
@@ -79,12 +88,30 @@ class Visit:
     def values_of(self, ident: str, entities: Iterable[int]) -> str:
         """A subquery for some entities' values at the page's time."""
         ids = f"array[{','.join(map(str, entities))}]::bigint[]"
-        if not (self.known_at and "statement/entity" in self.attributes):
+        if not (self.known_at and self._has_statements):
             return f'(select e, v, tx from "{ident}" where e = any ({ids}))'
         # The view would be worked out for every entity first.
-        kind = self.attributes[ident].type
         known = f"documents.known('{ident}', '{self.known_at.isoformat()}', {ids})"
-        return f"(select e, v::{_SQL_TYPES.get(kind, kind)} as v, tx from {known})"
+        return f"(select e, v::{self._sql_type(ident)} as v, tx from {known})"
+
+    def values_where(self, idents: Sequence[str], test: str, parameter: object) -> dict[str, str]:
+        """For each attribute that may have any, a subquery that includes its values that pass a test of `v`."""
+        if not (self.known_at and self._has_statements and idents):
+            return {ident: f'"{ident}"' for ident in idents}
+        parts = [_EVER_HELD.format(ident=a, type=self._sql_type(a), test=test) for a in idents]
+        return {
+            ident: self.values_of(ident, entities) if len(entities) <= _MOST_SINGLED_OUT else f'"{ident}"'
+            for ident, entities in self.recorded(" union all ".join(parts), [parameter] * len(parts))
+            if entities
+        }
+
+    @property
+    def _has_statements(self) -> bool:
+        return "statement/entity" in self.attributes
+
+    def _sql_type(self, ident: str) -> str:
+        kind = self.attributes[ident].type
+        return _SQL_TYPES.get(kind, kind)
 
     def recorded(self, sql: str, params: Sequence[object] | None = None) -> list[list[Any]]:
         """What the store holds, for views that know nothing of documents' dates."""

@@ -87,7 +87,9 @@ def _all_sources(value: Value) -> list[Source]:
 
 
 def _known_referrers(visit: Visit, e: int, group: Referrers) -> Referrers:
-    sql = f'select count(*), (array_agg(e order by e))[:{_REFERRERS}] from "{group.a}" where v = {e}'
+    if not (values := visit.values_where([group.a], "v = %s", e).get(group.a)):
+        return Referrers(group.a, 0, [])
+    sql = f"select count(*), (array_agg(e order by e))[:{_REFERRERS}] from {values} x where v = {e}"
     [[count, first]] = visit.rows(sql)
     return Referrers(group.a, count, first or [])
 
