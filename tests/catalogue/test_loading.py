@@ -149,6 +149,23 @@ def test_a_file_of_new_records_is_streamed_around_those_that_the_store_refuses(
     assert report.entities_new == 121 - len(refused)  # the orders, their lines and one SKU
 
 
+@pytest.mark.parametrize("failure", [KeyboardInterrupt, MemoryError])
+@pytest.mark.parametrize("at", [30, 40])
+def test_a_failure_beside_a_refused_row_is_not_taken_for_the_end_of_the_file(
+    loaded, small_batches, monkeypatch, failure, at
+):
+    records, calls = build.Builder._records, iter(range(1000))
+
+    def failing(*arguments):
+        if next(calls) == at:
+            raise failure
+        return records(*arguments)
+
+    monkeypatch.setattr(build.Builder, "_records", failing)
+    with pytest.raises(failure):
+        loaded("a.csv", ORDERS, *(f"#{n:02},paid,1.00,{-1 if n == at - 5 else 2},1.00,A" for n in range(60)))
+
+
 def test_a_bad_row_does_not_remove_the_line_that_it_stood_for(loaded, store):
     loaded("a.csv", ORDERS, "#1,paid,9.00,1,5.00,A", "#1,,,1,4.00,B")
     assert loaded("b.csv", ORDERS, "#1,paid,9.00,1,5.00,A", "#1,,,x,4.00,B").rows_rejected == 1

@@ -112,9 +112,12 @@ def test_a_damaged_file_is_refused_and_leaves_nothing(shop, factstore_admin, nam
     factstore_admin.backup(shop.name, file)
     whole = file.read_bytes()
     with zipfile.ZipFile(file) as archive:
-        inside = archive.getinfo("fs/log.tsv").header_offset + 200
+        inside = archive.getinfo("fs/log_block.tsv").header_offset + 200
     flipped = whole[:inside] + bytes([whole[inside] ^ 1]) + whole[inside + 1 :]
-    repacked(file, lambda members: members.update({"fs/log.tsv": members["fs/log.tsv"].split(b"\n", 1)[1]}))
+    repacked(
+        file,
+        lambda members: members.update({"fs/log_block.tsv": members["fs/log_block.tsv"].split(b"\n", 1)[1]}),
+    )
     for content in (b"", b"PGDMP", whole[: len(whole) // 2], whole[:-30], flipped, file.read_bytes()):
         file.write_bytes(content)
         with pytest.raises(AdminError, match="cut short, damaged"):

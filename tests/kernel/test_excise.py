@@ -30,7 +30,9 @@ def test_excision_leaves_no_value_anywhere_and_a_record_of_itself(shop, eraser, 
     [e], before = shop.resolve([SUPPLIER]), newest(shop)
     connection = sql_as("superuser")
     connection.execute("analyze")
-    assert {"fs.log", "fs.live", "fs.ended", "pg_statistic"} <= set(tables_holding(connection, "Secret"))
+    assert {"fs.log_block", "fs.live", "fs.ended", "pg_statistic"} <= set(
+        tables_holding(connection, "Secret")
+    )
     tx = eraser.excise(SUPPLIER)
     assert tables_holding(connection, "Secret") == []
     assert column(shop, f"select v from history.facts where e = {e}", as_of=before) == []

@@ -1,6 +1,7 @@
 """Format versions, tried with a made-up next migration."""
 
 import secrets
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from importlib import import_module
 from importlib.resources import files
@@ -10,7 +11,7 @@ import pytest
 import factstore
 from factstore import AdminError, FormatMismatch, _format
 from factstore._admin import server
-from support import PO, SHOP, column, fact, spec
+from support import PO, SHOP, column, fact, spec, wait_until
 
 migration = import_module("factstore._admin.migrate")
 
@@ -79,12 +80,25 @@ def test_a_failed_upgrade_changes_nothing(factstore_admin, store_name, shop, sch
     assert shop.transact([fact(PO, "po/status", "sent")]).tx
 
 
-def test_an_upgrade_that_a_reader_holds_up_says_so(factstore_admin, store_name, shop, sql_as):
+def test_an_upgrade_that_a_reader_holds_up_says_so(factstore_admin, store_name, shop, sql_as, monkeypatch):
+    monkeypatch.setattr(migration, "_LOCK_MILLISECONDS", (50, 50))
     reader = sql_as("read-only")
-    with reader.transaction(), newer_program("SET LOCAL lock_timeout = '50ms'"):
+    with reader.transaction(), newer_program(NEXT):
         reader.execute('SELECT * FROM "po/status"')
         with pytest.raises(AdminError, match="End long queries and open transactions"):
             factstore_admin.upgrade(store_name)
+
+
+def test_an_upgrade_gives_way_to_a_reader_that_needs_more_views(factstore_admin, store_name, shop, sql_as):
+    reader, watcher = sql_as("read-only"), sql_as("superuser")
+    waiting = "select from pg_stat_activity where wait_event_type = 'Lock' and datname = current_database()"
+    with newer_program(NEXT), ThreadPoolExecutor(1) as background:
+        with reader.transaction():
+            reader.execute('SELECT FROM "why/note"')
+            upgrading = background.submit(factstore_admin.upgrade, store_name)
+            wait_until(lambda: watcher.execute(waiting).rowcount)
+            reader.execute("SELECT FROM factstore.log, facts LIMIT 1")
+        assert upgrading.result() == (NOW, NOW + 1)
 
 
 def test_a_newer_store_is_refused(factstore_admin, factstore_admin_dsn, store_name, shop):

@@ -37,7 +37,7 @@ def test_logins_can_write_no_table(shop, sql_as, kind):
     tx = shop.transact([fact(PO, "po/status", "sent")]).tx
     connection = sql_as(kind)
     for statement in (
-        f"insert into fs.log (e, tx, a, asserted, v_string) values ('{{1}}', {tx}, '{{1000001}}', true, '{{late}}')",
+        f"insert into fs.log_block (tx, asserted, v_string) values ({tx}, true, '{{late}}')",
         "insert into fs.tx values (9000000000000000000, 1, now())",
         "delete from fs.live",
         "update fs.login set kind = 'owner'",
@@ -118,7 +118,7 @@ def test_the_log_refuses_rewriting_even_from_its_owner(sql_as, setup):
         "select datdba::regrole from pg_database where datname = current_database()"
     )
     connection.execute(setup.format(owner=owner))
-    for table, change in (("log", "tx = 1"), ("tx", "actor = 1")):
+    for table, change in (("log_block", "tx = 1"), ("tx", "actor = 1")):
         for statement in (
             f"update fs.{table} set {change}",
             f"delete from fs.{table}",

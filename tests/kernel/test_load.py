@@ -81,3 +81,24 @@ def test_a_guard_that_would_guard_nothing_is_refused(shop):
         with pytest.raises(factstore.TransactError, match="In the guard"):
             shop.load([[fact(PO, "po/total", 1)]], guard=guard)
     assert column(shop, 'select v from "po/total"') == []
+
+
+def test_a_listener_that_raises_is_not_called_again(shop):
+    heard = []
+
+    def hear(result):
+        heard.append(result)
+        raise factstore.FactstoreError("Mine.")
+
+    with pytest.raises(factstore.FactstoreError, match=r"^Mine\.$"):
+        shop.load(([fact(PO, "po/total", total)] for total in range(5)), on_written=hear)
+    assert (len(heard), column(shop, 'select v from "po/total"')) == (1, [1])
+
+
+def test_an_interruption_is_not_hidden_by_a_refused_batch(shop):
+    def batches():
+        yield [fact(PO, "po/total", "ten")]
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        shop.load(batches())

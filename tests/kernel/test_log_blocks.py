@@ -9,7 +9,7 @@ LONG = 300_000
 
 
 def blocks_of(connection, tx):
-    sql = "select asserted, cardinality(e), octet_length(v_string::text) from fs.log where tx = %s"
+    sql = "select asserted, cardinality(e), octet_length(v_string::text) from fs.log_block where tx = %s"
     return connection.execute(sql, [tx]).fetchall()
 
 

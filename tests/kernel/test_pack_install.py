@@ -322,7 +322,7 @@ def test_a_faulty_schema_leaves_nothing_behind(store, pack, refused):
     for script, words in [
         ("CREATE TABEL x ()", "2.sql failed: syntax error"),
         ("COMMIT", "2.sql failed"),
-        ("SELECT * FROM fs.log", "permission denied"),
+        ("SELECT * FROM fs.log_block", "permission denied"),
         ("CREATE TABLE public.stray ()", "permission denied"),
         ("CREATE TABLE extra ()", "extra is not declared"),
         ("ALTER TABLE note DROP e", "no bigint column e"),

@@ -76,7 +76,7 @@ def test_a_write_reads_few_rows_on_a_connection_that_began_on_an_empty_store(sho
     shop.transact([f for n in range(2000) for f in order(n)])
     read = write(8)
     assert 0 < read["live"] < 30
-    assert read["ended"] == read["log"] == 0
+    assert read["ended"] == read["log_block"] == 0
 
 
 def test_a_write_and_a_query_each_take_one_round_trip(shop, monkeypatch):

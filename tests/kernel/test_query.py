@@ -122,7 +122,7 @@ def test_results_are_capped_and_say_so(shop):
         ('with gone as (delete from "po/status" returning 1) select * from gone', "read"),
         ("commit", "only reads"),
         ("set role none", "only reads"),
-        ("select * from fs.log", "views"),
+        ("select * from fs.log_block", "views"),
         ("select 1/0", "division by zero"),
         ("selct 1", "at: selct 1"),
         ("", "one SQL statement"),

@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import json
 import runpy
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
@@ -13,10 +14,12 @@ import pytest
 
 import factstore
 from factstore import _format
+from factstore._admin import server
 from factstore._format import current_format
 from factstore_memory import recall
-from support import column, everything_in, fact, rejected
+from support import column, everything_in, fact, rejected, wait_until
 
+migration = import_module("factstore._admin.migrate")
 sample = runpy.run_path(Path(__file__).parents[2] / "scripts" / "format_sample.py")
 
 
@@ -37,7 +40,7 @@ def program_of(version):
     checksum = hashlib.sha256("".join((*released["migrations"], routines)).encode()).hexdigest()
     assert checksum == expected_of(version)["sql_checksum"], "A released migration has changed."
     with pytest.MonkeyPatch.context() as patch:
-        for module in (_format, import_module("factstore._admin.migrate")):
+        for module in (_format, migration):
             patch.setattr(module, "scripts", released.get)
         yield
 
@@ -82,9 +85,9 @@ def test_a_store_in_an_earlier_format_works_before_and_after_its_upgrade(
         assert admin.upgrade(name) == (version, current_format())
         assert everything_in(store) == before
         assert owner.execute("table public.mine").fetchall() == [(backup.facts,)]
-        assert owner.execute("select max(octet_length(v_string::text)) < 1.5e6 from fs.log").fetchone() == (
-            True,
-        )
+        assert owner.execute(
+            "select max(octet_length(v_string::text)) < 1.5e6 from fs.log_block"
+        ).fetchone() == (True,)
         assert_whole(admin, store, version, "shipped")
         owner.execute("drop view public.mine")
 
@@ -92,3 +95,38 @@ def test_a_store_in_an_earlier_format_works_before_and_after_its_upgrade(
     admin.drop(name)
     admin.restore(tmp_path / "backup", name)
     assert schema_of(name) == upgraded
+
+
+def test_a_read_that_began_before_the_log_was_packed_fails_and_never_finds_it_empty(
+    factstore_admin, factstore_admin_dsn, name
+):
+    with program_of(1):
+        factstore_admin.init(name, bare=True)
+    with psycopg.connect(factstore_admin_dsn, dbname=name) as reader:
+        reader.execute("set transaction isolation level repeatable read; select 1")
+        factstore_admin.upgrade(name)
+        for sql, refusal in [
+            ("select count(*) from factstore.log", "upgraded after this read began"),
+            ("select * from factstore.changes(0, 1000, null, 10, 10)", "upgraded after this read began"),
+            ("select count(*) from fs.log", "does not exist"),  # as that release's backup reads it
+        ]:
+            with pytest.raises(psycopg.Error, match=refusal), reader.transaction():
+                reader.execute(sql)
+
+
+def test_counting_that_waited_for_the_upgrade_is_done_again(factstore_admin, factstore_admin_dsn, name):
+    with program_of(1):
+        factstore_admin.init(name, bare=True)
+    with (
+        factstore_admin.connect(name) as store,
+        server.inside(factstore_admin_dsn, name) as (connection, roles, version),
+        ThreadPoolExecutor(1) as background,
+    ):
+        store.attributes()
+        with connection.transaction():
+            connection.execute("lock fs.stats_lock in share update exclusive mode")
+            counting = background.submit(store.stats, include_kernel=True)
+            waiting = "select from pg_locks where relation = 'fs.stats_lock'::regclass and not granted"
+            wait_until(lambda: connection.execute(waiting).rowcount)
+            migration.bring_up_to_date(connection, roles, version)
+        assert counting.result() == store.stats(include_kernel=True)

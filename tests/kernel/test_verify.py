@@ -43,7 +43,7 @@ def test_damage_is_found_and_repaired(cli, filled, sql_as, damage, fault):
 
 def test_a_damaged_log_is_not_called_repaired(cli, filled, sql_as):
     sql_as("superuser").execute(
-        "ALTER TABLE fs.log DISABLE TRIGGER append_only; DELETE FROM fs.log WHERE NOT asserted"
+        "ALTER TABLE fs.log_block DISABLE TRIGGER append_only; DELETE FROM fs.log_block WHERE NOT asserted"
     )
     found = cli("verify", filled.name, "--repair", code=1)
     assert "two values of a one-valued attribute: 1" in found.out

@@ -17,6 +17,7 @@ from ._wire import Prepared, run_prepared
 log = logging.getLogger("factstore")
 
 _CONNECTIONS = 8
+_OVERTAKEN_BY_AN_UPGRADE = (psycopg.errors.SerializationFailure, psycopg.errors.UndefinedTable)
 
 T = TypeVar("T")
 
@@ -73,12 +74,12 @@ class Session:
         *,
         denied: str = "This credential may not read that.",
     ) -> list[tuple[Any, ...]]:
-        """Run a statement that is safe to repeat. A lost connection gets one more try."""
+        """Run a statement that is safe to repeat. A lost connection or an upgrade gets it one more try."""
         try:
             try:
                 return self._run(sql, parameters)
             except psycopg.Error as error:
-                if not is_disconnection(error):
+                if not (is_disconnection(error) or isinstance(error, _OVERTAKEN_BY_AN_UPGRADE)):
                     raise
                 self._pool.discard_idle()
                 return self._run(sql, parameters)

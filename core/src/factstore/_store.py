@@ -118,7 +118,8 @@ class Store:
 
         It stops at the first error, whose `batch` counts those that were written. Leave a batch's facts
         as they are once you have yielded them. `guard` protects every batch against other writers.
-        `on_written` is given each batch's result, in order and in the caller's thread.
+        `on_written` is given each batch's result, in order and in the caller's thread. The next batch
+        is under way by then, and is the last if `on_written` raises.
         """
         from ._writing.load import load
 

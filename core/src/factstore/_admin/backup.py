@@ -16,7 +16,8 @@ from .files import drafted
 MANIFEST = "factstore-backup.json"
 
 # The kernel's other tables are derived from these, or hold the server's logins.
-_TRUTH = ["store", "tx", "log", "attribute", "erased_identity", "pack", "pack_table", "required_check"]
+_TRUTH = ["store", "tx", "attribute", "erased_identity", "pack", "pack_table", "required_check"]
+_TRUTH += ["log", "log_block"]  # in format 1, and since
 _TABLES = """
     SELECT n.nspname, c.relname, ARRAY(
         SELECT attname::text FROM pg_attribute
@@ -45,8 +46,8 @@ class BackupInfo:
 
 
 def info_of(manifest: dict[str, Any]) -> BackupInfo:
-    [log] = [table for table in manifest["tables"] if (table["schema"], table["name"]) == ("fs", "log")]
-    facts = manifest.get("facts", log["rows"])  # format 1 has a row for each
+    rows = {member_of(table): table["rows"] for table in manifest["tables"]}
+    facts = manifest["facts"] if manifest["format"] > 1 else rows["fs/log.tsv"]
     made_at = datetime.fromisoformat(manifest["made_at"])
     return BackupInfo(manifest["store"], manifest["format"], manifest["tx"], made_at, facts)
 

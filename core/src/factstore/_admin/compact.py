@@ -40,7 +40,7 @@ def compact(connection: Connection) -> tuple[int, int]:
                 if time.monotonic() > give_up_at:
                     raise _in_use() from None
                 time.sleep(0.25)
-    connection.execute("VACUUM (SKIP_LOCKED) fs.span, fs.log")  # for index-only scans
+    connection.execute("VACUUM (SKIP_LOCKED) fs.span")  # for index-only scans
     return before, _size(connection)
 
 

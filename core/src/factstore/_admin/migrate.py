@@ -3,23 +3,49 @@
 import json
 from dataclasses import asdict
 
+from psycopg import errors
+
 from .._connections import Connection
 from .._format import current_format, refuse_newer, scripts
 from .._vocabulary.specs import KERNEL_ATTRIBUTES
 from .server import Roles
 
+# Postgres looks for a deadlock after a second, and only then makes autovacuum give way.
+_LOCK_MILLISECONDS = (*[300] * 10, 3000, 9000)
+_VIEWS = """
+    SELECT string_agg(oid::regclass::text, ', ') FROM pg_class
+    WHERE relkind = 'v' AND pg_get_userbyid(relowner) = current_user
+      AND relnamespace::regnamespace::text IN ('fs', 'factstore', 'current', 'history', 'fs_present', 'fs_short')
+"""
+
 
 def migrate(connection: Connection, roles: Roles, version: int) -> None:
     """Call it in a transaction, so that a store is wholly at one format or the other."""
     if version:
-        # In the order that excision takes them.
-        connection.execute("LOCK fs.stats_lock IN SHARE UPDATE EXCLUSIVE MODE; SELECT fs.lock_for_writing()")
-        # Replacing a view queues behind its readers, and writers queue behind us.
-        connection.execute("SET LOCAL lock_timeout = '15s'")
+        _lock_everything(connection)
         # Another program may have upgraded the store while we waited for the lock.
         [(version,)] = connection.execute("SELECT format FROM fs.store").fetchall()
         refuse_newer(connection.info.dbname, version)
     bring_up_to_date(connection, roles, version)
+
+
+def _lock_everything(connection: Connection) -> None:
+    """Readers lock views in any order. So a try that has to wait lets go of all, and ends no reader's call."""
+    for patience in _LOCK_MILLISECONDS:
+        try:
+            with connection.transaction():
+                connection.execute(f"SET LOCAL lock_timeout = {patience}")
+                # In the order that excision takes them.
+                connection.execute(
+                    "LOCK fs.stats_lock IN SHARE UPDATE EXCLUSIVE MODE; SELECT fs.lock_for_writing()"
+                )
+                [(views,)] = connection.execute(_VIEWS).fetchall()
+                connection.execute(f"LOCK {views}")  # and the tables under them
+            connection.execute("SET LOCAL lock_timeout = '15s'")
+            return
+        except (errors.LockNotAvailable, errors.DeadlockDetected):
+            continue
+    raise errors.LockNotAvailable
 
 
 def create_tables(connection: Connection, roles: Roles, version: int) -> None:

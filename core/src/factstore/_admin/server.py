@@ -86,7 +86,7 @@ def admin_connection(dsn: str, **overrides: str) -> Iterator[Connection]:
             "End long queries and open transactions, then try again."
         ) from None
     except psycopg.Error as error:
-        raise AdminError(f"Postgres refused: {reason_of(error)}.") from None
+        raise AdminError(f"Postgres refused: {reason_of(error).rstrip('.')}.") from None
 
 
 def check_name(store: object) -> str:

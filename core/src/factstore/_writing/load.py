@@ -1,7 +1,9 @@
 """`load`: many transactions, each parsed and checked while Postgres writes the one before."""
 
-from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from contextlib import closing
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -36,14 +38,10 @@ def load(
     if not (on_written is None or callable(on_written)):
         raise TransactError([{"index": None, "message": "on_written must be a function of one result."}])
     loader = _Loader(session, guard)
-    try:
-        loader.run(batches, on_written or (lambda written: None))
-    except FactstoreError as error:
-        error.batch = loader.total.batches
-        error.args = (
-            f"{error}\nThis was batch {error.batch}, counting from 0. Those before it are written.",
-        )
-        raise
+    with closing(loader.results(batches)) as results:
+        for written in results:
+            if on_written:
+                on_written(written)
     return loader.total
 
 
@@ -52,21 +50,34 @@ class _Loader:
         self._session, self._guard = session, guard
         self.total = LoadResult(batches=0, transactions=[], facts=0, unchanged=0)
 
-    def run(self, batches: Iterable[object], on_written: Callable[[TransactResult], object]) -> None:
-        writing: Future[TransactResult] | None = None
-        with ThreadPoolExecutor(1, "factstore load") as background:
-            try:
-                for batch in batches:
-                    prepared = self._prepare(batch)
-                    written = writing.result() if writing else None
-                    writing = background.submit(self._write, prepared)
-                    wait([writing], _HEAD_START_SECONDS)
-                    if written:
-                        on_written(written)
-            finally:
-                # Whatever ends the load, the caller hears of the batch in flight.
-                if writing:
-                    on_written(writing.result())
+    def results(self, batches: Iterable[object]) -> Generator[TransactResult, None, None]:
+        """However it ends, the batch in flight ends first."""
+        try:
+            with ThreadPoolExecutor(1, "factstore load") as background:
+                yield from self._overlapped(batches, background)
+        except FactstoreError as error:
+            error.batch = written = self.total.batches
+            error.args = (
+                f"{error}\nThis was batch {written}, counting from 0. Those before it are written.",
+            )
+            raise
+
+    def _overlapped(self, batches: Iterable[object], background: Executor) -> Iterator[TransactResult]:
+        sent: deque[Future[TransactResult]] = deque()
+        try:
+            for batch in batches:
+                prepared = self._prepare(batch)
+                if sent:
+                    sent[0].result()
+                sent.append(background.submit(self._write, prepared))
+                wait([sent[-1]], _HEAD_START_SECONDS)
+                if len(sent) > 1:
+                    yield sent.popleft().result()
+        except Exception:
+            # What became of the batch before comes first, be it a result or an error.
+            yield from (writing.result() for writing in sent)
+            raise
+        yield from (writing.result() for writing in sent)
 
     def _prepare(self, batch: object) -> _Prepared:
         try:

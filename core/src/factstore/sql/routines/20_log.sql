@@ -52,14 +52,22 @@ BEGIN
     RETURN coalesce(head, 0);
 END $$;
 
+CREATE OR REPLACE FUNCTION fs.refuse_old_snapshot() RETURNS boolean
+LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+BEGIN
+    RAISE serialization_failure USING MESSAGE = 'The store was upgraded after this read began. Try again.';
+END $$;
+
 -- A row for each fact. The LATERAL lets a join on tx use the index. The series makes the planner expect
 -- a thousand facts in a block and not ten, so that it hashes the log and doesn't read it over and over.
 CREATE OR REPLACE VIEW fs.log_entry AS
     SELECT f.e, b.tx, f.a, b.asserted, f.v_integer, f.v_time, f.v_decimal, f.v_string
-    FROM fs.log b, LATERAL (
+    FROM fs.log_block b, LATERAL (
         SELECT unnest(b.e) AS e, unnest(b.a) AS a, unnest(b.v_integer) AS v_integer, unnest(b.v_time) AS v_time,
                unnest(b.v_decimal) AS v_decimal, unnest(b.v_string) AS v_string, generate_series(1, cardinality(b.a))
-    ) f;
+    ) f
+    -- A snapshot from before the blocks were made would find the log empty.
+    WHERE (SELECT CASE WHEN format >= 2 THEN true ELSE fs.refuse_old_snapshot() END FROM fs.store);
 
 -- Whether anything that the caller's decision rested on has been logged, or erased, since `basis`.
 CREATE OR REPLACE FUNCTION fs.guard_is_broken(basis bigint, idents text[], entities bigint[], with_refs boolean DEFAULT false)
@@ -94,7 +102,7 @@ BEGIN
             INSERT INTO fs.ended (e, tx, ended, a, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref)
             SELECT e, tx, new_tx, a, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref FROM gone
         )
-        INSERT INTO fs.log (tx, asserted, e, a, v_string, v_decimal, v_integer, v_time)
+        INSERT INTO fs.log_block (tx, asserted, e, a, v_string, v_decimal, v_integer, v_time)
         SELECT new_tx, false, array_agg(e), array_agg(a), array_agg(v_string), array_agg(v_decimal),
                array_agg(coalesce(v_ref, v_boolean::integer)), array_agg(coalesce(v_instant, v_date::timestamp AT TIME ZONE 'UTC'))
         FROM gone HAVING array_agg(e) IS NOT NULL;
@@ -107,7 +115,7 @@ BEGIN
         RETURNING e, a, v_string, v_decimal, coalesce(v_ref, v_boolean::integer) AS v_integer,
                   coalesce(v_instant, v_date::timestamp AT TIME ZONE 'UTC') AS v_time
     ), logged AS (
-        INSERT INTO fs.log (tx, asserted, e, a, v_string, v_decimal, v_integer, v_time)
+        INSERT INTO fs.log_block (tx, asserted, e, a, v_string, v_decimal, v_integer, v_time)
         SELECT new_tx, true, array_agg(e), array_agg(a), array_agg(v_string), array_agg(v_decimal),
                array_agg(v_integer), array_agg(v_time)
         FROM added HAVING array_agg(e) IS NOT NULL
@@ -123,7 +131,7 @@ CREATE OR REPLACE FUNCTION fs.refuse_rewrite() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     -- An excise login can reach the log only through factstore.excise, which records what it did.
-    IF TG_OP = 'DELETE' AND TG_TABLE_NAME = 'log'
+    IF TG_OP = 'DELETE' AND TG_TABLE_NAME = 'log_block'
        AND EXISTS (SELECT FROM fs.login WHERE role = session_user AND kind = 'excise') THEN
         RETURN NULL;
     END IF;
@@ -132,10 +140,10 @@ BEGIN
         HINT = 'Retract the fact, or erase it with an excise credential.';
 END $$;
 
-CREATE OR REPLACE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON fs.log
+CREATE OR REPLACE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON fs.log_block
     FOR EACH STATEMENT EXECUTE FUNCTION fs.refuse_rewrite();
 CREATE OR REPLACE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON fs.tx
     FOR EACH STATEMENT EXECUTE FUNCTION fs.refuse_rewrite();
 -- ALWAYS: session_replication_role doesn't switch them off.
-ALTER TABLE fs.log ENABLE ALWAYS TRIGGER append_only;
+ALTER TABLE fs.log_block ENABLE ALWAYS TRIGGER append_only;
 ALTER TABLE fs.tx ENABLE ALWAYS TRIGGER append_only;

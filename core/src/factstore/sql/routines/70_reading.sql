@@ -142,7 +142,7 @@ BEGIN
         (SELECT id FROM fs.tx WHERE actor = writer AND id > since AND id <= as_of ORDER BY id LIMIT most)
         ORDER BY 1
     LOOP
-        total := (SELECT coalesce(sum(cardinality(l.a)), 0) FROM fs.log l WHERE l.tx = changes.tx);
+        total := (SELECT coalesce(sum(cardinality(l.a)), 0) FROM fs.log_block l WHERE l.tx = changes.tx);
         SELECT coalesce(json_agg(json_build_array(f.e, f.a, f.v, f.op)), '[]') INTO facts FROM (
             SELECT l.e, l.a, l.v, l.op FROM factstore.log l WHERE l.tx = changes.tx
             ORDER BY l.e <> l.tx, l.e, l.a, l.op DESC, l.v LIMIT most_facts

@@ -106,10 +106,10 @@ BEGIN
         -- Steps of about 100,000 facts bound the memory.
         next := least(head, (
             SELECT tx FROM (
-                SELECT tx, sum(cardinality(a)) OVER (ORDER BY tx ROWS UNBOUNDED PRECEDING) AS so_far FROM fs.log WHERE tx > reached
+                SELECT tx, sum(cardinality(a)) OVER (ORDER BY tx ROWS UNBOUNDED PRECEDING) AS so_far FROM fs.log_block WHERE tx > reached
             ) blocks WHERE so_far > 100000 ORDER BY tx LIMIT 1));
         PERFORM fs.recount(ARRAY(
-            SELECT DISTINCT e FROM (SELECT unnest(e) AS e, unnest(a) AS a, asserted FROM fs.log WHERE tx > reached AND tx <= next) l
+            SELECT DISTINCT e FROM (SELECT unnest(e) AS e, unnest(a) AS a, asserted FROM fs.log_block WHERE tx > reached AND tx <= next) l
             WHERE e <= reached
             -- Replacing a value changes no count, unless it is a ref.
             GROUP BY e, a HAVING a >= 6000000 OR 2 * sum(asserted::integer) <> count(*)

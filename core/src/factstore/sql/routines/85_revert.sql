@@ -44,7 +44,7 @@ BEGIN
     RETURN json_build_object(
         'head', (SELECT max(id) FROM fs.tx), 'named', named, 'changes_anything', cardinality(turned) > 0,
         'objection', (SELECT min(fs.revert_objection(tx, caller.actor, caller.kind = 'owner')) FROM unnest(named) tx),
-        'facts', (SELECT count(*) FROM (SELECT unnest(a) FROM fs.log WHERE tx = ANY (turned) AND asserted LIMIT most + 1) counted));
+        'facts', (SELECT count(*) FROM (SELECT unnest(a) FROM fs.log_block WHERE tx = ANY (turned) AND asserted LIMIT most + 1) counted));
 END $$;
 
 CREATE OR REPLACE FUNCTION fs.revert_objection(target bigint, writer bigint, is_owner boolean) RETURNS text

@@ -91,10 +91,10 @@ BEGIN
     -- Each block that names the entity is written again without those facts.
     WITH gone AS (DELETE FROM fs.span WHERE e = entity AND a = ANY (numbers) RETURNING tx, ended),
     struck AS (
-        DELETE FROM fs.log WHERE tx = ANY (ARRAY(SELECT tx FROM gone UNION SELECT ended FROM gone)) AND entity = ANY (e)
+        DELETE FROM fs.log_block WHERE tx = ANY (ARRAY(SELECT tx FROM gone UNION SELECT ended FROM gone)) AND entity = ANY (e)
         RETURNING *
     )
-    INSERT INTO fs.log (tx, asserted, e, a, v_integer, v_time, v_decimal, v_string)
+    INSERT INTO fs.log_block (tx, asserted, e, a, v_integer, v_time, v_decimal, v_string)
     SELECT b.tx, b.asserted, rest.* FROM struck b, LATERAL (
         SELECT array_agg(f.e), array_agg(f.a), array_agg(f.v_integer), array_agg(f.v_time), array_agg(f.v_decimal), array_agg(f.v_string)
         FROM unnest(b.e, b.a, b.v_integer, b.v_time, b.v_decimal, b.v_string) f (e, a, v_integer, v_time, v_decimal, v_string)

@@ -91,7 +91,7 @@ LANGUAGE sql STABLE SET work_mem = '256MB' AS $$
     SELECT 'facts that assert what held already, or retract what did not', count(*)
     FROM fs.logged_events() WHERE (entry).asserted = was_asserted
     UNION ALL
-    SELECT 'transactions or attributes that facts name, and that are missing', count(*) FROM (SELECT DISTINCT tx, unnest(a) AS a FROM fs.log) l
+    SELECT 'transactions or attributes that facts name, and that are missing', count(*) FROM (SELECT DISTINCT tx, unnest(a) AS a FROM fs.log_block) l
     WHERE NOT EXISTS (SELECT FROM fs.tx WHERE id = l.tx) OR l.a NOT IN (SELECT id FROM fs.attribute)
     UNION ALL
     SELECT 'transactions out of order in time', count(*)

@@ -2,7 +2,7 @@
 
 -- Views call these with the reader's rights.
 GRANT EXECUTE ON FUNCTION
-    fs.as_text, fs.is_short, fs.is_long, fs.is_within, fs.is_indexed,
+    fs.as_text, fs.is_short, fs.is_long, fs.is_within, fs.is_indexed, fs.refuse_old_snapshot,
     factstore.as_of, factstore.horizon, factstore.transaction_at
 TO :"readers";
 

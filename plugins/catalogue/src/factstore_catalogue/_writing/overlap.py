@@ -10,7 +10,7 @@ from .writer import Writer
 
 
 def write_all(writer: Writer, batches: Iterator[Batch], progress: Callable[[int], object]) -> None:
-    """`progress` is told how many rows have been begun."""
+    """`progress` is told how many rows have been handed on for writing."""
 
     def counted() -> Iterator[Batch]:
         rows = 0

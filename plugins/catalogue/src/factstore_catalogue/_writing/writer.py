@@ -82,13 +82,17 @@ class Writer:
     def write_planned(self, plans: Iterable[Plan], on_written: Callable[[], object]) -> None:
         """Writes what `plan_ahead` gave, up to the first that is refused. That one needs `write`."""
         sent: deque[Plan] = deque()
+        failures: list[Exception] = []
 
         def batches() -> Iterator[list[Fact]]:
-            for plan in plans:
-                if self._turn:
-                    self._turn.take()
-                sent.append(plan)
-                yield plan.facts + self._citation.facts + self._about_export
+            try:
+                for plan in plans:
+                    if self._turn:
+                        self._turn.take()
+                    sent.append(plan)
+                    yield plan.facts + self._citation.facts + self._about_export
+            except Exception as error:
+                failures.append(error)  # or a refusal of the batch before would hide it
 
         def finish(result: TransactResult) -> None:
             self._count(plan := sent.popleft(), result)
@@ -97,13 +101,14 @@ class Writer:
 
         try:
             self._store.load(batches(), guard=Guard(self._basis), on_written=finish)
+        except TransactError:
+            pass
         except FactstoreError as error:
-            if sent and isinstance(error, TransactError):
-                return
-            error.args = (
-                str(error).rpartition("\n")[0],
-            )  # its last line counts batches, not the file's rows
+            if error.batch is not None:  # its last line counts batches, which mean nothing to the user
+                error.args = (str(error).rpartition("\n")[0],)
             raise
+        if failures:
+            raise failures[0]
 
     def write(self, batch: Batch) -> None:
         if self._turn is None:
