@@ -22,7 +22,7 @@ import workload
 from arena import BULK, WITH_PACKS, Contender, orders_for, server
 from scoreboard import Scoreboard
 
-_SINGLES = 300
+_SINGLES = 3000
 _TURNS = 5
 _ASKED = 60
 
@@ -117,13 +117,19 @@ def compare_writes(
     board.add("Bytes per fact", {s.name: sizes[s.name] / int(facts) for s in sides}, 1 / 0.55, less=True)
 
     settle(dsn, sides)
-    singles = write(sides, "orders", range(orders, orders + _TURNS * _SINGLES, _SINGLES), 1)
+    singles = write(sides, "orders", range(orders, orders + _SINGLES, _SINGLES // 15), 1)
     latencies = {name: 1000 * median(s for t in turns for s in t["each"]) for name, turns in singles.items()}
     board.add("One order, ms", latencies, 3.5, less=True)
-    again = turns
-    board.add("Unchanged re-run, facts/s", rates(write(sides, "orders", again, BULK)), 2)
+
+    def passes(*kinds: str) -> dict[str, float]:
+        """A turn is over in a second or two, so five would be too few for a steady median."""
+        return rates(
+            take_turns(sides, [("write", k, first, turns.step, BULK) for k in kinds for first in turns])
+        )
+
+    board.add("Unchanged re-run, facts/s", passes("orders", "orders", "orders"), 2)
     take_turns(sides, [("mark",)])
-    board.add("Replacing values, facts/s", rates(write(sides, "refunds", again, BULK)), 7)
+    board.add("Replacing values, facts/s", passes("refunds", "recharges", "refunds"), 7)
     write(sides, "merges", range(0, 200, 200), 200)
 
 
@@ -137,7 +143,7 @@ def compare_reads(board: Scoreboard, dsn: str, sides: list[Contender], orders: i
         board.add(f"{label}, ms", ask(sides, [("ask", sql)] * 15), 1 / 1.2, less=True)
     point_reads = [("ask", questions.point_read(number), True) for number in numbers]
     board.add("As-of point read, ms", ask(sides, point_reads), 10, less=True)
-    counted = [("stats_after_a_write", orders + _TURNS * _SINGLES + number) for number in range(_TURNS)]
+    counted = [("stats_after_a_write", orders + _SINGLES + number) for number in range(_TURNS)]
     board.add("`stats` after a write, ms", ask(sides, counted), 50, less=True)
     board.add("Peak memory, MB", {side.name: side.ask("peak_megabytes") for side in sides}, None, less=True)
 

@@ -80,12 +80,21 @@ def refund_facts(number: int) -> list[Fact]:
     ]
 
 
+def recharge_facts(number: int) -> list[Fact]:
+    """Two values that replace a refund's."""
+    placed = order(number)
+    return [
+        {"e": placed, "a": "order/status", "v": "paid"},
+        {"e": placed, "a": "order/total", "v": f"{random.Random(number).randrange(500, 30000) / 100:.2f}"},
+    ]
+
+
 def merge_facts(number: int) -> list[Fact]:
     """Every tenth of the first customers is a duplicate of the one before."""
     return [{"e": customer(10 * number + 1), "a": "core/same_as", "v": customer(10 * number)}]
 
 
-KINDS = {"orders": order_facts, "refunds": refund_facts, "merges": merge_facts}
+KINDS = {"orders": order_facts, "refunds": refund_facts, "recharges": recharge_facts, "merges": merge_facts}
 
 
 def batches(kind: str, first: int, count: int, per_transaction: int) -> Iterator[list[Fact]]:

@@ -43,6 +43,8 @@ class Session:
         self._pool = Pool(self._open, places or Places(_CONNECTIONS))
         # Users' SQL never shares a connection with the kernel's own calls.
         self.query_pool = Pool(lambda: load_exactly(self._open()), places or Places(_CONNECTIONS))
+        # Nor do the chores, or the next write would often have to open one and plan its statements anew.
+        self._chores_pool = Pool(self._open, places or Places(1))
         self._vocabulary: Vocabulary | None = None
         self._chores: threading.Thread | None = None
         self._chores_wanted = False
@@ -167,8 +169,9 @@ class Session:
                     return
                 self._chores_wanted = False
             try:
-                self.read("SELECT factstore.catch_up(true)")
-            except FactstoreError as error:
+                with self._chores_pool.connection() as connection:
+                    connection.execute("SELECT factstore.catch_up(true)")
+            except (FactstoreError, psycopg.Error) as error:
                 log.debug("Counting was put off until the next bulk write or `stats`: %s", error)
 
     def close(self) -> None:
@@ -176,3 +179,4 @@ class Session:
             chores.join()
         self._pool.close()
         self.query_pool.close()
+        self._chores_pool.close()
