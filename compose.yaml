@@ -16,6 +16,7 @@ services:
       - postgres
       - --shared_buffers=256MB
       - --max_wal_size=2GB
+      - --wal_writer_delay=10ms
       - --random_page_cost=1.1
       - --jit=off
       # Failed statements and their errors quote values, which may be personal.

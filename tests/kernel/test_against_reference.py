@@ -1,5 +1,6 @@
 """Random histories, compared with the naive fold in reference.py."""
 
+import random
 import secrets
 from collections import Counter
 from datetime import UTC, date, datetime
@@ -180,3 +181,26 @@ def test_the_store_equals_the_fold_of_its_log(factstore_admin):
     )
     run_state_machine_as_test(lambda: StoreAgainstFold(factstore_admin, outcomes), settings=seeded)
     assert min(outcomes[kind] for kind in ("assert", "retract", "rejected", "excised")) >= 5, outcomes
+
+
+def test_large_calls_about_old_entities_equal_the_fold_too(factstore_admin):
+    """Such a call is compared with the store in another way than a small one."""
+    chance, outcomes, keys = random.Random(1), Counter(), [("x/key", str(n)) for n in range(40)]
+    idents = [spec["ident"] for spec in SPECS if spec["ident"] not in ("x/key", "x/alias")]
+
+    def facts_about(e):
+        for a in chance.sample(idents, 6):
+            values = VALUES.get(a, keys[:3])
+            for v in chance.sample(values, chance.choice([1, 1, 2]) if a in ("x/tag", "x/friend") else 1):
+                yield fact(e, a, v, op=chance.choice(["assert", "assert", "retract"]))
+
+    machine = StoreAgainstFold(factstore_admin, outcomes)
+    try:
+        machine.transact_once([fact(key, "x/flag", True) for key in keys])
+        for turn in range(6):
+            newcomer = fact(("x/key", f"new {turn}"), "x/parent", keys[turn])
+            machine.transact_once([newcomer, *(f for key in keys for f in facts_about(key))])
+    finally:
+        machine.teardown()
+    assert outcomes["rejected"] == 0
+    assert outcomes["retract"] > 200

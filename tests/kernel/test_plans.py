@@ -79,6 +79,31 @@ def test_a_write_reads_few_rows_on_a_connection_that_began_on_an_empty_store(sho
     assert read["ended"] == read["log_block"] == 0
 
 
+def test_a_large_write_to_old_entities_passes_over_the_index_once(shop, sql_as):
+    def restate(value):
+        """How often the index on entities is searched, and how many rows it leads to."""
+        call = """select factstore.write(null, false, '{po/number,po/status}', %s::"char"[], %s, %s, %s, %s, %s, %s)"""
+        keys = [f"PO-{n}" for n in range(300)]
+        columns = [["c"] * 300, [1] * 300, keys, list(range(1, 301)), [2] * 300, [value] * 300, [True] * 300]
+        reads = """select pg_stat_get_xact_numscans(i), pg_stat_get_xact_tuples_fetched(i)
+                   from (select 'fs.live_e_a_idx'::regclass) index (i)"""
+        with connection.transaction():
+            before = connection.execute(reads).fetchone()
+            connection.execute(call, columns)
+            return [
+                now - then for now, then in zip(connection.execute(reads).fetchone(), before, strict=True)
+            ]
+
+    connection = sql_as("superuser")
+    for value in "abc":  # so the plan is made on a store that is nearly empty
+        restate(value)
+    shop.transact([f for n in range(2000) for f in order(n)])
+    searches, rows = restate("paid")
+    assert rows == 300
+    assert searches < 50 if connection.info.server_version >= 170000 else searches == 300
+    assert column(shop, """select count(*) from "po/status" where v = 'paid'""") == [300]
+
+
 def test_a_write_and_a_query_each_take_one_round_trip(shop, monkeypatch):
     def work():
         shop.transact([fact(PO, "po/status", "sent"), fact(PO, "po/supplier", SUPPLIER)])

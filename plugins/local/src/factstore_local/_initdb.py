@@ -18,6 +18,7 @@ _DEFAULTS = {
     "work_mem": "16MB",
     "maintenance_work_mem": "128MB",
     "max_wal_size": "2GB",
+    "wal_writer_delay": "10ms",  # so that a bulk write's commit finds most of its WAL on disk already
     "max_locks_per_transaction": "256",  # an upgrade or a restore locks three views for each attribute
     "random_page_cost": "1.1",
     "jit": "off",

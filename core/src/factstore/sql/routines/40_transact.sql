@@ -11,8 +11,8 @@
 --   fact_*             one element per fact; a ref's value is its entity's position
 --   was_facts          the positions of facts that have a `was`, and was_values what they expect
 --
--- Plans are made once per connection, often on an empty store. Every table is therefore reached
--- by a LATERAL index probe and no two arrays are joined, so no plan can turn quadratic.
+-- Plans are made once per connection, often on an empty store. Every table is therefore reached by a
+-- LATERAL index probe or a forced hash join, and no two arrays are joined, so no plan can turn quadratic.
 -- Arrays are unnested in select lists, which stream in order; FROM would copy them first.
 
 -- An entity and an attribute as one number, which is quicker to hash. Two pairs that shared one would only
@@ -45,6 +45,34 @@ CREATE OR REPLACE FUNCTION fs.typed_facts(
     ) f, fs.typed(types[f.k], is_identity[f.k], f.v) v
     OFFSET 0
 $$;
+
+-- What the uncrowded facts of a large call change. One pass over the index and a hash join take the
+-- place of a probe for each fact. At worst it reads every value of the call's entities, once.
+CREATE OR REPLACE FUNCTION fs.compare_in_one_pass(
+    head bigint, stated integer, numbers integer[], types fs.value_type[], is_many boolean[], is_identity boolean[],
+    ids bigint[], fact_entities integer[], fact_attributes integer[], fact_values text[],
+    fact_asserts boolean[], crowded_pairs bigint[],
+    OUT changes fs.change[], OUT logged integer[], OUT retracts boolean, OUT touches_old boolean
+) LANGUAGE plpgsql SET enable_nestloop = off SET enable_mergejoin = off AS $$
+DECLARE
+    wanted integer[] := ARRAY(SELECT numbers[k] FROM (SELECT DISTINCT unnest(fact_attributes[:stated]) AS k) u);
+BEGIN
+    SELECT array_agg(ROW(f.n, f.e, f.a, NULL, f.v_string, f.v_decimal, f.v_boolean, f.v_date, f.v_instant, f.v_ref)::fs.change)
+               FILTER (WHERE f.asserts)
+           || array_agg(ROW(CASE WHEN NOT f.asserts THEN f.n END, l.e, l.a, l.ctid,
+                            l.v_string, l.v_decimal, l.v_boolean, l.v_date, l.v_instant, l.v_ref)::fs.change)
+               FILTER (WHERE l.e IS NOT NULL),
+           array_agg(f.n), count(l.e) > 0, coalesce(bool_or(f.e <= head), false)
+    INTO changes, logged, retracts, touches_old
+    FROM fs.typed_facts(head, stated, numbers, types, is_many, is_identity, ids,
+                        fact_entities, fact_attributes, fact_values, fact_asserts, crowded_pairs, false) f
+    LEFT JOIN fs.live l ON l.e = ANY (ids) AND l.a = ANY (wanted) AND l.e = f.e AND l.a = f.a
+        AND (NOT f.many OR coalesce(l.v_string = f.v_string, l.v_ref = f.v_ref, l.v_decimal = f.v_decimal,
+                                    l.v_instant = f.v_instant, l.v_date = f.v_date, l.v_boolean = f.v_boolean))
+    WHERE f.v_ref IS DISTINCT FROM 0
+        AND f.asserts <> coalesce(l.v_string = f.v_string, l.v_ref = f.v_ref, l.v_decimal = f.v_decimal,
+                                  l.v_instant = f.v_instant, l.v_date = f.v_date, l.v_boolean = f.v_boolean, false);
+END $$;
 
 CREATE OR REPLACE FUNCTION fs.transact(
     writer bigint, is_owner boolean, head bigint, dry_run boolean, idents text[],
@@ -131,27 +159,34 @@ BEGIN
            EXISTS (SELECT FROM fs.erased_identity WHERE a = ANY (identities))
     INTO crowded, keys_may_clash, may_be_erased;
 
-    -- Most facts are alone on their entity and attribute, and meet at most one live value. That is `met`,
-    -- as its retraction, which has a place in the call only if the value is the fact's own.
-    SELECT array_agg(ROW(n, e, a, NULL, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref)::fs.change)
-               FILTER (WHERE asserts)
-           || array_agg(met) FILTER (WHERE (met).e IS NOT NULL),
-           array_agg(n), array_agg(met) FILTER (WHERE (met).e IS NOT NULL) IS NOT NULL, coalesce(bool_or(e <= head), false)
-    INTO changes, logged, retracts, touches_old
-    FROM (
-        SELECT f.*, CASE WHEN f.e <= head THEN (
-            SELECT ROW(CASE WHEN same.yes THEN f.n END, l.e, l.a, l.ctid,
-                       l.v_string, l.v_decimal, l.v_boolean, l.v_date, l.v_instant, l.v_ref)::fs.change
-            FROM fs.live l, LATERAL (SELECT coalesce(
-                l.v_string = f.v_string, l.v_ref = f.v_ref, l.v_decimal = f.v_decimal, l.v_instant = f.v_instant,
-                l.v_date = f.v_date, l.v_boolean = f.v_boolean)) same (yes)
-            WHERE l.e = f.e AND l.a = f.a AND (NOT f.many OR same.yes)
-        ) END AS met
-        FROM fs.typed_facts(head, stated, numbers, types, is_many, is_identity, ids,
-                            fact_entities, fact_attributes, fact_values, fact_asserts, crowded, false) f
-        OFFSET 0
-    ) compared
-    WHERE asserts = ((met).n IS NULL) AND v_ref IS DISTINCT FROM 0;
+    -- Most facts are alone on their entity and attribute, and meet at most one live value.
+    -- Before version 17, the one pass would start afresh for every pairing of an entity and an attribute.
+    IF stated >= 200 AND new_tx - head < cardinality(ids) / 2 AND current_setting('server_version_num')::integer >= 170000 THEN
+        SELECT * INTO changes, logged, retracts, touches_old
+        FROM fs.compare_in_one_pass(head, stated, numbers, types, is_many, is_identity, ids,
+                                    fact_entities, fact_attributes, fact_values, fact_asserts, crowded);
+    ELSE
+        -- `met` is that value as its retraction, which has a place in the call only if the value is the fact's own.
+        SELECT array_agg(ROW(n, e, a, NULL, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref)::fs.change)
+                   FILTER (WHERE asserts)
+               || array_agg(met) FILTER (WHERE (met).e IS NOT NULL),
+               array_agg(n), array_agg(met) FILTER (WHERE (met).e IS NOT NULL) IS NOT NULL, coalesce(bool_or(e <= head), false)
+        INTO changes, logged, retracts, touches_old
+        FROM (
+            SELECT f.*, CASE WHEN f.e <= head THEN (
+                SELECT ROW(CASE WHEN same.yes THEN f.n END, l.e, l.a, l.ctid,
+                           l.v_string, l.v_decimal, l.v_boolean, l.v_date, l.v_instant, l.v_ref)::fs.change
+                FROM fs.live l, LATERAL (SELECT coalesce(
+                    l.v_string = f.v_string, l.v_ref = f.v_ref, l.v_decimal = f.v_decimal, l.v_instant = f.v_instant,
+                    l.v_date = f.v_date, l.v_boolean = f.v_boolean)) same (yes)
+                WHERE l.e = f.e AND l.a = f.a AND (NOT f.many OR same.yes)
+            ) END AS met
+            FROM fs.typed_facts(head, stated, numbers, types, is_many, is_identity, ids,
+                                fact_entities, fact_attributes, fact_values, fact_asserts, crowded, false) f
+            OFFSET 0
+        ) compared
+        WHERE asserts = ((met).n IS NULL) AND v_ref IS DISTINCT FROM 0;
+    END IF;
 
     IF crowded <> '{}' THEN
         -- The others are laid beside all the live values they touch, to keep what differs.
