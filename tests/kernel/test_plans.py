@@ -1,5 +1,7 @@
 """What speed rests on: round trips, and plans that read few rows."""
 
+import re
+
 import psycopg
 import pytest
 
@@ -45,6 +47,49 @@ def test_selective_questions_read_few_pages_with_no_analyze_by_hand(shop, connec
     for as_of in (None, newest(shop) - 1):
         assert pages_read(shop, 'select sum(v) from "po/total"', as_of) > 200
         assert [sql for sql in SELECTIVE if pages_read(shop, sql, as_of) > 60] == []
+
+
+def expected_totals(store):
+    [[[explained]]] = store.query('explain (format json) select e from "po/total"').rows
+    return explained["Plan"]["Plan Rows"]
+
+
+def test_the_planner_knows_of_a_very_large_write_once_it_returns_also_after_a_revert(shop, sql_as):
+    written = shop.transact([f for n in range(3000) for f in order(n)])
+    assert expected_totals(shop) > 2000
+    undone = shop.revert(tx=written.tx)
+    sql_as("superuser").execute("analyze fs.live")  # as autovacuum would
+    assert expected_totals(shop) < 100
+    shop.revert(tx=undone.tx)
+    assert expected_totals(shop) > 2000
+
+
+def test_planning_a_revert_goes_over_its_facts_only_a_few_times(shop, sql_as):
+    written = shop.transact([f for n in range(3000) for f in order(n)])
+    connection, plans = sql_as("superuser"), []
+    connection.execute("load 'auto_explain'")
+    for setting in (
+        "min_duration = 0",
+        "nested_statements = on",
+        "analyze = on",
+        "timing = off",
+        "level = notice",
+    ):
+        connection.execute(f"set auto_explain.log_{setting}")
+    connection.add_notice_handler(lambda notice: plans.append(notice.message_primary))
+    connection.execute("select count(*) from factstore.revert_plan(%s::bigint[])", [[written.tx]])
+    steps = re.findall(r"actual rows=([\d.]+) loops=(\d+)", "\n".join(plans))
+    assert 20_000 < max(float(rows) * int(loops) for rows, loops in steps) < 100_000
+
+
+def test_statistics_that_a_vacuum_holds_up_stay_due(shop, sql_as):
+    vacuum = sql_as("superuser")
+    with vacuum.transaction():
+        vacuum.execute("lock fs.live in share update exclusive mode")
+        written = shop.transact([f for n in range(3000) for f in order(n)])
+        assert vacuum.execute("select tx from fs.counted").fetchall() == [(written.tx,)]
+    sql_as("writer").execute("select factstore.catch_up(true)")
+    assert expected_totals(shop) > 2000
 
 
 def test_strings_are_counted_from_the_index_until_one_is_too_long_for_it(shop, sql_as):

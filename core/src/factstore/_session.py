@@ -153,26 +153,30 @@ class Session:
         self._vocabulary = loaded = Vocabulary(fresh)
         return loaded
 
+    def do_chores(self) -> None:
+        """Catch up the counts and the planner's statistics."""
+        try:
+            with self._chores_pool.connection() as connection:
+                connection.execute("SELECT factstore.catch_up(true)")
+        except (FactstoreError, psycopg.Error) as error:
+            log.debug("Counting was put off until the next bulk write or `stats`: %s", error)
+
     def start_chores(self) -> None:
-        """Catch up the counts and the planner's statistics, beside whatever the caller writes next."""
+        """Do them beside whatever the caller writes next."""
         with self._chores_lock:
             self._chores_wanted = True
             if self._chores is None or not self._chores.is_alive():
-                self._chores = threading.Thread(target=self._do_chores, name="factstore chores", daemon=True)
+                self._chores = threading.Thread(target=self._keep_up, name="factstore chores", daemon=True)
                 self._chores.start()
 
-    def _do_chores(self) -> None:
+    def _keep_up(self) -> None:
         while True:
             with self._chores_lock:
                 if not self._chores_wanted:
                     self._chores = None
                     return
                 self._chores_wanted = False
-            try:
-                with self._chores_pool.connection() as connection:
-                    connection.execute("SELECT factstore.catch_up(true)")
-            except (FactstoreError, psycopg.Error) as error:
-                log.debug("Counting was put off until the next bulk write or `stats`: %s", error)
+            self.do_chores()
 
     def close(self) -> None:
         if chores := self._chores:

@@ -25,6 +25,8 @@ _GUARD_BROKEN = "Something that this call rests on changed after transaction {}.
 _RETRY_SECONDS = 30.0
 # Counting after every small write would double its cost.
 _CHORES_EVERY = 1024
+# A join over this many facts that the planner knows nothing of can run into the time limit.
+_CHORES_AT_ONCE = 20_000
 
 
 def transact(session: Session, facts: object, dry_run: bool, guard: Guard | None) -> TransactResult:
@@ -129,11 +131,12 @@ def parameters_of(call: Call, dry_run: bool) -> list[object]:
 def send(session: Session, parameters: list[object], dry_run: bool) -> dict[str, Any]:
     [(reply,)] = (session.read if dry_run else session.write)(_CALL, parameters, denied=_DENIED)
     outcome: dict[str, Any] = json.loads(reply.decode())
-    if (tx := outcome.get("tx")) and (
-        len(outcome["logged"] or ()) >= _CHORES_EVERY
-        or tx // _CHORES_EVERY != outcome["head"] // _CHORES_EVERY
-    ):
-        session.start_chores()
+    if tx := outcome.get("tx"):
+        logged = len(outcome["logged"] or ())
+        if logged >= _CHORES_AT_ONCE:
+            session.do_chores()
+        elif logged >= _CHORES_EVERY or tx // _CHORES_EVERY != outcome["head"] // _CHORES_EVERY:
+            session.start_chores()
     return outcome
 
 

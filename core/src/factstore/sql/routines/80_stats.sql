@@ -30,7 +30,8 @@ BEGIN
         FROM unnest(entities) x (e) LEFT JOIN fs.spans_of(x.e, earlier, actor_attribute, at_attribute) s ON true
         UNION ALL  -- the entities made since have the IDs in between
         SELECT e, a, v_ref, false, true FROM fs.span
-        WHERE e > earlier AND e <= later AND tx <= later AND (ended IS NULL OR ended > later)
+        WHERE e > earlier AND e <= later AND (ended IS NULL OR ended > later)
+          AND (tx <= later)::integer = 1  -- the planner takes = to be rare, or it would size its hash tables by the store
         UNION ALL
         SELECT id, unnest(ARRAY[actor_attribute, at_attribute]), unnest(ARRAY[actor, NULL]), false, true
         FROM fs.tx WHERE id > earlier AND id <= later
@@ -83,7 +84,7 @@ BEGIN
     )
     INSERT INTO fs.value_count AS c (a, held)
     SELECT a, sum(is_now::integer - was::integer) FROM held WHERE is_now <> was GROUP BY a
-    ON CONFLICT (a) DO UPDATE SET held = c.held + excluded.held;
+    ON CONFLICT (a) DO UPDATE SET held = c.held + excluded.held, analyzed = least(c.analyzed, c.held + excluded.held);
 
     DELETE FROM fs.signature_count c WHERE c.entities = 0;
     DELETE FROM fs.ref_count WHERE refs = 0;
@@ -121,16 +122,19 @@ BEGIN
 END $$;
 
 -- Autovacuum never analyzes a partitioned table, and views plan badly without its statistics.
--- This does it whenever an attribute has tripled since the last time.
+-- This does it whenever an attribute has tripled from its fewest values since the last time: autovacuum
+-- may have analyzed a partition just then. The time-out is long enough to make autovacuum give way.
 CREATE OR REPLACE FUNCTION fs.analyze_if_grown() RETURNS void
-LANGUAGE plpgsql AS $$
+LANGUAGE plpgsql SET lock_timeout = '2s' AS $$
 BEGIN
     IF EXISTS (SELECT FROM fs.value_count
                WHERE held > 3 * analyzed + greatest(500, (SELECT sum(held) FROM fs.value_count) / 200)) THEN
         LOCK TABLE fs.stats_lock IN SHARE UPDATE EXCLUSIVE MODE;
         UPDATE fs.value_count SET analyzed = held;
-        ANALYZE (SKIP_LOCKED) fs.span, fs.attribute;
+        ANALYZE fs.span, fs.attribute;
     END IF;
+EXCEPTION WHEN lock_not_available THEN
+    NULL;  -- it stays due, and the counts are kept
 END $$;
 
 CREATE OR REPLACE FUNCTION factstore.catch_up(with_analyze boolean) RETURNS void

@@ -66,7 +66,8 @@ $$;
 CREATE OR REPLACE FUNCTION factstore.revert_plan(reverting bigint[])
 RETURNS TABLE (e bigint, a integer, v text, step text, by_tx bigint)
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
--- As in fs.recount: probe tables by index, and join the results by hash.
+-- As in fs.recount: probe tables by index, and join the results by hash. An OFFSET 0 around the
+-- probes keeps such a join from moving in among them, where it would be made afresh for each.
 SET enable_seqscan = off SET enable_bitmapscan = off SET enable_nestloop = off SET enable_memoize = off SET jit = off
 SET work_mem = '256MB' SET DateStyle = 'ISO, YMD' SET TimeZone = 'UTC' AS $$
     WITH turned AS MATERIALIZED (SELECT unnest(fs.turned_by(reverting)) AS tx),
@@ -79,10 +80,11 @@ SET work_mem = '256MB' SET DateStyle = 'ISO, YMD' SET TimeZone = 'UTC' AS $$
     ), pair AS (
         SELECT e, a FROM logged WHERE NOT is_provenance
         UNION  -- what an earlier revert had to leave may have lost its last use now
-        SELECT l.e, l.a
-        FROM (SELECT e FROM logged WHERE NOT is_provenance UNION SELECT target FROM logged) near,
-             LATERAL (SELECT e, a, tx FROM fs.live WHERE e = near.e AND e <> tx OFFSET 0) l
-        WHERE EXISTS (SELECT FROM undone_before) AND l.tx IN (SELECT tx FROM undone_before)
+        SELECT e, a FROM (
+            SELECT l.* FROM (SELECT e FROM logged WHERE NOT is_provenance UNION SELECT target FROM logged) near,
+                 LATERAL (SELECT e, a, tx FROM fs.live WHERE e = near.e AND e <> tx OFFSET 0) l
+            WHERE EXISTS (SELECT FROM undone_before) OFFSET 0
+        ) nearby WHERE tx IN (SELECT tx FROM undone_before)
     ), event AS (
         SELECT p.e, p.a, t.is_identity, t.ident LIKE 'fs/%' AS is_kernel, x.tx, x.asserts, x.v, s.ended IS NULL AS is_live,
                CASE WHEN t.many THEN fs.as_text(v_string, trim_scale(v_decimal), v_boolean, v_date, v_instant, v_ref) END AS slot,
@@ -111,13 +113,16 @@ SET work_mem = '256MB' SET DateStyle = 'ISO, YMD' SET TimeZone = 'UTC' AS $$
         SELECT ARRAY(SELECT id FROM fs.attribute t WHERE id >= 6000000 AND (
             SELECT true FROM fs.live WHERE a = t.id AND a >= 6000000 LIMIT 1)) AS numbers
     ), staying AS (
-        SELECT k.e, use.tx, use.e = use.tx AS is_citation, use.e = k.e AND t.is_identity AS is_key, use.tx > k.keyed_tx AS is_later
-        FROM losing_key k, LATERAL (
-            SELECT e, a, tx FROM fs.live WHERE e = k.e
-            UNION ALL
-            SELECT l.* FROM unnest((SELECT numbers FROM ref_attribute)) number,
-                 LATERAL (SELECT e, a, tx FROM fs.live WHERE a = number AND v_ref = k.e AND a >= 6000000 OFFSET 0) l
-            OFFSET 0
+        SELECT use.keyed AS e, use.tx, use.e = use.tx AS is_citation, use.e = use.keyed AND t.is_identity AS is_key,
+               use.tx > use.keyed_tx AS is_later
+        FROM (
+            SELECT k.e AS keyed, k.keyed_tx, found.* FROM losing_key k, LATERAL (
+                SELECT e, a, tx FROM fs.live WHERE e = k.e
+                UNION ALL
+                SELECT l.* FROM unnest((SELECT numbers FROM ref_attribute)) number,
+                     LATERAL (SELECT e, a, tx FROM fs.live WHERE a = number AND v_ref = k.e AND a >= 6000000 OFFSET 0) l
+                OFFSET 0
+            ) found OFFSET 0
         ) use JOIN fs.attribute t ON t.id = use.a
         WHERE NOT (use.e = use.tx AND use.tx IN (SELECT tx FROM void))
           AND NOT EXISTS (SELECT FROM change c WHERE c.e = use.e AND c.a = use.a AND c.held_tx = use.tx)
