@@ -4,6 +4,7 @@
 """
 
 import argparse
+import math
 import resource
 import time
 from collections.abc import Callable, Iterable
@@ -56,7 +57,12 @@ def measure(store: factstore.Store, orders: int, spare: int) -> dict[str, float]
 
     figures["`stats` after a write, ms"] = milliseconds(counting())
     for label, sql in questions.TOTALS.items():
-        figures[f"{label}, ms"] = milliseconds([partial(store.query, sql)] * 3)
+        try:
+            figures[f"{label}, ms"] = milliseconds([partial(store.query, sql)] * 3)
+        except factstore.QueryError as error:
+            if "time limit" not in str(error):
+                raise
+            figures[f"{label}, ms"] = math.inf
     return figures | {"Peak memory, MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024}
 
 
@@ -81,7 +87,8 @@ def main() -> None:
         [size] = [found.bytes for found in admin.stores()]
     print(f"| | A tenth | {facts:,} values |\n|---|---|---|")
     for label, figure in small.items():
-        print(f"| {label} | {shown(figure)} | {shown(large[label])} |")
+        cells = [shown(one) if one < math.inf else "Over the time limit" for one in (figure, large[label])]
+        print(f"| {label} | {' | '.join(cells)} |")
     print(f"\nThe store takes {(size or 0) / 1e9:.1f} GB.")
 
 
