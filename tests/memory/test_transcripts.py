@@ -75,7 +75,10 @@ def test_what_is_no_request_leaves_the_reason_alone(said, between):
             "Rename it",
         ),
         (lambda t: t.queued([{"type": "text", "text": "Use Redis there"}]), "Use Redis there"),
-        (lambda t: t.user(COMMAND.format("fix-issue", "12")).user("Its body", isMeta=True), "/fix-issue 12"),
+        (
+            lambda t: t.user(COMMAND.format("deploy", "staging")).user("Its body", isMeta=True),
+            "/deploy staging",
+        ),
         (lambda t: t.user("<scheduled-task>Tidy up</scheduled-task>"), None),
     ],
 )

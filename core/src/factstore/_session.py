@@ -162,7 +162,7 @@ class Session:
             log.debug("Counting was put off until the next bulk write or `stats`: %s", error)
 
     def start_chores(self) -> None:
-        """Do them beside whatever the caller writes next."""
+        """Run `do_chores` beside whatever the caller writes next."""
         with self._chores_lock:
             self._chores_wanted = True
             if self._chores is None or not self._chores.is_alive():
