@@ -27,12 +27,14 @@ if TYPE_CHECKING:
         Verification,
     )
     from ._admin.packs import Installed
+    from ._admin.upkeep import Pathlike
     from ._errors import (
         AdminError,
         Conflict,
         ConnectionFailed,
         ExcisionError,
         FactstoreError,
+        Forbidden,
         FormatMismatch,
         InstallRefused,
         OutcomeUnknown,
@@ -54,17 +56,20 @@ if TYPE_CHECKING:
     )
     from ._home import home
     from ._plugins import plugin_manager
+    from ._reading.query import Parameters
     from ._reading.reader import Reader
     from ._results import (
         Attribute,
         AttributeUsage,
         Changes,
         Entity,
+        EntityRef,
         Fact,
         Guard,
         LeftAlone,
         LoadResult,
         NearMatch,
+        Point,
         QueryResult,
         Referrers,
         RefLink,
@@ -77,6 +82,7 @@ if TYPE_CHECKING:
         TransactResult,
         Value,
     )
+    from ._session import TimeLimitReached
     from ._shortcuts import (
         changes,
         check,
@@ -89,7 +95,7 @@ if TYPE_CHECKING:
         stats,
         transact,
     )
-    from ._store import Store, connect
+    from ._store import Facts, Store, connect
     from ._writing.batch import Batch
 
 __version__ = "0.1.0"
@@ -110,13 +116,16 @@ __all__ = [
     "Credential",
     "CredentialInfo",
     "Entity",
+    "EntityRef",
     "Erasure",
     "ExcisionError",
     "ExportInfo",
     "Fact",
+    "Facts",
     "FactstoreError",
     "Fault",
     "Finding",
+    "Forbidden",
     "FormatMismatch",
     "Guard",
     "Image",
@@ -127,9 +136,12 @@ __all__ = [
     "NearMatch",
     "OutcomeUnknown",
     "PackStatus",
+    "Parameters",
+    "Pathlike",
     "PermissionDenied",
     "PersonalDataRule",
     "PersonalDataSwitch",
+    "Point",
     "QueryError",
     "QueryResult",
     "Reader",
@@ -144,6 +156,7 @@ __all__ = [
     "Stats",
     "Store",
     "StoreInfo",
+    "TimeLimitReached",
     "ToErase",
     "Token",
     "Tool",
@@ -179,8 +192,11 @@ _MODULES = (
     "_extension",
     "_results",
     "_shortcuts",
+    "_store",
+    "_session",
     "_writing.batch",
     "_admin",
+    "_admin.upkeep",
 )
 
 if not TYPE_CHECKING:

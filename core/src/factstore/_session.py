@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 
 class TimeLimitReached(QueryError):
-    """Asking another server would only take as long again."""
+    """A query ran out of time. Asking another server would only take as long again."""
 
 
 def is_disconnection(error: psycopg.Error) -> bool:

@@ -8,9 +8,13 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ._load import load
+    from ._mapping import MappingError
     from ._report import Doubt, FileReport, Linked, Problem, Report
+    from ._tables import TableError
 
-__all__ = ["Doubt", "FileReport", "Linked", "Problem", "Report", "load"]
+__all__ = ["Doubt", "FileReport", "Linked", "MappingError", "Problem", "Report", "TableError", "load"]
+
+_HOMES = {"MappingError": "_mapping", "TableError": "_tables", "load": "_load"}
 
 if not TYPE_CHECKING:
 
@@ -18,4 +22,4 @@ if not TYPE_CHECKING:
         """Imported on first use, because every run of the CLI loads this package."""
         if name not in __all__:
             raise AttributeError(f"module 'factstore_catalogue' has no attribute {name!r}")
-        return getattr(import_module("._load" if name == "load" else "._report", __name__), name)
+        return getattr(import_module(f".{_HOMES.get(name, '_report')}", __name__), name)

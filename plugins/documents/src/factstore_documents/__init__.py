@@ -12,14 +12,17 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from ._document import Document, UnreadableDocument
     from ._reading import open_document, read
-    from ._statements.given import StatementsRefused
+    from ._reading.disk import OnSkip
+    from ._statements.given import Problem, StatementsRefused
     from ._statements.record import Outcome, Recorded, record
     from ._statements.sources import disagreements
     from ._statements.withdraw import withdraw
 
 __all__ = [
     "Document",
+    "OnSkip",
     "Outcome",
+    "Problem",
     "Recorded",
     "StatementsRefused",
     "UnreadableDocument",
@@ -36,6 +39,8 @@ _HOMES = {
     "UnreadableDocument": "_document",
     "open_document": "_reading",
     "read": "_reading",
+    "OnSkip": "_reading.disk",
+    "Problem": "_statements.given",
     "StatementsRefused": "_statements.given",
     "Outcome": "_statements.record",
     "Recorded": "_statements.record",

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import factstore
 
+from ._messages import LocalError, explained_os_errors
+
 if TYPE_CHECKING:
     from ._server import Server
 
-__all__ = ["LocalPostgres"]
+__all__ = ["LocalError", "LocalPostgres"]
 
 
 class LocalPostgres:
@@ -24,7 +26,7 @@ class LocalPostgres:
 
     `home` defaults to `factstore.home()`. `major` is the Postgres version to create, and an existing
     server of another version is refused. `settings` are Postgres parameters: they apply from the next
-    time the server starts, and are remembered until others are given. Failures raise `FactstoreError`.
+    time the server starts, and are remembered until others are given. Failures raise `LocalError`.
     """
 
     def __init__(
@@ -65,8 +67,6 @@ class LocalPostgres:
 
     @contextmanager
     def _server(self) -> Iterator["Server"]:
-        from ._messages import LocalError, explained_os_errors
-
         if sys.platform == "win32":
             raise LocalError(
                 "The local Postgres does not run on Windows. Run factstore in WSL, or set "

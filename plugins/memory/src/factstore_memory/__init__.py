@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from ._consolidate import consolidate
     from ._forget import forget
-    from ._model import Entity, Link, Memory, MemoryRefused, Remembered
+    from ._model import Entity, Link, Memory, MemoryRefused, Remembered, Status
     from ._recall import recall
     from ._redaction import redact
     from ._remember import remember_all
@@ -22,6 +22,7 @@ __all__ = [
     "Memory",
     "MemoryRefused",
     "Remembered",
+    "Status",
     "consolidate",
     "forget",
     "recall",
