@@ -239,7 +239,7 @@ def test_a_missing_pack_is_named(loaded, store_name):
 
 
 @pytest.mark.parametrize(("reverted", "other"), [("2026-01-31", "2026-02-28"), ("2026-02-28", "2026-01-31")])
-def test_a_revert_names_the_exports_to_load_again(write, store, connect_as, caplog, reverted, other):
+def test_a_revert_leaves_what_another_export_lists(write, store, connect_as, reverted, other):
     files = {
         day: write(f"{day}.csv", f"{ORDERS},Notes", f"#1,paid,5.00,1,5.00,A,{day}")
         for day in (reverted, other)
@@ -247,6 +247,4 @@ def test_a_revert_names_the_exports_to_load_again(write, store, connect_as, capl
     load(first := connect_as("first"), files[reverted], exported_at=reverted)
     load(store, files[other], exported_at=other)
     first.revert(actor="first", since=0)
-    assert (f"{other}.csv" in caplog.text, f"{reverted}.csv" in caplog.text) == (True, False)
-    load(store, files[other])
     assert status(store) == "paid"

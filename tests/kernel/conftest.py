@@ -14,7 +14,7 @@ SCHEMA = """
         SELECT concat_ws(' ', c.oid::regclass, c.relkind, c.relowner::regrole, c.relacl, pg_get_viewdef(c.oid),
                          pg_get_indexdef(c.oid), a.attname, a.atttypid::regtype)
         FROM pg_class c LEFT JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0
-        WHERE c.relnamespace::regnamespace::text IN ('fs', 'factstore', 'current', 'history', 'fs_present', 'fs_short')
+        WHERE c.relnamespace::regnamespace::text ~ '^(fs|fs_present|fs_short|fs_known|factstore|current|history)$'
         UNION ALL
         SELECT concat_ws(' ', oid::regprocedure, proowner::regrole, proacl, proconfig, prosecdef, prosrc)
         FROM pg_proc WHERE pronamespace::regnamespace::text IN ('fs', 'factstore')

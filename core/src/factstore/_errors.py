@@ -104,6 +104,10 @@ class RevertError(FactstoreError):
     """A revert was refused, and nothing was written."""
 
 
+class MoveError(FactstoreError):
+    """An attribute was not moved, and nothing was written."""
+
+
 class PermissionDenied(FactstoreError):
     """This kind of credential may not make the call."""
 

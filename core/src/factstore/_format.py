@@ -7,11 +7,13 @@ from ._errors import FormatMismatch
 
 # Raise it when Python comes to need something that a format lacks. Until then, programs can be upgraded before stores.
 _OLDEST_USABLE = 1
+# The first with claims. In an earlier one, only plain reads and writes work.
+CLAIMS_FORMAT = 3
 
 
 @cache
 def scripts(folder: str) -> tuple[str, ...]:
-    """The files in sql/migrations or sql/routines, in order."""
+    """The files in sql/migrations, sql/routines or sql/conversions, in order."""
     found = [file for file in (files("factstore") / "sql" / folder).iterdir() if file.name.endswith(".sql")]
     return tuple(file.read_text("utf-8") for file in sorted(found, key=lambda file: file.name))
 

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import pluggy
 
+from ._errors import FormatMismatch
+
 if TYPE_CHECKING:
     from importlib.resources.abc import Traversable
 
@@ -57,6 +59,15 @@ def _load_entry_points(manager: pluggy.PluginManager) -> None:
                     manager.unregister(name=entry.name)
                 warn_of(entry.name, "failed to load", error)
                 _failures[entry.name] = f"{type(error).__name__}: {error}"
+
+
+def built_in_plugins() -> list[str]:
+    """The names of the plugins and packs that come with factstore."""
+    from importlib_metadata import distribution
+
+    return [
+        entry.name for entry in distribution("factstore-framework").entry_points if entry.group in _GROUPS
+    ]
 
 
 def load_failures() -> dict[str, str]:
@@ -122,6 +133,8 @@ def collect(hook: str, failed: set[str] | None = None, **arguments: object) -> I
             items = list(
                 implementation.function(*(arguments[name] for name in implementation.argnames)) or ()
             )
+        except FormatMismatch:
+            raise  # no fault of the plugin's, and it names the fix
         except Exception as error:
             warn_of(implementation.plugin_name, f"failed in {hook}", error)
             if failed is not None:

@@ -48,7 +48,11 @@ class Guard:
 
 @dataclass
 class TransactResult:
-    """What a call to `transact` did, or would do. `tx` is None if nothing was written."""
+    """What a call to `transact` did, or would do. `tx` is None if nothing was written.
+
+    In a call with a source, `outranked` lists the facts whose value another claim keeps from being current,
+    or that are upcoming. `derived` are those of `facts` that the call did not give, but that follow from its claims.
+    """
 
     tx: int | None
     at: datetime | None
@@ -59,6 +63,8 @@ class TransactResult:
     dry_run: bool
     errors: list[dict[str, Any]]
     unknown_attributes: list[str]
+    outranked: list[int] = field(default_factory=list)
+    derived: list[Fact] = field(default_factory=list)
 
     def _defer(self, **builders: Callable[[], list[Any]]) -> "TransactResult":
         self._builders = builders
@@ -107,6 +113,16 @@ class RevertResult:
 
 
 @dataclass(frozen=True)
+class MoveResult:
+    """How many current and upcoming `values` moved, and how many earlier ones were `left_out` as unfit."""
+
+    tx: int | None
+    values: int
+    left_out: int
+    dry_run: bool
+
+
+@dataclass(frozen=True)
 class ToErase:
     """How many of an entity's logged `facts` an excision would erase, by attribute, and `rows`, by pack's table."""
 
@@ -117,12 +133,16 @@ class ToErase:
 
 @dataclass(frozen=True)
 class QueryResult:
-    """`as_of` is the transaction that the answer is as of. `truncated` says that rows were left out."""
+    """`as_of` is the transaction that the answer is as of. `truncated` says that rows were left out.
+
+    `notes` are sentences about the answer, which a person should see.
+    """
 
     columns: list[str]
     rows: list[list[Any]]
     truncated: bool
     as_of: int
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -210,9 +230,25 @@ class Changes:
     more: bool
 
 
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """A source's word, recorded in `tx`, that an entity has a value."""
+
+    e: int
+    a: str
+    v: Any
+    source: int
+    counts_from: datetime
+    valid_from: datetime | None
+    tx: int
+
+
 @dataclass(frozen=True)
 class Value:
-    """A value and why it is there: `tx_facts` are the facts about its transaction. Plugins fill `notes`."""
+    """A value and why it is there: `tx_facts` are the facts about its transaction. Plugins fill `notes`.
+
+    `claims` are the highest of the standing sources that give it. `duplicate` is the merged entity that has it, if any.
+    """
 
     a: str
     v: Any
@@ -223,15 +259,21 @@ class Value:
     at: datetime
     tx_facts: list[Fact]
     notes: dict[str, Any] = field(default_factory=dict)
+    claims: list[Claim] = field(default_factory=list)
+    duplicate: int | None = None
 
 
 @dataclass(frozen=True)
 class Referrers:
-    """`count` entities refer to this one through attribute `a`; `entities` holds the first of them."""
+    """`count` entities refer to this one through attribute `a`; `entities` holds the first of them.
+
+    With `duplicate`, they refer to that entity, which is merged into this one.
+    """
 
     a: str
     count: int
     entities: list[int]
+    duplicate: int | None = None
 
 
 @dataclass(frozen=True)
@@ -240,6 +282,9 @@ class Entity:
 
     `related` describes the other entities that appear: all values of those that transactions cite,
     and the identities of the rest. `omitted` counts, by attribute, the values that a limit left out.
+
+    `duplicates` are merged into this one. Their values are among `values` where it has none of its own or
+    takes many, and otherwise `shadowed`. `upcoming` claims are valid from a later time.
     """
 
     e: int
@@ -248,3 +293,6 @@ class Entity:
     referrers: list[Referrers]
     related: dict[int, dict[str, Any]]
     omitted: dict[str, int]
+    upcoming: list[Claim] = field(default_factory=list)
+    duplicates: list[int] = field(default_factory=list)
+    shadowed: list[Value] = field(default_factory=list)

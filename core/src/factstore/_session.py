@@ -8,8 +8,16 @@ from typing import Any, TypeVar
 import psycopg
 
 from ._connections import Connection, Places, Pool, open_connection, parse_dsn
-from ._errors import ConnectionFailed, FactstoreError, OutcomeUnknown, PermissionDenied, QueryError
-from ._format import require_usable
+from ._errors import (
+    ConnectionFailed,
+    FactstoreError,
+    FormatMismatch,
+    OutcomeUnknown,
+    PermissionDenied,
+    QueryError,
+)
+from ._format import current_format, require_usable
+from ._plugins import plugin_manager
 from ._reading.loaders import load_exactly
 from ._vocabulary.catalog import Vocabulary
 from ._wire import Prepared, run_prepared
@@ -17,7 +25,11 @@ from ._wire import Prepared, run_prepared
 log = logging.getLogger("factstore")
 
 _CONNECTIONS = 8
-_OVERTAKEN_BY_AN_UPGRADE = (psycopg.errors.SerializationFailure, psycopg.errors.UndefinedTable)
+_OVERTAKEN_BY_AN_UPGRADE = (
+    psycopg.errors.SerializationFailure,
+    psycopg.errors.UndefinedTable,
+    psycopg.errors.DeadlockDetected,
+)
 
 T = TypeVar("T")
 
@@ -35,6 +47,12 @@ def reason_of(error: psycopg.Error) -> str:
     return error.diag.message_primary or str(error).split("\n")[0]
 
 
+def offer_upgrade(connection: Connection, store: str) -> bool:
+    """Whether a plugin that looks after this server has upgraded the store."""
+    address = connection.info
+    return bool(plugin_manager().hook.upgrade_store(host=address.host, port=address.port, store=store))
+
+
 class Session:
     def __init__(self, dsn: str, places: Places | None = None) -> None:
         """Sessions that are given the same `places` share that limit on connections."""
@@ -46,6 +64,7 @@ class Session:
         # Nor do the chores, or the next write would often have to open one and plan its statements anew.
         self._chores_pool = Pool(self._open, places or Places(1))
         self._vocabulary: Vocabulary | None = None
+        self._upgrade_offered = False
         self._chores: threading.Thread | None = None
         self._chores_wanted = False
         self._chores_lock = threading.Lock()
@@ -63,6 +82,10 @@ class Session:
                 ) from None
             except psycopg.Error as error:
                 raise ConnectionFailed(f"Could not open the store {self.name}: {reason_of(error)}") from None
+            if version < current_format() and not self._upgrade_offered:
+                self._upgrade_offered = True
+                if offer_upgrade(connection, self.name):
+                    version = current_format()
             require_usable(self.name, version)
         except BaseException:
             connection.close()
@@ -152,6 +175,26 @@ class Session:
         require_usable(self.name, fresh["format"])
         self._vocabulary = loaded = Vocabulary(fresh)
         return loaded
+
+    def has_claims(self) -> bool:
+        """An earlier format is asked about again, since the store may have been upgraded."""
+        return self.cached_vocabulary().has_claims or self.vocabulary().has_claims
+
+    def require_claims(self, action: str) -> None:
+        if not self.has_claims():
+            raise FormatMismatch(
+                f"{action} needs a newer format than the store {self.name} has. "
+                f"Its owner can run: factstore upgrade {self.name}"
+            )
+
+    def settle(self) -> bool:
+        """Let the values that have fallen due take effect. False if the server takes no write just now."""
+        try:
+            self.read("SELECT factstore.settle()")
+        except (QueryError, PermissionDenied) as error:
+            log.debug("Values that are due have not taken effect: %s", error)
+            return False
+        return True
 
     def do_chores(self) -> None:
         """Catch up the counts and the planner's statistics."""

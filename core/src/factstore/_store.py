@@ -10,10 +10,11 @@ from . import _limits as limits
 from ._connections import Places
 from ._errors import ConnectionFailed, FactstoreError, QueryError
 from ._plugins import collect, plugin_manager
-from ._reading.arguments import point_text, positive, transaction_at
+from ._reading.arguments import point_text, positive, settled_transaction_at, transaction_at
 from ._reading.changes import read_changes
+from ._reading.duplicates import with_duplicates
 from ._reading.entity import read_entity
-from ._reading.query import Parameters, bind, run_query
+from ._reading.query import Parameters, bind, run_query, run_query_known_at
 from ._reading.reader import Reader
 from ._reading.stats import read_stats
 from ._replica import session_for
@@ -25,6 +26,7 @@ from ._results import (
     Fact,
     Guard,
     LoadResult,
+    MoveResult,
     Point,
     QueryResult,
     RegisterResult,
@@ -92,7 +94,24 @@ class Store:
         """Close the connections, once any counting after a bulk write is done."""
         self._session.close()
 
-    def transact(self, facts: Facts, *, dry_run: bool = False, guard: Guard | None = None) -> TransactResult:
+    def head(self) -> int:
+        """The newest transaction's ID."""
+        return settled_transaction_at(self._session, None)
+
+    def require_claims(self, action: str) -> None:
+        """Raise FormatMismatch, which names the upgrade that `action` needs, if the store's format has no claims."""
+        self._session.require_claims(action)
+
+    def transact(
+        self,
+        facts: Facts,
+        *,
+        dry_run: bool = False,
+        guard: Guard | None = None,
+        source: EntityRef | None = None,
+        issued_at: datetime | date | str | None = None,
+        series: str | None = None,
+    ) -> TransactResult:
         """Write facts as one transaction, or raise a TransactError that lists every problem.
 
         The result has `tx` (None if nothing changed), `at`, `tempids`, `lookups`, the `facts` that
@@ -104,8 +123,13 @@ class Store:
             {"e": 1042, "a": "po/status", "v": "ready", "was": "sent"}      # compare and set
             {"e": 1042, "a": "po/etd", "v": "2026-05-01", "op": "retract"}
             {"e": "tmp:tx", "a": "core/evidence", "v": ["document/hash", sha256]}
+
+        With a `source`, usually a document/hash lookup, the facts are its claims as of `issued_at`, or else of the
+        source's own date. They are kept whether or not they change anything, and take effect unless a later
+        claim outranks them. Such a fact may have a `valid_from`. `series` names a run of exports that restate
+        the same records, for the ops `blank` and `all_parts`. docs/claims.md has the rule.
         """
-        return transact(self._session, facts, dry_run, guard)
+        return transact(self._session, facts, dry_run, guard, source, issued_at, series)
 
     def load(
         self,
@@ -113,6 +137,9 @@ class Store:
         *,
         guard: Guard | None = None,
         on_written: Callable[[TransactResult], object] | None = None,
+        source: EntityRef | None = None,
+        issued_at: datetime | date | str | None = None,
+        series: str | None = None,
     ) -> LoadResult:
         """Write each batch as `transact` would, in order, preparing the next while Postgres writes this one.
 
@@ -123,7 +150,7 @@ class Store:
         """
         from ._writing.load import load
 
-        return load(self._session, batches, guard, on_written)
+        return load(self._session, batches, guard, on_written, source, issued_at, series)
 
     def check(self, facts: Facts) -> list[dict[str, Any]]:
         """The problems that types, validators and personal-data rules find, as dicts of `index` and `message`.
@@ -142,6 +169,15 @@ class Store:
         from ._vocabulary.register import register
 
         return register(self._session, attributes)
+
+    def move_attribute(self, old: str, new: str, *, dry_run: bool = False) -> MoveResult:
+        """Move an attribute's values and claims to another that is registered, or raise MoveError.
+
+        Values are converted to its type, and keep their sources and dates. `old` is then replaced by `new`, for good.
+        """
+        from ._writing.move import move_attribute
+
+        return move_attribute(self._session, old, new, dry_run)
 
     def search_attributes(self, text: str, *, limit: int = 10) -> list[Attribute]:
         """The attributes whose name or doc fits the text, best first."""
@@ -182,21 +218,35 @@ class Store:
         moment = _instant_of(known_at)
         rewritten = plugin_manager().hook.rewrite_for_known_at(store=self, sql=statement, known_at=moment)
         if rewritten is None:
-            raise QueryError(
-                "No plugin provides known_at for this store. as_of shows what the store itself held at a time."
-            )
+            return run_query_known_at(self._session, statement, *bounds, moment)
         return run_query(self._session, rewritten, *bounds, moment.isoformat())
 
     def entity(
-        self, ref: EntityRef, *, as_of: Point | None = None, history: bool = False, limit: int | None = 1000
+        self,
+        ref: EntityRef,
+        *,
+        as_of: Point | None = None,
+        history: bool = False,
+        limit: int | None = 1000,
+        duplicates: bool = True,
     ) -> Entity:
         """An entity's values, each with who wrote it, when and on what evidence, and who refers to it.
 
         `history` adds earlier values and their retractions. `limit` keeps the newest for each attribute.
+        `duplicates` adds the values and referrers of the entities that are merged into this one, marked as theirs.
         """
-        entity = read_entity(self._session, ref, as_of, history, limit)
-        list(collect("annotate_entity", store=self, entity=entity))
-        return entity
+
+        def read(ref: EntityRef, as_of: Point | None) -> Entity:
+            entity = read_entity(self._session, ref, as_of, history, limit)
+            list(collect("annotate_entity", store=self, entity=entity))
+            return entity
+
+        if as_of is None and self._session.has_claims():
+            self._session.settle()
+        entity = read(ref, as_of)
+        return (
+            with_duplicates(self._session, entity, lambda e: read(e, entity.as_of)) if duplicates else entity
+        )
 
     def resolve(self, refs: Iterable[EntityRef], *, as_of: Point | None = None) -> list[int | None]:
         """The ID that each lookup finds, or None."""
@@ -228,13 +278,16 @@ class Store:
         tx: int | None = None,
         actor: int | str | None = None,
         since: Point | None = None,
+        file: str | os.PathLike[str] | None = None,
+        source: EntityRef | None = None,
         dry_run: bool = False,
     ) -> RevertResult:
-        """Undo one transaction, or those of an actor after `since`, in a new one that can itself be reverted.
+        """Undo one transaction, an actor's after `since`, or all that rest on a `file` or a `source`.
 
+        The revert is a new transaction, which can itself be reverted.
         Values that others have changed since are `left`. A writer may revert its own work, an owner anyone's.
         """
-        return revert(self, self._session, tx, actor, since, dry_run)
+        return revert(self, self._session, tx, actor, since, file, source, dry_run)
 
     def excise(
         self, entity: EntityRef, attributes: Sequence[str] | None = None, *, duplicates: bool = False

@@ -140,6 +140,17 @@ def encode_instant(value: object) -> str:
         raise BadValue("an instant must lie within the years 1 to 9999 in UTC") from None
 
 
+def encode_moment(value: object) -> str:
+    """An instant, or the start of a date in UTC."""
+    if (isinstance(value, date) and not isinstance(value, datetime)) or (
+        isinstance(value, str) and _DATE(value)
+    ):
+        return f"{encode_date(value)}T00:00:00+00:00"
+    if not (isinstance(value, datetime) or (isinstance(value, str) and _INSTANT(value))):
+        raise BadValue(f'expected a date such as "2026-03-15", or an instant with a zone, got {show(value)}')
+    return encode_instant(value)
+
+
 def encode_id(value: object) -> str:
     if not isinstance(value, int) or isinstance(value, bool):
         raise BadValue(f"expected an entity's integer ID, got {show(value)}")

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
         PersonalDataSwitch,
         Reader,
         Reversal,
+        RevertResult,
         Store,
         Tool,
         Validator,
@@ -72,7 +73,7 @@ def register_hookspecs() -> Iterable[object]:
 
 @hookspec(firstresult=True)
 def rewrite_for_known_at(store: "Store", sql: str, known_at: datetime) -> str | None:
-    """Return SQL that answers `sql` from what was known at that instant, or None to pass.
+    """Return SQL that answers `sql` from what was known at that instant, or None for the kernel's answer from claims.
 
     While it runs, the views in `current` and `history` refuse to be read, so whatever the rewrite
     misses is an error and not today's answer. `factstore.log` and `factstore.transactions` work.
@@ -106,6 +107,16 @@ def extend_revert(store: "Store", reversal: "Reversal") -> "Iterable[Fact]":
 
 
 @hookspec
+def after_revert(store: "Store", result: "RevertResult") -> None:
+    """A revert has been written. Work out again whatever you had derived from what it took away."""
+
+
+@hookspec
+def find_sources(store: "Store", path: "Path") -> Iterable[int]:
+    """Return the entities that stand for this file or the documents in it, for a revert of a file."""
+
+
+@hookspec
 def verify_tables(store: "Store", repair: bool) -> Mapping[str, int]:
     """Compare your derived tables with the facts, and return how many rows are wrong in each `schema.table`.
 
@@ -121,6 +132,11 @@ def provide_admin_dsn() -> str | None:
 @hookspec(firstresult=True)
 def start_server(host: str, port: int) -> bool | None:
     """A connection failed. If this server is yours to start, start it and return True."""
+
+
+@hookspec(firstresult=True)
+def upgrade_store(host: str, port: int, store: str) -> bool | None:
+    """A store in an earlier format is being opened. If it is yours to upgrade, do so and return True."""
 
 
 @hookspec(firstresult=True)

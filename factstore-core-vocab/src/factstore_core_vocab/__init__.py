@@ -1,11 +1,13 @@
 """The factstore-core pack. Its attributes are in manifest.json."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import factstore
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     import typer
 
 
@@ -33,6 +35,22 @@ def find_duplicates(reader: "factstore.Reader", entity: int) -> Iterable[int]:
     from ._duplicates import merged_with
 
     return merged_with(reader, entity)
+
+
+@factstore.hookimpl
+def extend_excision(
+    reader: "factstore.Reader", entity: int, attributes: Sequence[str] | None
+) -> Iterable["factstore.Erasure"]:
+    from ._parts import keys_of_parts
+
+    return keys_of_parts(reader, entity, attributes)
+
+
+@factstore.hookimpl
+def find_sources(store: "factstore.Store", path: "Path") -> Iterable[int]:
+    from ._files import documents_for
+
+    return documents_for(store, path)
 
 
 @factstore.hookimpl

@@ -12,6 +12,7 @@ from psycopg.conninfo import make_conninfo
 from .._connections import Connection
 from .._errors import AdminError, ConnectionFailed
 from .._format import current_format
+from .._session import offer_upgrade
 from .._store import Store, connect
 from . import credentials, doctor, server
 from .access import Access
@@ -22,6 +23,7 @@ from .export import ExportInfo
 from .manifest import available_packs
 from .migrate import migrate
 from .packs import Installed, install, record_checks
+from .upgrade import finish_upgrade
 from .upkeep import Upkeep
 from .verify import Fault, Verification
 
@@ -89,6 +91,9 @@ class Admin(Access, Upkeep):
 
     def install(self, store: str, *packs: str | os.PathLike[str]) -> list[Installed]:
         """Install packs, by name or directory, with their dependencies: all, or none and InstallRefused."""
+        with server.inside(self._dsn(), store) as (connection, _, version):
+            if version < current_format():
+                offer_upgrade(connection, store)
         with self._transaction(store) as (connection, roles):
             return install(connection, roles, packs)
 
@@ -142,10 +147,14 @@ class Admin(Access, Upkeep):
         return findings
 
     def upgrade(self, store: str) -> tuple[int, int]:
-        """Migrate a store to this program's format. Returns its format before and after."""
+        """Bring a store to this program's format, and its built-in packs to their versions here.
+
+        Returns its format before and after.
+        """
         with server.inside(self._dsn(), store) as (connection, roles, version), connection.transaction():
-            if version < current_format():
-                migrate(connection, roles, version)
+            # Another program may upgrade the store while this one waits for the lock.
+            before = migrate(connection, roles, version) if version < current_format() else version
+            finish_upgrade(connection, roles, before)
             record_checks(connection)
         return version, current_format()
 

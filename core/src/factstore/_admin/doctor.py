@@ -20,6 +20,10 @@ from . import server
 from .manifest import available_packs
 
 _LEAST_FREE_BYTES = 1_000_000_000
+_UNSETTLED = """
+    SELECT count(*) FROM fs.settlement(ARRAY(SELECT pair FROM fs.due WHERE at IS NULL), fs.context_at())
+    WHERE step IN ('assert', 'retract')
+"""
 _OPEN_TRANSACTIONS = """
     SELECT s.pid, coalesce(name.v, s.usename), extract(epoch FROM now() - s.xact_start)::integer,
            EXISTS (SELECT FROM pg_locks l WHERE l.pid = s.pid AND l.granted AND l.relation = 'fs.writer_lock'::regclass
@@ -98,6 +102,12 @@ def check_store(dsn: str, store: str) -> Iterator[Finding]:
             message = (
                 f"There is a newer format, {current_format()}, which earlier releases cannot open. "
                 f"Once every program that uses the store has this release, run: factstore upgrade {store}"
+            )
+            yield Finding("warning", subject, message)
+        elif unsettled := connection.execute(_UNSETTLED).fetchall()[0][0]:
+            message = (
+                f"{unsettled:,} values differ from what their sources' claims give, as an upgrade or a revert "
+                f"left them. To let the claims decide, run: factstore verify {store} --repair"
             )
             yield Finding("warning", subject, message)
         connection.execute("SET ROLE NONE")  # the owner of the tables cannot see what logins are doing

@@ -10,6 +10,7 @@ from typing import Any
 from .._connections import Connection
 from .._csv import write_csv
 from .._errors import AdminError
+from .._format import CLAIMS_FORMAT
 from .._json import plain, to_json
 from .files import drafted
 
@@ -27,6 +28,16 @@ _TABLES = {
         SELECT f.e, f.a, {_VALUE}, f.tx FROM fs.named_span f JOIN fs.attribute t ON t.ident = f.a
         WHERE f.ended IS NULL""",
 }
+# What the log can't show: each source's claims, whether or not they changed a value, and withdrawals.
+_CLAIMS = f"""
+    SELECT f.e, t.ident AS a, {_VALUE}, f.tx, f.kind::text, coalesce(f.withdraws, r.source) AS source, r.series,
+           r.issued_at, r.read_at, f.valid_from
+    FROM (SELECT array_agg(tx) AS share FROM (
+              SELECT tx FROM fs.confirmed WHERE tx > %(since)s UNION SELECT tx FROM fs.claim WHERE tx > %(since)s) made
+          GROUP BY tx / 20000 ORDER BY min(tx)) shares,
+         fs.made_claims(fs.pairs_in(share), (SELECT min(tx) FROM unnest(share) tx) - 1, 9223372036854775807) f
+    JOIN fs.attribute t ON t.id = f.a LEFT JOIN fs.reading r ON r.tx = f.tx
+    WHERE f.tx = ANY (share) AND NOT f.is_direct AND coalesce(f.withdraws, r.source) IS NOT NULL"""
 _ROWS_AT_ONCE = 10_000
 
 
@@ -50,7 +61,11 @@ def export(connection: Connection, folder: Path, file_format: str, since: int, c
         draft.mkdir()
         connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         rows = {}
-        for name, sql in _TABLES.items():
+        [(version,)] = connection.execute("SELECT factstore.format()")
+        has_sources = (
+            version >= CLAIMS_FORMAT and connection.execute("SELECT FROM fs.reading LIMIT 1").rowcount
+        )
+        for name, sql in (_TABLES | {"claims": _CLAIMS} if has_sources else _TABLES).items():
             if current or name != "current":
                 path = draft / f"{name}.{file_format}"
                 rows[name] = _write(connection, sql, since, _WRITERS[file_format], path)
@@ -86,7 +101,7 @@ def _write_jsonl(path: Path, columns: list[str], batches: Batches) -> None:
 
 def _write_csv(path: Path, columns: list[str], batches: Batches) -> None:
     def with_numbers(row: Sequence[Any]) -> Sequence[Any]:
-        return (*row[:3], Decimal(row[3]), *row[4:]) if row[2] == "decimal" else row
+        return (*row[:3], Decimal(row[3]), *row[4:]) if row[2] == "decimal" and row[3] else row
 
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         write_csv(file, [columns])
@@ -103,7 +118,8 @@ def _write_parquet(path: Path, columns: list[str], batches: Batches) -> None:
             "Parquet needs pyarrow. Run `pip install pyarrow`, or choose jsonl or csv."
         ) from None
 
-    types = dict.fromkeys(("e", "tx", "actor"), pyarrow.int64()) | {"at": pyarrow.timestamp("us", "UTC")}
+    types = dict.fromkeys(("e", "tx", "actor", "source"), pyarrow.int64())
+    types |= dict.fromkeys(("at", "issued_at", "read_at", "valid_from"), pyarrow.timestamp("us", "UTC"))
     schema = pyarrow.schema([(name, types.get(name, pyarrow.string())) for name in columns])
     with ParquetWriter(path, schema, compression="zstd") as out:
         for rows in batches:

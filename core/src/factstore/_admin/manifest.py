@@ -76,6 +76,9 @@ class Manifest(_Strict):
     validators: list[DeclaredValidator] = []
     personal: list[str] = []
     allows_personal: list[str] = []
+    roles: dict[
+        str, Literal["evidence", "issued_at", "description", "part_of", "same_as", "bookkeeping"]
+    ] = {}
     in_new_stores: bool = False
     own_schema: Schema | None = Field(None, alias="schema")
 

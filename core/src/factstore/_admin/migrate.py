@@ -15,18 +15,19 @@ _LOCK_MILLISECONDS = (*[300] * 10, 3000, 9000)
 _VIEWS = """
     SELECT string_agg(oid::regclass::text, ', ') FROM pg_class
     WHERE relkind = 'v' AND pg_get_userbyid(relowner) = current_user
-      AND relnamespace::regnamespace::text IN ('fs', 'factstore', 'current', 'history', 'fs_present', 'fs_short')
+      AND relnamespace::regnamespace::text ~ '^(fs|fs_present|fs_short|fs_known|factstore|current|history)$'
 """
 
 
-def migrate(connection: Connection, roles: Roles, version: int) -> None:
-    """Call it in a transaction, so that a store is wholly at one format or the other."""
+def migrate(connection: Connection, roles: Roles, version: int) -> int:
+    """Returns the format that the store had. Call it in a transaction, so that it is wholly at one or the other."""
     if version:
         _lock_everything(connection)
         # Another program may have upgraded the store while we waited for the lock.
         [(version,)] = connection.execute("SELECT format FROM fs.store").fetchall()
         refuse_newer(connection.info.dbname, version)
     bring_up_to_date(connection, roles, version)
+    return version
 
 
 def _lock_everything(connection: Connection) -> None:

@@ -11,6 +11,7 @@ from packaging.version import Version
 
 from .._connections import Connection
 from .._errors import InstallRefused
+from .._format import CLAIMS_FORMAT
 from .._plugins import own_pack, plugin_manager
 from .._values import BadValue
 from .._vocabulary.specs import Spec, parse_spec
@@ -29,6 +30,8 @@ _TYPES_FOR_RULE = {
     "pattern": ("string",),
     "points_at": ("ref",),
 }
+# The roles that one attribute of a store has, with the type that it must be.
+_SOLE_ROLES = {"evidence": "ref", "issued_at": "instant", "part_of": "ref", "same_as": "ref"}
 _OBSTACLES = {
     "values_collide": "entities share values of it",
     "unusable_identity": "it has blank or very long values",
@@ -119,6 +122,7 @@ def _install_one(
         if ident not in pack.specs
         or (ident in held and held[ident].pack not in (None, pack.name) and key != "personal")
     ]
+    problems += _role_problems(connection, pack)
     problems += rewritten_history(connection, pack)
     if problems:
         raise InstallRefused(problems)
@@ -138,10 +142,34 @@ def _install_one(
     # An attribute that an agent registered under the same ident becomes the pack's.
     adopted = [ident for ident in pack.specs if ident in held and held[ident].pack is None]
     connection.execute("UPDATE fs.attribute SET registrant = %s WHERE ident = ANY (%s)", [actor, adopted])
+    if pack.manifest.roles:
+        connection.execute("SELECT fs.assign_roles()")
     update_schema(connection, roles, pack, tx)
     return Installed(
         pack.name, version, tx, [spec.ident for spec in new], sorted({u["ident"] for u in updates}), exempt
     )
+
+
+def _role_problems(connection: Connection, pack: Pack) -> list[str]:
+    if not pack.manifest.roles:
+        return []
+    [(version,)] = connection.execute("SELECT factstore.format()")
+    if version < CLAIMS_FORMAT:
+        return [f"this version needs a newer format. Run: factstore upgrade {connection.info.dbname}"]
+    holders: dict[str, str] = dict(
+        connection.execute("SELECT role, ident FROM fs.attribute WHERE role IS NOT NULL").fetchall()
+    )
+    problems = []
+    for ident, role in pack.manifest.roles.items():
+        if ident not in pack.specs:
+            problems.append(f"roles names {ident}, which is not its attribute.")
+        elif role in _SOLE_ROLES and holders.setdefault(role, ident) != ident:
+            problems.append(f"{holders[role]} has the role {role}, and only one attribute can.")
+        elif _SOLE_ROLES.get(role, pack.specs[ident].type) != pack.specs[ident].type:
+            problems.append(
+                f"the role {role} is for the type {_SOLE_ROLES[role]}, which {ident} does not have."
+            )
+    return problems
 
 
 def _specs_of(manifest: dict[str, Any]) -> dict[str, Spec]:

@@ -13,11 +13,12 @@ from psycopg.sql import SQL, Identifier
 
 from .._connections import Connection
 from .._errors import AdminError
-from .._format import refuse_newer
+from .._format import current_format, refuse_newer
 from . import server
 from .backup import MANIFEST, BackupInfo, columns_of, info_of, member_of
 from .migrate import bring_up_to_date, create_tables
 from .pack_schema import create_schema, grant_use, run_migration
+from .upgrade import finish_upgrade
 
 _PACK_MIGRATIONS = """
     SELECT schema, script FROM fs.pack, unnest(migrations, migrated_in) WITH ORDINALITY step (script, tx, place)
@@ -48,6 +49,8 @@ def restore(dsn: str, path: Path, store: str) -> BackupInfo:
                 connection.execute("SELECT fs.refold(NULL); ANALYZE fs.span, fs.tx, fs.attribute")
                 connection.execute("SELECT fs.count_afresh()")
                 _restore_packs(connection, roles, archive, manifest)
+                if info.format < current_format():
+                    finish_upgrade(connection, roles, info.format)
 
         server.create(dsn, store, fill)
     return info

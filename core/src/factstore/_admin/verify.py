@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from .._connections import Connection
+from .._format import CLAIMS_FORMAT
 from .._plugins import plugin_manager
 from .._store import Store
 
@@ -48,6 +49,7 @@ def verify(connection: Connection, store: Store, repair: bool) -> Verification:
         else:
             connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         found = list(_derived_faults(connection, repair))
+        found += _ranking_faults(connection, repair) if repair or not found else ()
         logged = connection.execute("SELECT * FROM fs.log_faults() WHERE total > 0")
         in_log = [Fault(what, count, False) for what, count in logged]
         [(tx, facts)] = connection.execute("SELECT max(id), (SELECT count(*) FROM factstore.log) FROM fs.tx")
@@ -77,3 +79,15 @@ def _derived_faults(connection: Connection, repair: bool) -> Iterator[Fault]:
             yield Fault(what, count, True)
             if repair:
                 connection.execute(mend)
+
+
+def _ranking_faults(connection: Connection, repair: bool) -> Iterator[Fault]:
+    """A value that is noted in fs.due is no fault, though a repair settles it too."""
+    if connection.execute("SELECT factstore.format()").fetchall()[0][0] < CLAIMS_FORMAT:
+        return
+    noted = "" if repair else "EXCEPT SELECT pair FROM fs.due WHERE at IS NULL OR at <= clock_timestamp()"
+    if pairs := [pair for (pair,) in connection.execute(f"SELECT fs.unsettled_pairs() {noted}")]:
+        yield Fault("values that are not the ones that their claims give", len(pairs), True)
+    if repair:
+        connection.execute("DELETE FROM fs.due WHERE at IS NULL")
+        connection.execute("SELECT fs.settle(%s::bigint[], admin_actor) FROM fs.store", [pairs])

@@ -18,6 +18,13 @@ def transaction_at(session: Session, as_of: object) -> int:
     return int(session.value("SELECT factstore.transaction_at(%s)", [point_text("as_of", as_of)]))
 
 
+def settled_transaction_at(session: Session, as_of: object) -> int:
+    """The same, but for the present, values that have fallen due take effect first."""
+    if as_of is None and session.has_claims():
+        session.settle()
+    return transaction_at(session, as_of)
+
+
 def positive(name: str, number: object) -> int:
     if not isinstance(number, int) or isinstance(number, bool) or number < 1:
         raise QueryError(f"{name} must be a whole number of at least 1, not {show(number)}.")

@@ -6,15 +6,17 @@ from datetime import datetime
 from typing import Any
 
 from .._errors import QueryError
-from .._results import Entity, Fact, Referrers, Value
+from .._results import Claim, Entity, Fact, Referrers, Value
 from .._session import Session
 from .._values import plain_array, show
 from .._vocabulary.catalog import Vocabulary
 from .arguments import positive, transaction_at
+from .claims import sourced_claims
 from .reader import Reader, facts_about
 
 _REFERRERS = 100
 _VALUES_OF_RELATED = 10
+_CLAIMS_OF_A_VALUE = 5
 
 
 def stamps(session: Session, transactions: Iterable[int], as_of: int) -> dict[int, tuple[int, str, datetime]]:
@@ -35,9 +37,10 @@ def _read_entity(session: Session, reference: Any, point: object, history: bool,
     [e] = Reader(session, as_of).resolve([reference])
     if e is None:
         when = "" if point is None else f" as of transaction {as_of}"
-        raise QueryError(
-            f"{show(reference)} names no entity{when}. Check the value, or search for it with a query."
-        )
+        advice = "Check the value, or search for it with a query."
+        if as_of == 0:
+            advice = "The store did not exist yet. For what the sources said by then, query with known_at."
+        raise QueryError(f"{show(reference)} names no entity{when}. {advice}")
 
     rows = facts_about(session, [e], None, as_of, bool(history), most)
     transactions = {row[3] for row in rows}
@@ -51,6 +54,12 @@ def _read_entity(session: Session, reference: Any, point: object, history: bool,
         tx_facts[tx].append(Fact(tx, *vocabulary.decode(number, text)))
     values = [Value(a, v, op, tx, *stamped[tx], tx_facts[tx]) for a, v, op, tx in stated]
     values.sort(key=lambda value: (value.a, value.tx, value.op == "assert"))
+    counting, upcoming = sourced_claims(session, vocabulary, [e], as_of)
+    by_source: dict[tuple[str, Any], dict[int, Claim]] = defaultdict(dict)
+    for claim in counting:
+        by_source[claim.a, claim.v].setdefault(claim.source, claim)
+    for value in (value for value in values if value.op == "assert"):
+        value.claims.extend(list(by_source[value.a, value.v].values())[:_CLAIMS_OF_A_VALUE])
 
     incoming = session.value(
         "SELECT factstore.referrers(%s, %s, %s)", [e, as_of, min(most or _REFERRERS, _REFERRERS)]
@@ -59,11 +68,14 @@ def _read_entity(session: Session, reference: Any, point: object, history: bool,
         Referrers(vocabulary.by_number[number].ident, count, first) for number, count, first in incoming
     ]
 
-    def targets(facts: Iterable[Fact | Value]) -> set[int]:
+    def targets(facts: Iterable[Fact | Value | Claim]) -> set[int]:
         return {fact.v for fact in facts if vocabulary.attributes[fact.a].type == "ref"}
 
     cited = targets(fact for facts in tx_facts.values() for fact in facts)
-    linked = targets(values).union(*(group.entities for group in referrers))
+    cited |= {claim.source for value in values for claim in value.claims} | {
+        claim.source for claim in upcoming
+    }
+    linked = targets([*values, *upcoming]).union(*(group.entities for group in referrers))
     identities = [
         number for number, attribute in vocabulary.by_number.items() if attribute.unique == "identity"
     ]
@@ -72,7 +84,7 @@ def _read_entity(session: Session, reference: Any, point: object, history: bool,
         related += [row for row in facts_about(session, emptied, None, as_of, True, 2) if row[4] == "assert"]
     related += facts_about(session, linked - cited, identities, as_of, most=_VALUES_OF_RELATED)
     omitted = {vocabulary.by_number[row[1]].ident: row[5] - most for row in rows if most and row[5] > most}
-    return Entity(e, as_of, values, referrers, _describe(vocabulary, related), omitted)
+    return Entity(e, as_of, values, referrers, _describe(vocabulary, related), omitted, upcoming)
 
 
 def _describe(vocabulary: Vocabulary, rows: list[list[Any]]) -> dict[int, dict[str, Any]]:

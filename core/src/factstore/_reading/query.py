@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
 import psycopg
@@ -19,6 +20,7 @@ from .._session import Session, TimeLimitReached, is_disconnection, reason_of
 from .._values import BadValue, encode_string
 from .._vocabulary.catalog import UnknownAttribute
 from .._wire import run_script
+from .known import rewrite
 
 Parameters = Sequence[Any] | Mapping[str, Any] | None
 
@@ -27,18 +29,33 @@ _RUN = """
     BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
     SET LOCAL statement_timeout = {milliseconds};
     SELECT tx, set_config('factstore.as_of', CASE WHEN {as_of} IS NULL THEN '' ELSE tx::text END, true),
-           set_config('factstore.checked', tx::text, true), set_config('factstore.known_at', {known_at}, true)
+           set_config('factstore.checked', tx::text, true), set_config('factstore.known_at', {known_at}, true),
+           {overdue}
     FROM factstore.transaction_at({as_of}) tx;
     SELECT * FROM factstore.run_query({sql}, {max_rows}, {max_bytes});
     FETCH 0 factstore_result
 """
+_OVERDUE_THEN = "CASE WHEN tx = factstore.transaction_at(NULL) THEN factstore.overdue() END"
 # Advisory locks outlive a rollback.
 _CLEAN_UP = "ROLLBACK; SELECT pg_advisory_unlock_all()"
 _GRACE_SECONDS = 1.0
 
+_BEFORE_THE_STORE = (
+    "The store did not exist yet at that time, so this answer is about nothing. as_of shows what the store "
+    "itself held. For what the sources said by then, use known_at."
+)
+_OVERDUE = (
+    "Values that are valid from {} have not taken effect yet, because this read could not write to the store. "
+    "So the answer may be out of date. known_at with today's date includes them."
+)
+
 _FIELD = re.compile(rb'"((?:[^"]++|"")*+)"[,)]|([^,)]*+)[,)]').findall
 _ESCAPED = re.compile(rb'["\\](["\\])')
 _MISSING_RELATION = re.compile(r'relation "(?:current\.|history\.)?(.*)" does not exist')
+
+
+class _TooManyEntities(QueryError):
+    """fs.known_in has asked for the whole attributes to be ranked."""
 
 
 def bind(session: Session, sql: object, params: Parameters) -> str:
@@ -62,11 +79,45 @@ def bind(session: Session, sql: object, params: Parameters) -> str:
 def run_query(
     session: Session, sql: str, as_of: str | None, max_rows: int, max_bytes: int, known_at: str = ""
 ) -> QueryResult:
-    return session.offload(lambda chosen: run_query_on(chosen, sql, as_of, max_rows, max_bytes, known_at))
+    """Values that have fallen due take effect first, unless the query is about a given transaction or known_at."""
+    is_present = not known_at and not (as_of and as_of.isdecimal()) and session.has_claims()
+
+    def run(chosen: Session) -> QueryResult:
+        return run_query_on(chosen, sql, as_of, max_rows, max_bytes, known_at, is_present)
+
+    result = session.offload(run)
+    if result.notes and session.settle():
+        result = session.offload(run)
+    if result.as_of == 0 and as_of != "0":
+        result.notes.append(_BEFORE_THE_STORE)
+    return result
+
+
+def run_query_known_at(
+    session: Session, sql: str, as_of: str | None, max_rows: int, max_bytes: int, moment: datetime
+) -> QueryResult:
+    session.require_claims("known_at")
+    vocabulary = session.vocabulary()
+    if not (vocabulary.with_role("issued_at") or session.read("SELECT FROM factstore.readings LIMIT 1")):
+        raise QueryError(
+            "No plugin provides known_at for this store, and nothing in it has a source. "
+            "as_of shows what the store itself held at a time."
+        )
+    rest = as_of, max_rows, max_bytes, moment.isoformat()
+    try:
+        return run_query(session, rewrite(vocabulary, sql, moment, whole=False), *rest)
+    except _TooManyEntities:
+        return run_query(session, rewrite(vocabulary, sql, moment, whole=True), *rest)
 
 
 def run_query_on(
-    session: Session, sql: str, as_of: str | None, max_rows: int, max_bytes: int, known_at: str = ""
+    session: Session,
+    sql: str,
+    as_of: str | None,
+    max_rows: int,
+    max_bytes: int,
+    known_at: str = "",
+    notes_overdue: bool = False,
 ) -> QueryResult:
     patience = limits.QUERY_SECONDS + _GRACE_SECONDS  # the server should stop the query by itself
     for is_last_try in (False, True):
@@ -77,6 +128,7 @@ def run_query_on(
                 script = _RUN.format(
                     **{name: quote(text, connection) for name, text in literals.items()},
                     milliseconds=round(limits.QUERY_SECONDS * 1000),
+                    overdue=_OVERDUE_THEN if notes_overdue else "NULL",
                     max_rows=max_rows,
                     max_bytes=max_bytes,
                 )
@@ -87,6 +139,8 @@ def run_query_on(
                     f"The query was stopped at its time limit of {limits.QUERY_SECONDS:g} s. "
                     "Filter earlier, or check that every join has a condition."
                 ) from None
+            if error.sqlstate == "FS001":
+                raise _TooManyEntities(reason_of(error)) from None
             if not is_disconnection(error):
                 raise QueryError(_explain(session, error)) from None
             session.query_pool.discard_idle()
@@ -115,6 +169,7 @@ def _execute(connection: Connection, script: str, max_bytes: int) -> QueryResult
         rows=[_parse_row(literal, loaders) for literal in literals if literal is not None],
         truncated=bool(literals) and literals[-1] is None,
         as_of=int(time_chosen.get_value(0, 0) or 0),
+        notes=[_OVERDUE.format(due.decode())] if (due := time_chosen.get_value(0, 4)) else [],
     )
 
 

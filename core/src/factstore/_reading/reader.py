@@ -5,7 +5,7 @@ from typing import Any
 
 from .. import _limits as limits
 from .._errors import QueryError
-from .._results import EntityRef, Guard, QueryResult
+from .._results import Attribute, EntityRef, Guard, QueryResult
 from .._session import Session
 from .._values import BadValue, encode_id, plain_array, show, text_array
 from .._vocabulary.catalog import UnknownAttribute, Vocabulary
@@ -120,3 +120,8 @@ def facts_about(
         [plain_array(entities), wanted, as_of, history, most],
     )
     return rows
+
+
+def former_holders(session: Session, attribute: Attribute, key: str) -> list[int]:
+    """The entities with no key to which a source would bring this one back, newest first."""
+    return [e for (e,) in session.read("SELECT factstore.former_holders(%s, %s)", [attribute.ident, key])]

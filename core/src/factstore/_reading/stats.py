@@ -19,6 +19,8 @@ def read_stats(session: Session, namespaces: Sequence[str] | None, limit: int, i
     prefixes = tuple(f"{name.rstrip('/')}/" for name in namespaces) if namespaces else ("",)
     with_kernel = include_kernel or "fs/" in prefixes
 
+    if session.has_claims():
+        session.settle()
     session.read("SELECT factstore.catch_up(false)")
     counts = session.value("SELECT factstore.counts()")
     vocabulary = session.vocabulary()

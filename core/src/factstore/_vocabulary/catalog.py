@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any, TypeVar
 
+from .._format import CLAIMS_FORMAT
 from .._results import Attribute
 from .._values import DECODERS, TYPES, BadValue, encoder, show
 
@@ -28,6 +29,13 @@ class Vocabulary:
         self.schemas = {
             manifest["schema"]["name"] for manifest in self.packs.values() if "schema" in manifest
         }
+        self.format: int = stored["format"]
+        self.has_claims: bool = self.format >= CLAIMS_FORMAT
+        self.roles: dict[str, str] = {
+            ident: role
+            for manifest in self.packs.values()
+            for ident, role in manifest.get("roles", {}).items()
+        }
         self.checks = [RequiredCheck(**check) for check in stored["checks"]]
         self.numbers: dict[str, int] = {}
         self.attributes: dict[str, Attribute] = {}
@@ -36,6 +44,9 @@ class Vocabulary:
 
         rows = stored["attributes"]
         idents = {row["number"]: dict(row["facts"])[_NUMBER_OF_IDENT] for row in rows}
+        self.moved_to = {
+            idents[row["number"]]: idents[row["moved_to"]] for row in rows if row.get("moved_to")
+        }
         ident_of_entity = {row["e"]: idents[row["number"]] for row in rows}
         stated = {row["number"]: _group(row["facts"], idents) for row in rows}
         many = {idents[number] for number, facts in stated.items() if facts["fs/cardinality"] == ["many"]}
@@ -51,6 +62,9 @@ class Vocabulary:
             self._derived[key] = build()
         result: T = self._derived[key]
         return result
+
+    def with_role(self, role: str) -> str | None:
+        return next((ident for ident, given in self.roles.items() if given == role), None)
 
     def decode(self, number: int, text: str) -> tuple[str, Any]:
         attribute = self.by_number[number]

@@ -12,20 +12,23 @@ from .._values import (
     DECODERS,
     BadValue,
     encode_id,
+    encode_moment,
     encode_string,
     encoder,
     integer_array,
+    plain_array,
     show,
     text_array,
     text_array_with_nulls,
 )
 from .._vocabulary.catalog import UnknownAttribute, Vocabulary
+from .sourcing import CLAIM_OPS, Remark, Sourcing
 
 # The kinds of entity, as in sql/routines/40_transact.sql.
 ID, TEMPORARY, THIS_TX, LOOKUP, CREATING_LOOKUP = "itxlc"
 
 _IS_PLAIN_KEY = re.compile(f"[!-~][ -~]{{0,{limits.IDENTITY_CHARACTERS - 1}}}").fullmatch
-_KEYS = ("e", "a", "v", "op", "was")
+_KEYS = ("e", "a", "v", "op", "was", "valid_from", "source")
 
 
 def listed(facts: object) -> list[Any]:
@@ -44,8 +47,15 @@ class Call:
     An entity's position is its slot. A fact with a problem is left out of the columns.
     """
 
-    def __init__(self, vocabulary: Vocabulary, facts: list[Any], is_revert: bool = False) -> None:
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        facts: list[Any],
+        is_revert: bool = False,
+        sourcing: Sourcing | None = None,
+    ) -> None:
         self.vocabulary = vocabulary
+        self.sourcing = sourcing
         self.is_revert = is_revert
         self.problems: list[tuple[int | None, str]] = []
         self.unknown_attributes: dict[str, None] = {}
@@ -67,15 +77,27 @@ class Call:
         self.values: list[str] = []
         self.retractions: set[int] = set()  # rows of the columns above, from 0
         self.expected: dict[int, str | None] = {}  # the same rows, for facts with a `was`
+        self.valid_from: dict[int, str] = {}
+        self.remarks: list[Remark] = []  # sent as further rows
 
         self._add_all(facts)
+        self.source_slot = sourcing and self._try(None, "In source: ", self._slot, sourcing.source)
         self._settle_entities()
+
+    @property
+    def has_claims(self) -> bool:
+        return bool(self.sourcing or self.remarks)
+
+    def input_indexes(self) -> list[int]:
+        """For each row that is sent, its fact's place in the input."""
+        return self.indexes + [remark.place for remark in self.remarks] if self.remarks else self.indexes
 
     def _add_all(self, facts: list[Any]) -> None:
         used, slot_of = self._used, self._slot
         indexes, subjects, positions, values = self.indexes, self.subjects, self.positions, self.values
         last_entity: object = self
         slot = 0
+        has_series = bool(self.sourcing and self.sourcing.series)
         for index, fact in enumerate(facts):
             # The short way, for a plain assertion with nothing wrong.
             if type(fact) is dict and len(fact) == 3:
@@ -84,6 +106,9 @@ class Call:
                     if fact["e"] is not last_entity:
                         slot = slot_of(fact["e"])
                         last_entity = fact["e"]
+                    if has_series and fact.get("op") in ("blank", "all_parts"):
+                        self.remarks.append(Remark(index, slot, position, CLAIM_OPS[fact["op"]]))
+                        continue
                     values.append(encode(fact["v"]))
                 except (KeyError, TypeError, BadValue):
                     pass
@@ -101,7 +126,7 @@ class Call:
             self.problems.append((index, f"expected an object with e, a and v, got {show(fact)}."))
             return
         before = len(self.problems)
-        self.problems += [(index, problem) for problem in _shape_problems(fact)]
+        self.problems += [(index, problem) for problem in _shape_problems(fact, self.sourcing)]
         retracts = fact.get("op") == "retract"
 
         slot = self._try(index, "", self._slot, fact["e"]) if "e" in fact else None
@@ -118,11 +143,22 @@ class Call:
             elif fact.get("was") is not None:
                 expected = self._try(index, f"{attribute.ident}, in `was`: ", encode, fact["was"])
 
+        valid_from, withdraws = (
+            None if fact.get(key) is None else self._try(index, f"in {key}: ", parse, fact[key])
+            for key, parse in (("valid_from", encode_moment), ("source", self._slot))
+        )
+
         if len(self.problems) > before:
             if slot and not retracts:
                 self._described.add(slot)
             return
-        assert slot is not None and use is not None and value is not None  # noqa: PT018
+        assert slot is not None and use is not None  # noqa: PT018
+        if kind := CLAIM_OPS.get(fact.get("op", "")):
+            self.remarks.append(Remark(index, slot, use[0], kind, value, valid_from, withdraws))
+            return
+        assert value is not None
+        if valid_from:
+            self.valid_from[len(self.indexes)] = valid_from
         if retracts:
             self.retractions.add(len(self.indexes))
         if "was" in fact:
@@ -132,7 +168,7 @@ class Call:
         self.positions.append(use[0])
         self.values.append(value)
 
-    def _try(self, index: int, context: str, parse: Callable[[Any], Any], given: object) -> Any:
+    def _try(self, index: int | None, context: str, parse: Callable[[Any], Any], given: object) -> Any:
         try:
             return parse(given)
         except BadValue as problem:
@@ -199,8 +235,10 @@ class Call:
         return slot
 
     def _settle_entities(self) -> None:
-        """An entity is created only if something is asserted through it."""
-        if not (self.retractions or self.expected or self.problems or TEMPORARY in self.kinds):
+        """An entity is created only if something is asserted through it, or a source speaks of it."""
+        if not (
+            self.retractions or self.expected or self.remarks or self.problems or TEMPORARY in self.kinds
+        ):
             return
         described = self._described | {
             s for row, s in enumerate(self.subjects) if row not in self.retractions
@@ -210,12 +248,12 @@ class Call:
         for slot, kind in enumerate(self.kinds, 1):
             if kind == TEMPORARY and slot not in described:
                 undescribed.add(slot)
-            elif kind == CREATING_LOOKUP and slot not in described and slot not in pointed_at:
+            elif kind == CREATING_LOOKUP and not (self.sourcing or slot in described or slot in pointed_at):
                 self.kinds[slot - 1] = LOOKUP
-        for slot, rows in self.rows_using(undescribed).items():
+        for slot, indexes in self.facts_using(undescribed).items():
             name = show(self.references[slot - 1])
             message = f"nothing is asserted about {name}. Check its spelling, or give it a value."
-            self.problems += [(self.indexes[row], message) for row in rows]
+            self.problems += [(index, message) for index in indexes]
 
     def _ref_values(self) -> list[tuple[int, int]]:
         refs = {position for position, attribute in enumerate(self.attributes, 1) if attribute.type == "ref"}
@@ -223,17 +261,22 @@ class Call:
             (row, int(self.values[row])) for row, position in enumerate(self.positions) if position in refs
         ]
 
-    def rows_using(self, slots: set[int]) -> dict[int, list[int]]:
-        """For each slot, the rows that name it as their entity, value or `was`."""
+    def facts_using(self, slots: set[int]) -> dict[int, list[int | None]]:
+        """For each slot, the input indexes of the facts that name it, after None if it is the call's source."""
         if not slots:
             return {}
         uses = [*enumerate(self.subjects), *self._ref_values()]
         uses += [
             (row, int(was)) for row, was in self.expected.items() if was and self.attribute(row).type == "ref"
         ]
-        found: dict[int, list[int]] = {}
-        for row, slot in sorted({use for use in uses if use[1] in slots}):
-            found.setdefault(slot, []).append(row)
+        uses = [(self.indexes[row], slot) for row, slot in uses if slot in slots]
+        for remark in self.remarks:
+            is_ref = self.attributes[remark.position - 1].type == "ref"
+            named = remark.slot, remark.withdraws, int(remark.value or 0) if is_ref else 0
+            uses += [(remark.place, slot) for slot in named if slot in slots]
+        found: dict[int, list[int | None]] = {slot: [None] for slot in slots & {self.source_slot}}
+        for index, slot in sorted(set(uses)):
+            found.setdefault(slot, []).append(index)
         return found
 
     def as_given(self, slot: int) -> Any:
@@ -262,33 +305,70 @@ class Call:
         )
 
     def arrays(self) -> list[object]:
-        asserts = ["t"] * len(self.indexes)
+        """The parameters of factstore.transact, or of factstore.transact_claims, between `dry_run` and the guard."""
+        assertion, retraction = ("stated", "retracted") if self.has_claims else ("t", "f")
+        ops = [assertion] * len(self.indexes)
         for row in self.retractions:
-            asserts[row] = "f"
+            ops[row] = retraction
+        remarks, values = self.remarks, text_array(self.values)
+        if remarks:
+            more = text_array_with_nulls(remark.value for remark in remarks)
+            values = f"{values[:-1]},{more[1:]}" if self.values else more
         return [
             text_array([attribute.ident for attribute in self.attributes]),
             "{" + ",".join(self.kinds) + "}",
             integer_array(self.key_attributes),
             text_array(self.keys),
-            integer_array(self.subjects),
-            integer_array(self.positions),
-            text_array(self.values),
-            "{" + ",".join(asserts) + "}",
+            integer_array(self.subjects + [remark.slot for remark in remarks]),
+            integer_array(self.positions + [remark.position for remark in remarks]),
+            values,
+            "{" + ",".join(ops + [remark.kind for remark in remarks]) + "}",
             integer_array([row + 1 for row in self.expected]),
             text_array_with_nulls(self.expected.values()),
+            *(self._claim_parameters() if self.has_claims else ()),
         ]
 
+    def _claim_parameters(self) -> list[object]:
+        """The arrays are left out where they would hold only NULL."""
+        rows, sourcing = range(len(self.indexes)), self.sourcing or Sourcing(None, None, None)
+        valid_from = withdraws = None
+        if self.valid_from or any(remark.withdraws for remark in self.remarks):
+            valid_from = text_array_with_nulls(
+                [*map(self.valid_from.get, rows), *(r.valid_from for r in self.remarks)]
+            )
+            withdraws = plain_array(["NULL"] * len(rows) + [r.withdraws or "NULL" for r in self.remarks])
+        return [self.source_slot, sourcing.issued_at, sourcing.series, valid_from, withdraws]
 
-def _shape_problems(fact: Mapping[Any, Any]) -> list[str]:
+
+def _shape_problems(fact: Mapping[Any, Any], sourcing: Sourcing | None) -> list[str]:
+    op = fact.get("op")
     problems = [
         f"unknown key {show(key)}. A fact has e, a and v, and may have op and was."
         for key in fact
         if key not in _KEYS
     ]
+    if op in ("blank", "all_parts"):
+        if not (sourcing and sourcing.series):
+            problems.append(
+                f"op {op} is about what a series of exports said before. Give the call a source and a series."
+            )
+        if fact.keys() != {"e", "a", "op"}:
+            problems.append(f"a fact with op {op} has e and a, and nothing else.")
+        return problems
     if missing := [key for key in "eav" if key not in fact]:
         problems.append(f"the fact has no {' or '.join(missing)}. It needs e, a and v, also to retract.")
     elif fact["v"] is None:
         problems.append('v is null. Leave the fact out, or remove a value by giving it with "op": "retract".')
-    if fact.get("op") not in (None, "assert", "retract"):
-        problems.append(f'op must be "assert" or "retract", not {show(fact["op"])}.')
+    if op not in (None, "assert", "retract", "withdraw"):
+        problems.append(f'op must be "assert" or "retract", not {show(op)}.')
+    if (op == "withdraw") != (fact.get("source") is not None):
+        problems.append(
+            "only a fact with op withdraw has a source, and it needs one. Give other facts' source to the call."
+        )
+    if fact.get("valid_from") is not None and op != "withdraw" and not sourcing:
+        problems.append(
+            "valid_from needs a source, since a write without one takes effect at once. Give the call one."
+        )
+    if "was" in fact and op == "withdraw":
+        problems.append("a withdrawal takes no `was`. Drop it.")
     return problems

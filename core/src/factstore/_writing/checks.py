@@ -116,7 +116,7 @@ class Checks:
         """The input indexes of facts with personal data in their value or in a lookup."""
         slots = {slot for slot, message in refused_keys.items() if message in self._personal_messages}
         indexes = {index for index, message in call.problems if message in self._personal_messages}
-        return indexes | {call.indexes[row] for rows in call.rows_using(slots).values() for row in rows}
+        return indexes | {index for users in call.facts_using(slots).values() for index in users}
 
     def _judge_values(self, call: Call, plans: dict[int, _Plan]) -> dict[int, str]:
         texts: dict[int, set[str]] = defaultdict(set)

@@ -9,7 +9,8 @@ from typing import Any
 from .._errors import ExcisionError, FactstoreError, QueryError
 from .._extension import Erasure
 from .._plugins import collect
-from .._reading.reader import Reader, facts_about
+from .._reading.entity import stamps
+from .._reading.reader import Reader, facts_about, former_holders
 from .._results import Attribute, ToErase
 from .._session import Session
 from .._values import BadValue, plain_array, show
@@ -95,6 +96,9 @@ def _erasures(
     if e is None:
         raise ExcisionError(f"{show(entity)} names no entity. Check it with `entity`.")
 
+    if attributes is None and not session.has_claims() and _is_cited(session, e, reader.as_of):
+        session.require_claims("Excising a source")
+
     failed: set[str] = set()
     twins = (
         [found.item for found in collect("find_duplicates", failed, reader=reader, entity=e)]
@@ -103,14 +107,36 @@ def _erasures(
     )
     twins += _reverted_holders(session, reader, _keys_ever(session, reader, [e, *twins]))
     erasures = [Erasure(one, attributes) for one in (e, *twins)]
-    for one in (e, *twins):
-        added = collect("extend_excision", failed, reader=reader, entity=one, attributes=attributes)
-        erasures += [found.item for found in added]
+    asked: set[tuple[int, str]] = set()
+    for place, one in enumerate(erasures):  # it grows meanwhile
+        erasures[place] = one = Erasure(one.e, _with_predecessors(session, one.attributes))
+        # An added key can take more along. A plugin that adds a whole entity, such as a statement, has seen to that.
+        if (place <= len(twins) or one.attributes) and (one.e, str(one.attributes)) not in asked:
+            asked.add((one.e, str(one.attributes)))
+            added = collect("extend_excision", failed, reader=reader, entity=one.e, attributes=one.attributes)
+            erasures += [found.item for found in added]
     if failed:
         raise ExcisionError(
             f"The plugin {min(failed)} could not say what else must go, so nothing was erased."
         )
     return _merged(session, erasures)
+
+
+def _is_cited(session: Session, e: int, as_of: int) -> bool:
+    groups = session.value("SELECT factstore.referrers(%s, %s, 1)", [e, as_of])
+    cited_by = [first for number, _, [first] in groups if number != session.vocabulary().numbers["fs/actor"]]
+    return bool(stamps(session, cited_by, as_of))
+
+
+def _with_predecessors(session: Session, idents: Sequence[str] | None) -> Sequence[str] | None:
+    """Also the attributes that were moved to these, whose history has the same values."""
+    moved_to = session.cached_vocabulary().moved_to
+    if not (idents and moved_to):
+        return idents
+    found = list(idents)
+    for ident in found:
+        found += [old for old, new in moved_to.items() if new == ident and old not in found]
+    return found
 
 
 def _keys_ever(session: Session, reader: Reader, entities: list[int]) -> list[tuple[Attribute, str]]:
@@ -122,8 +148,10 @@ def _keys_ever(session: Session, reader: Reader, entities: list[int]) -> list[tu
 
 
 def _reverted_holders(session: Session, reader: Reader, keys: list[tuple[Attribute, str]]) -> list[int]:
-    """Entities that a revert left with no key, and that had one of these: the same thing, as loaded before."""
+    """Entities that a revert or a source left with no key, and that had one of these: the same thing as before."""
     found: set[int] = set()
+    for attribute, text in keys if session.has_claims() else ():
+        found.update(former_holders(session, attribute, text))
     for ident, text in {(attribute.ident, text) for attribute, text in keys}:
         sql = f"""select e from history."{ident}"
                   where v = %s and op = 'retract' and tx in (select e from "fs/reverts")"""

@@ -14,7 +14,8 @@ from .._session import Session
 from .._values import BadValue
 from .call import Call, listed
 from .checks import Checks
-from .transact import combined, guard_parameters, parameters_of, report, send, transact
+from .sourcing import Sourcing, sourcing_of
+from .transact import combined, guard_parameters, parameters_of, report, send, transact_listed
 
 # Sending gives up the GIL many times, and each would cost a whole switch interval if this thread were parsing.
 _HEAD_START_SECONDS = 0.01
@@ -32,12 +33,18 @@ def load(
     batches: Iterable[object],
     guard: Guard | None,
     on_written: Callable[[TransactResult], object] | None,
+    source: object,
+    issued_at: object,
+    series: object,
 ) -> LoadResult:
     if isinstance(batches, str | bytes | Mapping) or not isinstance(batches, Iterable):
         raise TransactError([{"index": None, "message": "Expected batches, each a list of facts."}])
     if not (on_written is None or callable(on_written)):
         raise TransactError([{"index": None, "message": "on_written must be a function of one result."}])
-    loader = _Loader(session, guard)
+    try:
+        loader = _Loader(session, guard, sourcing_of(source, issued_at, series))
+    except BadValue as problem:
+        raise TransactError([{"index": None, "message": str(problem)}]) from None
     with closing(loader.results(batches)) as results:
         for written in results:
             if on_written:
@@ -46,8 +53,8 @@ def load(
 
 
 class _Loader:
-    def __init__(self, session: Session, guard: Guard | None) -> None:
-        self._session, self._guard = session, guard
+    def __init__(self, session: Session, guard: Guard | None, sourcing: Sourcing | None) -> None:
+        self._session, self._guard, self._sourcing = session, guard, sourcing
         self.total = LoadResult(batches=0, transactions=[], facts=0, unchanged=0)
 
     def results(self, batches: Iterable[object]) -> Generator[TransactResult, None, None]:
@@ -82,7 +89,8 @@ class _Loader:
     def _prepare(self, batch: object) -> _Prepared:
         try:
             facts = listed(batch)
-            call, reader = Call(vocabulary := self._session.cached_vocabulary(), facts), Reader(self._session)
+            vocabulary, reader = self._session.cached_vocabulary(), Reader(self._session)
+            call = Call(vocabulary, facts, sourcing=self._sourcing)
             Checks.of(self._session.name, vocabulary).run(call, reader)
             return _Prepared(
                 facts, call, None if call.problems else parameters_of(call, False), reader._guard()
@@ -92,7 +100,9 @@ class _Loader:
 
     def _write(self, prepared: _Prepared) -> TransactResult:
         # If the prepared call wrote nothing, the usual way retries or explains.
-        written = self._send(prepared) or transact(self._session, prepared.facts, False, self._guard)
+        written = self._send(prepared) or transact_listed(
+            self._session, prepared.facts, False, self._guard, sourcing=self._sourcing
+        )
         self.total.batches += 1
         self.total.facts += len(prepared.facts)
         self.total.unchanged += len(written.unchanged)
@@ -110,6 +120,6 @@ class _Loader:
             guarding = guard_parameters(combined(self._guard, prepared.validators_read))
         except BadValue:
             return None
-        outcome = send(self._session, prepared.parameters + guarding, False)
+        outcome = send(self._session, prepared.call, prepared.parameters + guarding, False)
         is_done = "ids" in outcome and "problems" not in outcome
         return report(prepared.call, outcome, {}, False) if is_done else None

@@ -15,6 +15,8 @@ _MESSAGES = {
     "not_own": "only an owner credential may revert another actor's work.",
     "irreversible": "this transaction cannot be reverted.",
     "two_values": "{a} takes one value, and this call gives the entity several. Keep one.",
+    "not_a_claim": "this {a} describes a source, a transaction or an attribute, and so takes effect at once. "
+    "Assert or retract it plainly.",
     "both_ways": "this call both asserts and retracts this value of {a}. Keep one of the two.",
     "claimed_twice": "two entities in this call claim {a} {v}. If they are one, name it by {lookup} throughout.",
     "taken": "{a} {v} already belongs to entity {holder}. Name that entity by the lookup {lookup}.",
@@ -47,25 +49,33 @@ class Explainer:
         self._refused_keys = refused_keys
 
     def explain(self, problems: list[dict[str, Any]]) -> Iterator[tuple[int | None, str]]:
-        call, stated = self._call, len(self._call.indexes)
+        call, stated = self._call, len(self._call.input_indexes())
         slots = {p.get("slot") or p["n"] - stated for p in problems if "slot" in p or (p["n"] or 0) > stated}
-        uses = call.rows_using(slots)
+        uses = call.facts_using(slots)
         for problem in problems:
             if "slot" in problem:
                 message = self._not_found(problem["slot"])
-                yield from ((call.indexes[row], message) for row in uses.get(problem["slot"], ()))
+                yield from ((index, message) for index in uses.get(problem["slot"], ()))
             elif problem["n"] is None:  # the retraction of a replaced value: blame the new one
                 for row in self._rows_by_subject[problem["e"], problem["a"]]:
                     yield call.indexes[row], self._about_row(problem, row)
-            elif problem["n"] <= stated:
+            elif problem["n"] <= len(call.indexes):
                 yield call.indexes[problem["n"] - 1], self._about_row(problem, problem["n"] - 1)
-            elif rows := uses.get(slot := problem["n"] - stated):
+            elif problem["n"] <= stated:
+                remark = call.remarks[problem["n"] - len(call.indexes) - 1]
+                yield (
+                    remark.place,
+                    self._fill(problem, call.attributes[remark.position - 1].ident, remark.value),
+                )
+            elif indexes := uses.get(slot := problem["n"] - stated):
                 message = self._fill(problem, call.key_attribute(slot).ident, call.key(slot))
                 if problem["code"] == "erased":  # for every fact, and without repeating the key
-                    yield from ((call.indexes[row], message) for row in rows)
+                    yield from ((index, message) for index in indexes)
                 else:
-                    lookup = self._reference(slot)
-                    yield call.indexes[rows[0]], f"the lookup {lookup} would create an entity, but {message}"
+                    yield (
+                        indexes[0],
+                        f"the lookup {self._reference(slot)} would create an entity, but {message}",
+                    )
 
     @cached_property
     def _rows_by_subject(self) -> dict[tuple[int, int], list[int]]:

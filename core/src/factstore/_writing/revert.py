@@ -1,7 +1,9 @@
 """`revert`: one transaction that takes others back. sql/routines/85_revert.sql works out its facts."""
 
+import os
 import time
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .. import _limits as limits
@@ -9,10 +11,10 @@ from .._errors import Conflict, PermissionDenied, QueryError, RevertError, Trans
 from .._extension import Reversal
 from .._plugins import collect
 from .._reading.changes import actor_named, last_before
-from .._reading.reader import Reader, facts_about
+from .._reading.reader import Reader, facts_about, former_holders
 from .._results import Fact, Guard, LeftAlone, RevertResult, TransactResult
 from .._session import Session
-from .._values import BadValue, encode_id, plain_array
+from .._values import BadValue, encode_id, plain_array, show, text_array
 from .._vocabulary.catalog import Vocabulary
 from .transact import transact_listed
 
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
     from .._store import Store
 
 _DENIED = "This credential may not revert. Use a writer's for its own work, or an owner's for anyone's."
+_SCOPE = "SELECT factstore.revert_scope(%s, %s, %s, %s)"
+_SCOPE_OF_SOURCES = "SELECT factstore.revert_scope_of_sources(%s, %s)"
 _RETRY_SECONDS = 60.0
 _REASONS = {
     "changed": "transaction {} has changed it since",
@@ -29,15 +33,34 @@ _REASONS = {
 
 
 def revert(
-    store: "Store", session: Session, tx: object, actor: object, since: object, dry_run: object
+    store: "Store",
+    session: Session,
+    tx: object,
+    actor: object,
+    since: object,
+    file: object,
+    source: Any,
+    dry_run: object,
 ) -> RevertResult:
     if not isinstance(dry_run, bool):
         raise RevertError("dry_run must be True or False.")
-    selection = _selection(session, tx, actor, since)
+    if sum(given is not None for given in (tx, actor, file, source)) != 1 or (actor is None) != (
+        since is None
+    ):
+        raise RevertError(
+            "Give either tx, file, source, or both actor and since. since=0 means all of the actor's work."
+        )
+    if tx is None and actor is None:
+        scope = _SCOPE_OF_SOURCES, [plain_array(_sources(store, session, file, source))]
+    else:
+        scope = _SCOPE, _selection(session, tx, actor, since)
     give_up_at = time.monotonic() + _RETRY_SECONDS
     while True:
         try:
-            return _attempt(store, session, selection, dry_run)
+            result = _attempt(store, session, scope, tx, dry_run)
+            if result.tx:
+                list(collect("after_revert", store=store, result=result))
+            return result
         except Conflict:
             if time.monotonic() > give_up_at:
                 raise RevertError(
@@ -46,9 +69,7 @@ def revert(
                 ) from None
 
 
-def _selection(session: Session, tx: object, actor: object, since: object) -> list[int | None]:
-    if (tx is None) == (actor is None) or (actor is None) != (since is None):
-        raise RevertError("Give either tx, or both actor and since. since=0 means all of the actor's work.")
+def _selection(session: Session, tx: object, actor: object, since: object) -> list[Any]:
     try:
         if tx is not None:
             return [int(encode_id(tx)), None, None]
@@ -57,24 +78,57 @@ def _selection(session: Session, tx: object, actor: object, since: object) -> li
         raise RevertError(f"Nothing was reverted: {str(problem).rstrip('.')}.") from None
 
 
-def _attempt(store: "Store", session: Session, selection: list[int | None], dry_run: bool) -> RevertResult:
-    sql = "SELECT factstore.revert_scope(%s, %s, %s, %s)"
+def _sources(store: "Store", session: Session, file: object, source: Any) -> list[int]:
+    session.require_claims("Reverting a file or a source")
+    if source is not None:
+        try:
+            [e] = Reader(session).resolve([source])
+        except QueryError as problem:
+            raise RevertError(f"Nothing was reverted. {problem}") from None
+        if e is None and isinstance(source, list | tuple):
+            return former_holders(session, *session.vocabulary().lookup(source)) or _no_source(show(source))
+        return [e] if e else _no_source(show(source))
+    if not isinstance(file, str | os.PathLike):
+        raise RevertError(f"file must be a path, not {show(file)}.")
+    failed: set[str] = set()
+    found = [one.item for one in collect("find_sources", failed, store=store, path=Path(file))]
+    if failed:
+        raise RevertError(f"The plugin {min(failed)} could not read {file}, so nothing was reverted.")
+    return found or _no_source(f"{file}, as it is now,")
+
+
+def _no_source(name: str) -> list[int]:
+    raise RevertError(
+        f"Nothing was reverted: {name} is no source of this store. It was never read, has changed since, "
+        "or is reverted already. `factstore changes` shows what each transaction cites."
+    )
+
+
+def _attempt(
+    store: "Store", session: Session, scoping: tuple[str, list[Any]], tx: object, dry_run: bool
+) -> RevertResult:
+    sql, selection = scoping
     [(scope,)] = session.read(sql, [*selection, limits.FACTS_PER_REVERT], denied=_DENIED)
-    _refuse_objections(scope, selection[0])
+    _refuse_objections(scope, tx)
     if not scope["changes_anything"]:
         return RevertResult(None, [], [], [], dry_run)
 
     named, vocabulary = scope["named"], session.vocabulary()
-    facts, left = _plan(session, vocabulary, named)
+    planned, left, cited = _plan(session, vocabulary, named)
     reader = Reader(session, scope["head"])
-    facts = _amended(store, vocabulary, Reversal(reader, named, facts))
+    facts, unsettled = _amended(store, vocabulary, Reversal(reader, named, planned))
     entities = {one.e for one in left}.union(fact.e for fact in facts)
     read = reader._guard() or Guard(reader.as_of)
     guard = Guard(reader.as_of, ["fs/reverts", *read.attributes], [*entities, *read.entities])
     marks = [Fact("tmp:tx", "fs/reverts", tx) for tx in named]
+    if evidence := vocabulary.with_role("evidence"):
+        marks += [Fact("tmp:tx", evidence, source) for source in cited]
     while True:
         try:
             written = transact_listed(session, [*facts, *marks], dry_run, guard, is_revert=True)
+            if unsettled and written.tx and vocabulary.has_claims:
+                pairs = [plain_array(f.e for f in unsettled), text_array([f.a for f in unsettled])]
+                session.write("SELECT factstore.leave_unsettled(%s, %s)", pairs, denied=_DENIED)
             return _report(written, named, facts, left)
         except Conflict:
             raise
@@ -87,18 +141,19 @@ def _attempt(store: "Store", session: Session, selection: list[int | None], dry_
                 session, vocabulary, {facts[i]: text for i, text in refused.items()}, reader.as_of
             )
             left += [LeftAlone(facts[i].e, facts[i].a, facts[i].v, refused[i]) for i in sorted(refused)]
+            unsettled += [facts[index] for index in refused]
             facts = [fact for index, fact in enumerate(facts) if index not in refused]
 
 
-def _refuse_objections(scope: Mapping[str, Any], tx: int | None) -> None:
+def _refuse_objections(scope: Mapping[str, Any], tx: object) -> None:
     if tx is not None and not scope["named"]:
         raise RevertError(f"{tx} is not a transaction. `factstore changes` lists them.")
     if scope["objection"] == "not_own":
         raise PermissionDenied("Only an owner credential may revert another actor's work.")
     if scope["objection"]:
         raise RevertError(
-            "Installing a pack, retiring a check, an excision and lifting an erasure cannot be reverted. "
-            "Name other transactions."
+            "Installing a pack, retiring a check, moving an attribute, an excision and lifting an erasure "
+            "cannot be reverted. Name other transactions."
         )
     if scope["facts"] > limits.FACTS_PER_REVERT:
         raise RevertError(
@@ -106,20 +161,28 @@ def _refuse_objections(scope: Mapping[str, Any], tx: int | None) -> None:
         )
 
 
-def _plan(session: Session, vocabulary: Vocabulary, named: list[int]) -> tuple[list[Fact], list[LeftAlone]]:
-    facts, left = [], []
+def _plan(
+    session: Session, vocabulary: Vocabulary, named: list[int]
+) -> tuple[list[Fact], list[LeftAlone], list[int]]:
+    """The facts, what is left alone, and the sources of the values that come back."""
+    facts, left, cited = [], [], []
     for e, number, text, step, by_tx in session.read(
         "SELECT * FROM factstore.revert_plan(%s)", [plain_array(named)]
     ):
+        if step == "cite":
+            cited.append(e)
+            continue
         a, v = vocabulary.decode(number, text)
         if step in _REASONS:
             left.append(LeftAlone(e, a, v, _REASONS[step].format(by_tx)))
         else:
             facts.append(Fact(e, a, v, "assert" if step == "assert" else "retract"))
-    return facts, left
+    return facts, left, cited
 
 
-def _amended(store: "Store", vocabulary: Vocabulary, reversal: Reversal) -> list[Fact]:
+def _amended(store: "Store", vocabulary: Vocabulary, reversal: Reversal) -> tuple[list[Fact], list[Fact]]:
+    """All the facts, and those of them that plugins gave."""
+
     def slot(fact: Fact) -> tuple[Any, ...]:
         is_many = vocabulary.attributes[fact.a].cardinality == "many"
         return (fact.e, fact.a, fact.v) if is_many else (fact.e, fact.a)
@@ -139,7 +202,7 @@ def _amended(store: "Store", vocabulary: Vocabulary, reversal: Reversal) -> list
     kept: Iterable[Fact] = (
         (f for f in reversal.facts if slot(f) not in amendments) if amendments else reversal.facts
     )
-    return [*kept, *amendments.values()]
+    return [*kept, *amendments.values()], list(amendments.values())
 
 
 def _refuse_keyless(session: Session, vocabulary: Vocabulary, refused: dict[Fact, str], as_of: int) -> None:

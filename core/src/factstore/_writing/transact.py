@@ -4,7 +4,6 @@ import json
 import random
 import time
 from datetime import datetime
-from functools import partial
 from typing import Any
 
 from .. import _limits as limits
@@ -18,8 +17,12 @@ from .._wire import Prepared
 from .call import CREATING_LOOKUP, LOOKUP, TEMPORARY, Call, listed
 from .checks import Checks
 from .messages import ERASED, FORBIDDEN, Explainer
+from .sourcing import Sourcing, sourcing_of
 
 _CALL = Prepared(f"CALL factstore.transact({', '.join(f'${n}' for n in range(1, 16))}, NULL)")
+_CALL_WITH_CLAIMS = Prepared(
+    f"CALL factstore.transact_claims({', '.join(f'${n}' for n in range(1, 21))}, NULL)"
+)
 _DENIED = "This credential may not write. Make a writer credential with: factstore actor STORE NAME"
 _GUARD_BROKEN = "Something that this call rests on changed after transaction {}. Read it again, then retry."
 _RETRY_SECONDS = 30.0
@@ -29,37 +32,56 @@ _CHORES_EVERY = 1024
 _CHORES_AT_ONCE = 20_000
 
 
-def transact(session: Session, facts: object, dry_run: bool, guard: Guard | None) -> TransactResult:
+def transact(
+    session: Session,
+    facts: object,
+    dry_run: bool,
+    guard: Guard | None,
+    source: object = None,
+    issued_at: object = None,
+    series: object = None,
+) -> TransactResult:
     try:
         if not isinstance(dry_run, bool):
             raise BadValue("dry_run must be True or False.")
-        taken = listed(facts)
+        sourcing, taken = sourcing_of(source, issued_at, series), listed(facts)
     except BadValue as problem:
         return _rejected(TransactError(_as_errors([(None, str(problem))])), dry_run is True)
     try:
-        return transact_listed(session, taken, dry_run, guard)
+        return transact_listed(session, taken, dry_run, guard, sourcing=sourcing)
     except TransactError as error:
         return _rejected(error, dry_run)
 
 
 def transact_listed(
-    session: Session, facts: list[Any], dry_run: bool, guard: Guard | None, *, is_revert: bool = False
+    session: Session,
+    facts: list[Any],
+    dry_run: bool,
+    guard: Guard | None,
+    *,
+    is_revert: bool = False,
+    sourcing: Sourcing | None = None,
 ) -> TransactResult:
     """Raises its problems in a dry run too."""
     try:
-        return _transact(session, facts, dry_run, guard, is_revert)
+        return _transact(session, facts, dry_run, guard, is_revert, sourcing)
     except BadValue as problem:
         raise TransactError(_as_errors([(None, str(problem))])) from None
 
 
 def _transact(
-    session: Session, facts: list[Any], dry_run: bool, guard: Guard | None, is_revert: bool
+    session: Session,
+    facts: list[Any],
+    dry_run: bool,
+    guard: Guard | None,
+    is_revert: bool,
+    sourcing: Sourcing | None,
 ) -> TransactResult:
     vocabulary = session.cached_vocabulary()
     give_up_at = time.monotonic() + _RETRY_SECONDS
     pause = 0.002
     while True:
-        call, reader = Call(vocabulary, facts, is_revert), Reader(session)
+        call, reader = Call(vocabulary, facts, is_revert, sourcing), Reader(session)
         refused_keys = Checks.of(session.name, vocabulary).run(call, reader)
         if guard and not set(guard.attributes) <= vocabulary.attributes.keys():
             vocabulary = _with_guarded_attributes(session, guard)
@@ -114,7 +136,7 @@ def guard_parameters(guard: Guard | None) -> list[object]:
 
 
 def _send(session: Session, call: Call, dry_run: bool, guard: Guard | None) -> dict[str, Any]:
-    return send(session, parameters_of(call, dry_run) + guard_parameters(guard), dry_run)
+    return send(session, call, parameters_of(call, dry_run) + guard_parameters(guard), dry_run)
 
 
 def parameters_of(call: Call, dry_run: bool) -> list[object]:
@@ -128,8 +150,11 @@ def parameters_of(call: Call, dry_run: bool) -> list[object]:
     return [call.vocabulary.revision, dry_run, *call.arrays()]
 
 
-def send(session: Session, parameters: list[object], dry_run: bool) -> dict[str, Any]:
-    [(reply,)] = (session.read if dry_run else session.write)(_CALL, parameters, denied=_DENIED)
+def send(session: Session, call: Call, parameters: list[object], dry_run: bool) -> dict[str, Any]:
+    if call.has_claims:
+        session.require_claims("Writing what a source says")
+    sql = _CALL_WITH_CLAIMS if call.has_claims else _CALL
+    [(reply,)] = (session.read if dry_run else session.write)(sql, parameters, denied=_DENIED)
     outcome: dict[str, Any] = json.loads(reply.decode())
     if tx := outcome.get("tx"):
         logged = len(outcome["logged"] or ())
@@ -183,24 +208,37 @@ def report(
         tempids = {name: e for kind, name, e in named if kind == TEMPORARY}
 
     def lookups() -> list[dict[str, Any]]:
+        is_written = "logged" in outcome
+        # A key can come back to an entity that had lost it, and a source's new entity can be outranked from the start.
+        returned, created = set(outcome.get("returned") or ()), set(outcome.get("created", ()))
         return [
             {
                 "lookup": list(lookup),
-                "e": named if logged or e <= head else None,
-                "created": e > head and bool(logged),
+                "e": named if is_written or e <= head else None,
+                "created": slot in created if call.has_claims else is_written and (e > head or e in returned),
             }
-            for kind, lookup, e, named in zip(call.kinds, call.references, ids, shown, strict=True)
+            for slot, (kind, lookup, e, named) in enumerate(
+                zip(call.kinds, call.references, ids, shown, strict=True), 1
+            )
             if kind in (CREATING_LOOKUP, LOOKUP)
         ]
 
     def unchanged() -> list[int]:
         written = set(logged)
-        return [index for n, index in enumerate(call.indexes, 1) if n not in written]
+        return sorted(index for n, index in enumerate(call.input_indexes(), 1) if n not in written)
 
     result = TransactResult(
         tx, datetime.fromisoformat(outcome["at"]) if tx else None, tempids, dry_run, [], []
     )
-    facts = partial(_logged_facts, call, ids, shown, logged, outcome.get("replaced") or [])
+    result.outranked = sorted(call.indexes[n - 1] for n in outcome.get("outranked") or ())
+    for e, number, text, asserts in outcome.get("derived") or ():
+        result.derived.append(
+            Fact(e, *call.vocabulary.decode(number, text), "assert" if asserts else "retract")
+        )
+
+    def facts() -> list[Fact]:
+        return _logged_facts(call, ids, shown, logged, outcome.get("replaced") or []) + result.derived
+
     return result._defer(lookups=lookups, facts=facts, unchanged=unchanged)
 
 
@@ -213,13 +251,16 @@ def _logged_facts(
         ident, value = call.vocabulary.decode(number, text)
         old[e, ident] = Fact(e, ident, value, "retract")
     facts = []
+    stated = len(call.input_indexes())
     for n in sorted(logged):
-        if n > len(call.indexes):
-            slot = n - len(call.indexes)
-            facts.append(Fact(shown[slot - 1], call.key_attribute(slot).ident, call.key(slot)))
-            continue
-        fact = call.fact(n - 1, lambda slot: shown[slot - 1])
-        if gone := old.pop((ids[call.subjects[n - 1] - 1], fact.a), None):
+        if n > stated:
+            slot = n - stated
+            fact = Fact(shown[slot - 1], call.key_attribute(slot).ident, call.key(slot))
+        elif n <= len(call.indexes):
+            slot, fact = call.subjects[n - 1], call.fact(n - 1, lambda slot: shown[slot - 1])
+        else:
+            continue  # what a blank ends is among the derived facts
+        if gone := old.pop((ids[slot - 1], fact.a), None):
             facts.append(gone)
         facts.append(fact)
     return facts
@@ -234,6 +275,6 @@ def check(session: Session, facts: object) -> list[dict[str, Any]]:
     refused_keys = Checks.of(session.name, vocabulary).run(call, reader)
     found = reader.resolve([call.references[slot - 1] for slot in refused_keys])
     creating = {slot for slot, e in zip(refused_keys, found, strict=True) if e is None}
-    for slot, rows in call.rows_using(creating).items():
-        call.problems += [(call.indexes[row], refused_keys[slot]) for row in rows]
+    for slot, indexes in call.facts_using(creating).items():
+        call.problems += [(index, refused_keys[slot]) for index in indexes]
     return _as_errors(call.problems)

@@ -104,6 +104,7 @@ class Load:
             raise FactstoreError(
                 f"The store lacks {_PACK}. Run: factstore install {self.store.name} catalogue"
             )
+        self.store.require_claims("Loading exports")
         with closing(self._turn):
             for path in files:
                 self._load_file(path)
@@ -185,7 +186,7 @@ class Load:
                     path.name, _READING_SHARE + (1 - _READING_SHARE) * done / (scan.rows or 1)
                 ),
             )
-        report.notes += _notes(report, layout, writer.with_foreign_parts)
+        report.notes += _notes(report, layout, writer)
 
     def _link(self) -> None:
         self.progress("Linking", 0)
@@ -211,7 +212,7 @@ class Load:
         if not ours:
             return
         has_accounts, sources, missing = True in ours, [], 0
-        for export in exports.newest_first():
+        for export in exports.newest_first:
             theirs = {role for name in export.layouts for role in roles.get(name, ())}
             layouts = self._loaded.get(export.hash)
             if layouts is None and (True in theirs or (theirs and has_accounts)):
@@ -237,19 +238,26 @@ def _explained(error: Exception) -> str:
     return f"Cannot read it: {error.strerror}." if isinstance(error, OSError) else str(error)
 
 
-def _notes(report: FileReport, layout: Layout, with_foreign_parts: int) -> list[str]:
+def _notes(report: FileReport, layout: Layout, writer: Writer) -> list[str]:
     notes = [f"Optional columns that it lacks: {', '.join(layout.lacking)}."] if layout.lacking else []
     if not report.rows_read:
         notes.append("It has a header and no records.")
     elif report.exported_at is None:
-        notes.append("It is undated, so it applies in the order loaded. --exported-at gives it a date.")
+        notes.append(
+            "It is undated, so it counts from when it was first loaded. --exported-at gives it a date."
+        )
     elif report.exported_at > datetime.now(UTC) + timedelta(days=1):
         notes.append(
-            "Its date is in the future, so it outranks every export until then. --exported-at corrects it."
+            "Its date is in the future, so it counts from when it was first loaded. --exported-at corrects it."
         )
-    if with_foreign_parts:
+    if writer.is_tied and (report.entities_changed or report.entities_removed or report.outdated):
         notes.append(
-            f"Records that also have parts which no export wrote: {with_foreign_parts:,}. "
+            "Another export has the same date and differs, so only their hashes decide between them. "
+            "Load the later one again with its own --exported-at."
+        )
+    if writer.with_foreign_parts:
+        notes.append(
+            f"Records that also have parts which no export wrote: {writer.with_foreign_parts:,}. "
             "Check that their lines are not counted twice."
         )
     return notes

@@ -33,9 +33,9 @@ def register_commands(cli: "typer.Typer") -> None:
 
 @factstore.hookimpl
 def extend_revert(store: "factstore.Store", reversal: "factstore.Reversal") -> Iterable["factstore.Fact"]:
-    from ._reverting import warn_of_other_exports
+    from ._reverting import require_claims_for_exports
 
-    warn_of_other_exports(store, reversal)
+    require_claims_for_exports(store, reversal)
     return []
 
 

@@ -36,7 +36,7 @@ class FileReport:
     entities_new: int = 0
     entities_changed: int = 0
     entities_removed: int = 0
-    outdated: int = 0  # records that a newer export has spoken of
+    outdated: int = 0  # records with a value that a later source outranks
     erased: int = 0
     personal_columns: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)

@@ -40,7 +40,7 @@ def _about_file(file: FileReport) -> Iterator[str]:
         yield f"rows: {file.rows_read:,} read, {file.rows_rejected:,} rejected{skipped}"
         further = {
             "removed": file.entities_removed,
-            "left as a newer export has them": file.outdated,
+            "left as a later source has them": file.outdated,
             "left out as erased": file.erased,
         }
         others = "".join(f", {count:,} {what}" for what, count in further.items() if count)

@@ -1,12 +1,13 @@
 """The hooks. Every run of the CLI imports this module, so each hook imports what it needs itself."""
 
 from collections.abc import Iterable, Sequence
-from datetime import datetime
 from typing import TYPE_CHECKING
 
 import factstore
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     import typer
 
 
@@ -31,13 +32,6 @@ def register_commands(cli: "typer.Typer") -> None:
 
     for command in (documents, disagreements, withdraw):
         cli.command()(command)
-
-
-@factstore.hookimpl
-def rewrite_for_known_at(store: "factstore.Store", sql: str, known_at: datetime) -> str | None:
-    from ._statements.known_at import rewrite
-
-    return rewrite(store, sql, known_at)
 
 
 @factstore.hookimpl
@@ -67,6 +61,14 @@ def extend_excision(
 
 @factstore.hookimpl
 def extend_revert(store: "factstore.Store", reversal: "factstore.Reversal") -> Iterable["factstore.Fact"]:
-    from ._statements.revert import values_after
+    from ._statements.revert import require_claims_for_statements
 
-    return values_after(store, reversal)
+    require_claims_for_statements(store, reversal)
+    return []
+
+
+@factstore.hookimpl
+def find_sources(store: "factstore.Store", path: "Path") -> Iterable[int]:
+    from ._statements.sources import documents_in
+
+    return documents_in(store, path)

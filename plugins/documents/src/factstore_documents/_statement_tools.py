@@ -19,6 +19,10 @@ _STATEMENT = {
         "quote": {"type": "string"},
         "confidence": {"type": "number"},
         "page": {"type": "integer", "description": "For a reading from a scanned page."},
+        "valid_from": {
+            "type": "string",
+            "description": "The date from which the value holds, if the quote gives one.",
+        },
     },
     "required": ["e", "a", "v", "quote"],
 }

@@ -70,6 +70,7 @@ CREATE OR REPLACE VIEW fs.log_entry AS
     WHERE (SELECT CASE WHEN format >= 2 THEN true ELSE fs.refuse_old_snapshot() END FROM fs.store);
 
 -- Whether anything that the caller's decision rested on has been logged, or erased, since `basis`.
+-- A further reading of a source counts as a change to it.
 CREATE OR REPLACE FUNCTION fs.guard_is_broken(basis bigint, idents text[], entities bigint[], with_refs boolean DEFAULT false)
 RETURNS boolean LANGUAGE plpgsql STABLE SET work_mem = '256MB' AS $$
 DECLARE
@@ -77,7 +78,8 @@ DECLARE
 BEGIN
     RETURN EXISTS (SELECT FROM fs.log_entry WHERE tx > basis AND (
         a = ANY (watched) OR e IN (SELECT unnest(entities))
-        OR (with_refs AND a >= 6000000 AND v_integer IN (SELECT unnest(entities)))));
+        OR (with_refs AND a >= 6000000 AND v_integer IN (SELECT unnest(entities)))))
+        OR EXISTS (SELECT FROM fs.reading WHERE tx > basis AND source IN (SELECT unnest(entities)));
 END $$;
 
 -- `stamps` is false only where it calls itself.
@@ -131,7 +133,7 @@ CREATE OR REPLACE FUNCTION fs.refuse_rewrite() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     -- An excise login can reach the log only through factstore.excise, which records what it did.
-    IF TG_OP = 'DELETE' AND TG_TABLE_NAME = 'log_block'
+    IF TG_OP = 'DELETE' AND TG_TABLE_NAME <> 'tx'
        AND EXISTS (SELECT FROM fs.login WHERE role = session_user AND kind = 'excise') THEN
         RETURN NULL;
     END IF;

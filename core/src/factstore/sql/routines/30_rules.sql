@@ -161,6 +161,9 @@ BEGIN
         WHERE id = change.subject;
         IF change.ident = 'fs/unique' THEN
             restated := restated || fs.restated_in_nfc(change.subject);
+        ELSIF change.ident = 'fs/cardinality' AND EXISTS (SELECT FROM fs.reading) THEN
+            -- Values that outranked each other may now all hold.
+            PERFORM fs.postpone(fs.pairs_of(change.subject), statement_timestamp());
         END IF;
     END LOOP;
     UPDATE fs.store SET revision = revision + 1;

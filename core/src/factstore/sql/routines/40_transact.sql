@@ -10,6 +10,7 @@
 --   entity_keys        the ID, or the lookup's value
 --   fact_*             one element per fact; a ref's value is its entity's position
 --   was_facts          the positions of facts that have a `was`, and was_values what they expect
+--   sourcing           NULL for a plain call. 45_sourced.sql takes the others further.
 --
 -- Plans are made once per connection, often on an empty store. Every table is therefore reached by a
 -- LATERAL index probe or a forced hash join, and no two arrays are joined, so no plan can turn quadratic.
@@ -39,7 +40,7 @@ CREATE OR REPLACE FUNCTION fs.typed_facts(
         SELECT CASE WHEN n <= stated THEN n ELSE stated + slot END AS n, ids[slot] AS e, k, v, asserts
         FROM (SELECT generate_series(1, cardinality(fact_entities)) AS n, unnest(fact_entities) AS slot,
                      unnest(fact_attributes) AS k, unnest(fact_values) AS v, unnest(fact_asserts) AS asserts) u
-        WHERE ids[slot] IS DISTINCT FROM 0
+        WHERE ids[slot] IS DISTINCT FROM 0 AND asserts IS NOT NULL
           AND crowded = (crowded_pairs <> '{}' AND fs.pair(ids[slot], numbers[k]) IN (SELECT unnest(crowded_pairs)))
         ORDER BY 2 OFFSET 0  -- in this order they fill the index on (e, a) densely
     ) f, fs.typed(types[f.k], is_identity[f.k], f.v) v
@@ -78,13 +79,16 @@ CREATE OR REPLACE FUNCTION fs.transact(
     writer bigint, is_owner boolean, head bigint, dry_run boolean, idents text[],
     entity_kinds "char"[], entity_attributes integer[], entity_keys text[],
     fact_entities integer[], fact_attributes integer[], fact_values text[], fact_asserts boolean[],
-    was_facts integer[], was_values text[]
+    was_facts integer[], was_values text[], sourcing fs.sourcing
 ) RETURNS json LANGUAGE plpgsql
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off
 SET jit = off SET work_mem = '64MB' SET DateStyle = 'ISO, YMD' SET TimeZone = 'UTC' AS $$
 DECLARE
     stated      integer := cardinality(fact_entities);
     is_revert   boolean := 'fs/reverts' = ANY (idents);
+    is_sourced  boolean := sourcing.kinds IS NOT NULL;
+    has_sources boolean;          -- whether the store has any
+    may_redate  boolean;
     numbers     integer[];        -- these four run parallel to idents
     types       fs.value_type[];
     is_many     boolean[];
@@ -95,6 +99,9 @@ DECLARE
     ids         bigint[];         -- parallel to entity_kinds; 0 where nothing was found
     new_tx      bigint := head + 1;
     new_slot    integer;
+    returning_to bigint[];        -- for each slot, the entity to which its key comes back
+    new_keys    bigint[];
+    claims      fs.made_claim[];
     changes     fs.change[];
     problems    jsonb := '[]';
     crowded     bigint[];         -- the pairs that have several facts in the call
@@ -113,8 +120,9 @@ BEGIN
 
     SELECT array_agg(t.id), array_agg(t.type), array_agg(t.many), array_agg(t.is_identity),
            array_agg(t.id) FILTER (WHERE t.is_identity),
-           array_agg(t.id) FILTER (WHERE t.ident LIKE 'fs/%' OR t.owner_only OR t.replaced_by IS NOT NULL)
-    INTO numbers, types, is_many, is_identity, identities, restricted
+           array_agg(t.id) FILTER (WHERE t.ident LIKE 'fs/%' OR t.owner_only OR t.replaced_by IS NOT NULL),
+           bool_or(t.role IN ('issued_at', 'evidence')), EXISTS (SELECT FROM fs.reading)
+    INTO numbers, types, is_many, is_identity, identities, restricted, may_redate, has_sources
     FROM (SELECT unnest(idents) AS ident) u, LATERAL (SELECT * FROM fs.attribute WHERE ident = u.ident OFFSET 0) t;
     IF coalesce(cardinality(numbers), 0) <> cardinality(idents) THEN
         RAISE invalid_parameter_value USING MESSAGE = 'An attribute is not registered.';
@@ -133,10 +141,21 @@ BEGIN
             ELSE fs.rare_lookup(numbers[u.k], types[u.k], u.key)
         END, CASE WHEN u.kind IN ('t', 'c') THEN NULL ELSE 0 END)
         FROM (SELECT unnest(entity_kinds) AS kind, unnest(entity_attributes) AS k, unnest(entity_keys) AS key) u);
+    IF (has_sources OR is_sourced) AND array_position(ids, NULL) IS NOT NULL THEN
+        returning_to := ARRAY(
+            SELECT CASE WHEN u.e IS NULL AND u.kind = 'c' THEN (
+                SELECT f.e FROM fs.former_holders(numbers[u.k], types[u.k], u.key) f (e)
+                WHERE fs.takes_key_back(f.e, numbers[u.k], is_sourced) LIMIT 1) END
+            FROM (SELECT unnest(ids) AS e, unnest(entity_kinds) AS kind, unnest(entity_attributes) AS k, unnest(entity_keys) AS key) u);
+        new_keys := array_fill(NULL::bigint, ARRAY[cardinality(ids)]);
+    END IF;
     FOREACH new_slot IN ARRAY array_positions(ids, NULL) LOOP
-        ids[new_slot] := new_tx;
-        new_tx := new_tx + 1;
+        ids[new_slot] := coalesce(returning_to[new_slot], new_tx);
+        new_tx := new_tx + (ids[new_slot] = new_tx)::integer;
         CONTINUE WHEN entity_kinds[new_slot] = 't';
+        IF is_sourced THEN
+            new_keys[new_slot] := fs.pair(ids[new_slot], numbers[entity_attributes[new_slot]]);
+        END IF;
         -- A lookup that creates its entity asserts its key: one more fact, numbered past the call's own.
         fact_entities := array_append(fact_entities, new_slot);
         fact_attributes := array_append(fact_attributes, entity_attributes[new_slot]);
@@ -240,7 +259,7 @@ BEGIN
         END;
     END IF;
     IF changes IS NOT NULL AND identities IS NOT NULL THEN
-        IF keys_may_clash THEN
+        IF keys_may_clash AND NOT is_sourced THEN
             problems := problems || coalesce(fs.identity_problems(changes, identities, stated), '[]');
         END IF;
         IF may_be_erased THEN
@@ -255,8 +274,16 @@ BEGIN
             problems := problems || coalesce(fs.seal_problems(changes, identities, head, writer, is_owner), '[]');
         END IF;
     END IF;
+    IF is_sourced THEN
+        claims := fs.call_claims(new_tx, stated, numbers, types, is_identity, ids, entity_kinds, entity_attributes, entity_keys,
+                                 fact_entities, fact_attributes, fact_values, sourcing);
+        problems := problems || fs.claim_problems(claims, identities, restricted, is_owner);
+    END IF;
     IF problems <> '[]' THEN
         RETURN json_build_object('head', head, 'ids', ids, 'problems', problems);
+    ELSIF is_sourced THEN
+        RETURN fs.write_claims(writer, head, new_tx, dry_run, stated, ids, new_keys, identities,
+                               ARRAY(SELECT c FROM unnest(claims) c WHERE NOT is_direct), changes, sourcing);
     END IF;
 
     -- Provenance alone is no change: facts about this transaction, and the plain values of a new
@@ -285,8 +312,12 @@ BEGIN
             END IF;
         END IF;
         stamped := fs.append(new_tx, writer, changes, retracts);
+        IF has_sources AND may_redate AND touches_old AND NOT is_revert THEN
+            PERFORM fs.follow_dates(changes, head, writer);
+        END IF;
     END IF;
     RETURN json_build_object('head', head, 'ids', ids, 'logged', logged, 'replaced', replaced,
+                             'returned', array_remove(returning_to, NULL),
                              'tx', CASE WHEN NOT dry_run THEN new_tx END, 'at', stamped);
 END $$;
 
@@ -296,12 +327,21 @@ CREATE OR REPLACE FUNCTION factstore.write(
     entity_kinds "char"[], entity_attributes integer[], entity_keys text[],
     fact_entities integer[], fact_attributes integer[], fact_values text[], fact_asserts boolean[],
     was_facts integer[] DEFAULT '{}', was_values text[] DEFAULT '{}',
-    guard_basis bigint DEFAULT NULL, guard_idents text[] DEFAULT '{}', guard_entities bigint[] DEFAULT '{}'
+    guard_basis bigint DEFAULT NULL, guard_idents text[] DEFAULT '{}', guard_entities bigint[] DEFAULT '{}',
+    -- In place of fact_asserts, and as in fs.sourcing.
+    fact_kinds text[] DEFAULT NULL, source_slot integer DEFAULT NULL, issued_at timestamptz DEFAULT NULL, series text DEFAULT NULL,
+    valid_from timestamptz[] DEFAULT NULL, withdraws integer[] DEFAULT NULL
 ) RETURNS json LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    caller record := fs.authorize('{writer,owner}');
-    head   bigint;
+    caller   record := fs.authorize('{writer,owner}');
+    head     bigint;
+    sourcing fs.sourcing;
+    outcome  json;
 BEGIN
+    IF fact_kinds IS NOT NULL THEN
+        sourcing := ROW(source_slot, issued_at, series, fact_kinds::fs.claim_kind[], valid_from, withdraws);
+        fact_asserts := fs.plain_ops(sourcing, fact_values, cardinality(entity_kinds));
+    END IF;
     -- The same array is read both by unnest and by subscript, which must agree.
     IF array_dims(entity_kinds) <> format('[1:%s]', cardinality(entity_kinds))
        OR array_dims(fact_entities) <> format('[1:%s]', cardinality(fact_entities))
@@ -313,9 +353,12 @@ BEGIN
         RAISE invalid_parameter_value USING MESSAGE = 'The arrays of a call must be flat and of matching lengths.';
     END IF;
     head := fs.lock_for_writing();
-    PERFORM FROM fs.store s WHERE s.revision <> write.revision;
+    PERFORM FROM fs.store s WHERE s.revision <> write.revision OR s.due_at <= statement_timestamp();
     IF FOUND THEN
-        RETURN '{"stale": true}';
+        IF (SELECT s.revision <> write.revision FROM fs.store s) THEN
+            RETURN '{"stale": true}';
+        END IF;
+        head := coalesce(fs.settle_due(), head);
     END IF;
     IF guard_basis < head THEN
         -- A revert takes keys away, so a new ref to one of its entities matters too.
@@ -323,8 +366,15 @@ BEGIN
             RETURN '{"guard_broken": true}';
         END IF;
     END IF;
-    RETURN fs.transact(caller.actor, caller.kind = 'owner', head, dry_run, idents, entity_kinds, entity_attributes,
-                       entity_keys, fact_entities, fact_attributes, fact_values, fact_asserts, was_facts, was_values);
+    outcome := fs.transact(caller.actor, caller.kind = 'owner', head, dry_run, idents, entity_kinds, entity_attributes,
+                           entity_keys, fact_entities, fact_attributes, fact_values, fact_asserts, was_facts, was_values, sourcing);
+    -- A revert was planned without the claims that have been made since.
+    IF guard_basis < head AND 'fs/reverts' = ANY (idents) THEN
+        IF outcome->>'tx' IS NOT NULL AND EXISTS (SELECT FROM fs.reading) THEN
+            PERFORM fs.settle(fs.with_dependents(fs.pairs_in(ARRAY(SELECT id FROM fs.tx WHERE id > guard_basis AND id <= head))), caller.actor);
+        END IF;
+    END IF;
+    RETURN outcome;
 END $$;
 
 -- Postgres sends a function's result before it commits, so a client that stopped reading would

@@ -49,8 +49,8 @@ BEGIN
     RETURN factstore.transaction_at(current_setting('factstore.as_of'));
 END $$;
 
--- The same for views that know nothing of document time. Under known_at they would quietly give
--- today's answer, so they refuse; the plugin that provides known_at reads factstore.log instead.
+-- The same for views that know nothing of sources' dates. Under known_at they would quietly give
+-- today's answer, so they refuse. Outside `query`, they warn of a value that should have taken effect.
 CREATE OR REPLACE FUNCTION factstore.as_of() RETURNS bigint
 LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 BEGIN
@@ -58,6 +58,11 @@ BEGIN
         RAISE feature_not_supported USING
             MESSAGE = 'This query reads a view that cannot answer under known_at.',
             HINT = 'Name attributes without a schema, as in "po/etd", or use as_of.';
+    ELSIF concat(current_setting('factstore.as_of', true), current_setting('factstore.checked', true)) = '' THEN
+        IF factstore.overdue() IS NOT NULL THEN
+            RAISE WARNING 'Values that are valid from % have not taken effect yet, so this answer may be out of date.', factstore.overdue()
+                USING HINT = 'Run SELECT factstore.settle(), and ask again.';
+        END IF;
     END IF;
     RETURN factstore.horizon();
 END $$;
@@ -95,17 +100,21 @@ CREATE OR REPLACE VIEW history.facts AS
         UNION ALL SELECT e, a, v, tx, 'assert' FROM fs.stamp
     ) logged WHERE fs.is_within(tx, (SELECT factstore.as_of()));
 
+CREATE OR REPLACE FUNCTION fs.logged_text(type fs.value_type, v_string text, v_decimal numeric, v_integer bigint, v_time timestamptz)
+RETURNS text LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT CASE type
+        WHEN 'string' THEN v_string
+        WHEN 'decimal' THEN v_decimal::text
+        WHEN 'boolean' THEN (v_integer = 1)::text
+        WHEN 'date' THEN (v_time AT TIME ZONE 'UTC')::date::text
+        WHEN 'instant' THEN v_time::text
+        ELSE v_integer::text
+    END
+$$;
+
 -- The log itself, quick by transaction. With factstore.transactions it stays readable under known_at.
 CREATE OR REPLACE VIEW factstore.log AS
-    SELECT l.e, t.ident AS a,
-           CASE t.type
-               WHEN 'string' THEN l.v_string
-               WHEN 'decimal' THEN l.v_decimal::text
-               WHEN 'boolean' THEN (l.v_integer = 1)::text
-               WHEN 'date' THEN (l.v_time AT TIME ZONE 'UTC')::date::text
-               WHEN 'instant' THEN l.v_time::text
-               ELSE l.v_integer::text
-           END AS v,
+    SELECT l.e, t.ident AS a, fs.logged_text(t.type, l.v_string, l.v_decimal, l.v_integer, l.v_time) AS v,
            l.tx, CASE WHEN l.asserted THEN 'assert' ELSE 'retract' END AS op
     FROM fs.log_entry l JOIN fs.attribute t ON t.id = l.a
     WHERE fs.is_within(l.tx, (SELECT factstore.horizon()));

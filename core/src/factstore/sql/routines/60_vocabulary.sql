@@ -131,6 +131,13 @@ BEGIN
     RETURN new_tx;
 END $$;
 
+-- Copies the roles that packs' manifests give attributes.
+CREATE OR REPLACE FUNCTION fs.assign_roles() RETURNS void
+LANGUAGE sql AS $$
+    UPDATE fs.attribute t SET role = given.value FROM fs.pack p, jsonb_each_text(p.manifest->'roles') given
+    WHERE t.ident = given.key AND t.role IS DISTINCT FROM given.value
+$$;
+
 CREATE OR REPLACE FUNCTION factstore.retire_check(check_name text) RETURNS bigint
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -163,7 +170,7 @@ BEGIN
             'revision', s.revision,
             'format', s.format,
             'attributes', (
-                SELECT json_agg(json_build_object('number', t.id, 'e', t.e, 'facts', (
+                SELECT json_agg(json_build_object('number', t.id, 'e', t.e, 'moved_to', t.moved_to, 'facts', (
                     SELECT json_agg(json_build_array(
                         l.a, fs.as_text(l.v_string, l.v_decimal, l.v_boolean, l.v_date, l.v_instant, l.v_ref)))
                     FROM fs.live l WHERE l.e = t.e)) ORDER BY t.e)

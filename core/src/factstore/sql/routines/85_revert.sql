@@ -1,29 +1,11 @@
 -- Undoing. A revert is an ordinary transaction that names others in fs/reverts. These functions only
 -- work out its facts, which then take the usual write path with every check.
 
--- The transactions that count for nothing: those that a standing revert names, and the reverts
--- themselves, which only carry that out. `reverting` supposes one more revert, of those.
+-- fs.void, as of factstore.as_of.
 CREATE OR REPLACE FUNCTION factstore.voided(reverting bigint[] DEFAULT '{}') RETURNS SETOF bigint
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off AS $$
-DECLARE
-    number  integer := fs.number_of('fs/reverts');
-    horizon bigint := factstore.horizon();
-    undone  bigint[] := reverting;
-    reverts bigint[] := '{}';
-    revert  record;
-BEGIN
-    -- Newest first, since only a later revert can undo a revert.
-    FOR revert IN
-        SELECT e, array_agg(v_ref) AS named FROM fs.live WHERE a = number AND a >= 6000000 AND tx <= horizon
-        GROUP BY e ORDER BY e DESC
-    LOOP
-        IF revert.e <> ALL (undone) THEN
-            undone := undone || revert.named;
-        END IF;
-        reverts := reverts || revert.e;
-    END LOOP;
-    RETURN QUERY SELECT DISTINCT unnest(undone || reverts);
-END $$;
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+    SELECT unnest(fs.void(factstore.horizon(), reverting))
+$$;
 
 -- The transactions that reverting these would void, or bring back.
 CREATE OR REPLACE FUNCTION fs.turned_by(reverting bigint[]) RETURNS bigint[]
@@ -32,20 +14,38 @@ LANGUAGE sql STABLE AS $$
                  GROUP BY tx HAVING count(*) = 1)
 $$;
 
--- What a revert would cover: one transaction, or else an actor's after `since`.
-CREATE OR REPLACE FUNCTION factstore.revert_scope(one bigint, writer bigint, since bigint, most bigint) RETURNS json
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+-- What a revert of these transactions would cover.
+CREATE OR REPLACE FUNCTION fs.scope_of(named bigint[], most bigint) RETURNS json
+LANGUAGE plpgsql STABLE SET jit = off AS $$
 DECLARE
     caller record := fs.authorize('{writer,owner}');
-    named  bigint[] := ARRAY(SELECT id FROM fs.tx WHERE id = one
-                             UNION ALL SELECT id FROM fs.tx WHERE actor = writer AND id > since ORDER BY 1);
     turned bigint[] := fs.turned_by(named);
 BEGIN
     RETURN json_build_object(
         'head', (SELECT max(id) FROM fs.tx), 'named', named, 'changes_anything', cardinality(turned) > 0,
         'objection', (SELECT min(fs.revert_objection(tx, caller.actor, caller.kind = 'owner')) FROM unnest(named) tx),
-        'facts', (SELECT count(*) FROM (SELECT unnest(a) FROM fs.log_block WHERE tx = ANY (turned) AND asserted LIMIT most + 1) counted));
+        'facts', greatest(
+            (SELECT count(*) FROM (SELECT unnest(a) FROM fs.log_block WHERE tx = ANY (turned) AND asserted LIMIT most + 1) counted),
+            (SELECT sum(bit_count(members::bit(64)) * length(translate(kinds, 'nbpd', ''))) FROM fs.confirmed WHERE tx = ANY (turned))));
 END $$;
+
+-- Of one transaction, or else an actor's after `since`.
+CREATE OR REPLACE FUNCTION factstore.revert_scope(one bigint, writer bigint, since bigint, most bigint) RETURNS json
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+    SELECT fs.scope_of(ARRAY(SELECT id FROM fs.tx WHERE id = one
+                             UNION ALL SELECT id FROM fs.tx WHERE actor = writer AND id > since ORDER BY 1), most)
+$$;
+
+-- Of the standing transactions that read or cite some sources. One that only logged a change of winner cites
+-- the winner's source, but is no work of it.
+CREATE OR REPLACE FUNCTION factstore.revert_scope_of_sources(sources bigint[], most bigint) RETURNS json
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+    SELECT fs.scope_of(ARRAY(
+        SELECT t.id FROM unnest(fs.resting_on(sources)) citing JOIN fs.tx t ON t.id = citing
+        WHERE t.id NOT IN (SELECT factstore.voided())
+          AND (EXISTS (SELECT FROM fs.reading WHERE tx = t.id) OR NOT EXISTS (SELECT FROM fs.confirmed WHERE tx = t.id))
+        ORDER BY 1), most)
+$$;
 
 CREATE OR REPLACE FUNCTION fs.revert_objection(target bigint, writer bigint, is_owner boolean) RETURNS text
 LANGUAGE sql STABLE AS $$
@@ -54,88 +54,75 @@ LANGUAGE sql STABLE AS $$
         WHEN NOT is_owner AND (SELECT actor FROM fs.tx WHERE id = target) <> writer THEN 'not_own'
         WHEN EXISTS (SELECT FROM fs.live l JOIN fs.attribute t ON t.id = l.a
                      WHERE l.e = target AND t.ident LIKE 'fs/%' AND t.ident <> 'fs/reverts') THEN 'irreversible'
+        WHEN EXISTS (SELECT FROM fs.attribute WHERE moved_in = target) THEN 'irreversible'
     END
 $$;
 
--- Each value that the turned transactions touched goes to what the last standing one made of it.
--- `step` is assert or retract, or else says why the value is left:
+-- Each value that the turned transactions claimed goes to the winner among the claims that then stand.
+-- `step` is assert or retract; or cite, with the source of a value that comes back in `e`; or else it says why
+-- the value is left:
 --
 --   changed     a standing transaction, `by_tx`, has written it since
 --   in_use      it identifies or describes an entity on which a standing transaction, `by_tx`, has built
 --   vocabulary  it is about an attribute or an actor, and those never go back
 CREATE OR REPLACE FUNCTION factstore.revert_plan(reverting bigint[])
 RETURNS TABLE (e bigint, a integer, v text, step text, by_tx bigint)
-LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
--- As in fs.recount: probe tables by index, and join the results by hash. An OFFSET 0 around the
--- probes keeps such a join from moving in among them, where it would be made afresh for each.
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET enable_seqscan = off SET enable_bitmapscan = off SET enable_nestloop = off SET enable_memoize = off SET jit = off
 SET work_mem = '256MB' SET DateStyle = 'ISO, YMD' SET TimeZone = 'UTC' AS $$
-    WITH turned AS MATERIALIZED (SELECT unnest(fs.turned_by(reverting)) AS tx),
-    void AS MATERIALIZED (SELECT factstore.voided(reverting) AS tx),
-    undone_before AS MATERIALIZED (
-        SELECT factstore.voided() AS tx EXCEPT SELECT e FROM fs.live WHERE a = fs.number_of('fs/reverts') AND a >= 6000000
+#variable_conflict use_column
+DECLARE
+    turned  bigint[] := fs.turned_by(reverting);
+    context fs.context := fs.context_at();
+    -- A key can also be left over from a withdrawal or an excision.
+    lingers boolean := EXISTS (SELECT FROM fs.reading);
+    undone  bigint[] := ARRAY(SELECT unnest(context.void) EXCEPT SELECT e FROM fs.live WHERE a = fs.number_of('fs/reverts') AND a >= 6000000);
+    keys    integer[] := ARRAY(SELECT id FROM fs.attribute WHERE is_identity AND lingers);
+    pairs   bigint[] := fs.with_dependents(fs.pairs_in(turned));
+    nearby  bigint[];
+BEGIN
+    context.void := fs.void(context.horizon, reverting);
+    -- What was left for the sake of other values may have lost its last use now.
+    IF undone <> '{}' OR lingers THEN
+        nearby := ARRAY(
+            SELECT fs.pair(e, a) FROM (
+                SELECT l.* FROM (
+                    SELECT fs.pair_entity(p) AS e FROM unnest(pairs) p
+                    UNION SELECT l.v_integer FROM unnest(turned) given,
+                                 LATERAL (SELECT v_integer FROM fs.log_entry WHERE tx = given AND a >= 6000000 OFFSET 0) l
+                ) near, LATERAL (SELECT e, a, tx FROM fs.live WHERE e = near.e AND e <> tx OFFSET 0) l OFFSET 0
+            ) held WHERE tx IN (SELECT unnest(undone)) OR a = ANY (keys)
+            EXCEPT SELECT unnest(pairs));
+    END IF;
+
+    RETURN QUERY
+    WITH slot AS MATERIALIZED (
+        SELECT *, fs.pair(e, a) IN (SELECT unnest(nearby)) AS is_nearby FROM fs.settlement(pairs || nearby, context)
     ), logged AS MATERIALIZED (
-        SELECT l.e, l.a, CASE WHEN l.a >= 6000000 THEN l.v_integer END AS target, l.e = l.tx AS is_provenance
-        FROM turned, LATERAL (SELECT * FROM fs.log_entry WHERE tx = turned.tx OFFSET 0) l
-    ), pair AS (
-        SELECT e, a FROM logged WHERE NOT is_provenance
-        UNION  -- what an earlier revert had to leave may have lost its last use now
-        SELECT e, a FROM (
-            SELECT l.* FROM (SELECT e FROM logged WHERE NOT is_provenance UNION SELECT target FROM logged) near,
-                 LATERAL (SELECT e, a, tx FROM fs.live WHERE e = near.e AND e <> tx OFFSET 0) l
-            WHERE EXISTS (SELECT FROM undone_before) OFFSET 0
-        ) nearby WHERE tx IN (SELECT tx FROM undone_before)
-    ), event AS (
-        SELECT p.e, p.a, t.is_identity, t.ident LIKE 'fs/%' AS is_kernel, x.tx, x.asserts, x.v, s.ended IS NULL AS is_live,
-               CASE WHEN t.many THEN fs.as_text(v_string, trim_scale(v_decimal), v_boolean, v_date, v_instant, v_ref) END AS slot,
-               x.tx NOT IN (SELECT tx FROM void) AS stands,
-               x.tx IN (SELECT tx FROM turned) AS is_turned
-        FROM pair p JOIN fs.attribute t ON t.id = p.a,
-             LATERAL (SELECT * FROM fs.span WHERE e = p.e AND a = p.a OFFSET 0) s,
-             LATERAL (SELECT tx, asserts, fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref) AS v
-                      FROM (VALUES (s.tx, true), (s.ended, false)) half (tx, asserts) WHERE tx IS NOT NULL) x
-    ), slot AS MATERIALIZED (
-        -- Within a transaction, a new value outranks the retraction that comes with it.
-        SELECT DISTINCT ON (e, a, slot) e, a, is_identity, is_kernel,
-               CASE WHEN stands AND asserts THEN v END AS wanted, CASE WHEN stands THEN tx END AS standing_tx,
-               max(v) FILTER (WHERE is_live) OVER whole AS held, max(tx) FILTER (WHERE is_live) OVER whole AS held_tx,
-               max(tx) FILTER (WHERE is_turned) OVER whole AS turned_tx,
-               coalesce(max(v) FILTER (WHERE is_turned AND asserts) OVER whole, v) AS stated
-        FROM event WINDOW whole AS (PARTITION BY e, a, slot)
-        ORDER BY e, a, slot, stands DESC, tx DESC, asserts DESC
-    ), change AS MATERIALIZED (
-        SELECT * FROM slot
-        WHERE NOT is_kernel AND wanted IS DISTINCT FROM held AND (standing_tx > turned_tx) IS NOT TRUE
-          AND (turned_tx IS NOT NULL OR (wanted IS NULL AND held_tx IN (SELECT tx FROM undone_before)))
-    ), losing_key AS MATERIALIZED (
-        SELECT e, min(held_tx) AS keyed_tx FROM change WHERE is_identity AND wanted IS NULL GROUP BY e
-    ), ref_attribute AS MATERIALIZED (
-        SELECT ARRAY(SELECT id FROM fs.attribute t WHERE id >= 6000000 AND (
-            SELECT true FROM fs.live WHERE a = t.id AND a >= 6000000 LIMIT 1)) AS numbers
-    ), staying AS (
-        SELECT use.keyed AS e, use.tx, use.e = use.tx AS is_citation, use.e = use.keyed AND t.is_identity AS is_key,
-               use.tx > use.keyed_tx AS is_later
+        SELECT e, a, CASE WHEN many THEN fs.comparable(a, v) ELSE '' END AS slot, is_kernel, max(tx) AS tx,
+               coalesce(max(v) FILTER (WHERE asserted), max(v)) AS v
         FROM (
-            SELECT k.e AS keyed, k.keyed_tx, found.* FROM losing_key k, LATERAL (
-                SELECT e, a, tx FROM fs.live WHERE e = k.e
-                UNION ALL
-                SELECT l.* FROM unnest((SELECT numbers FROM ref_attribute)) number,
-                     LATERAL (SELECT e, a, tx FROM fs.live WHERE a = number AND v_ref = k.e AND a >= 6000000 OFFSET 0) l
-                OFFSET 0
-            ) found OFFSET 0
-        ) use JOIN fs.attribute t ON t.id = use.a
-        WHERE NOT (use.e = use.tx AND use.tx IN (SELECT tx FROM void))
-          AND NOT EXISTS (SELECT FROM change c WHERE c.e = use.e AND c.a = use.a AND c.held_tx = use.tx)
-    ), in_use AS (
-        SELECT e, max(tx) AS tx, bool_or(is_citation) AS is_cited FROM staying GROUP BY e
-        HAVING bool_or(is_later) AND NOT bool_or(is_key)
+            SELECT l.e, l.a, l.tx, l.asserted, t.many, t.ident LIKE 'fs/%' AS is_kernel,
+                   fs.logged_text(t.type, l.v_string, l.v_decimal, l.v_integer, l.v_time) AS v
+            FROM (SELECT l.* FROM unnest(turned) given, LATERAL (SELECT * FROM fs.log_entry WHERE tx = given AND e <> given OFFSET 0) l OFFSET 0) l
+            JOIN fs.attribute t ON t.id = l.a
+        ) entry GROUP BY 1, 2, 3, 4
     )
-    SELECT c.e, c.a, coalesce(c.wanted, c.held),
-           CASE WHEN c.wanted IS NOT NULL THEN 'assert' WHEN u.e IS NULL THEN 'retract' ELSE 'in_use' END, u.tx
-    FROM change c LEFT JOIN in_use u ON u.e = c.e AND c.wanted IS NULL AND (c.is_identity OR u.is_cited)
-    WHERE u.e IS NULL OR c.turned_tx IS NOT NULL
+    SELECT e, a, coalesce(wanted, held), step, CASE WHEN step = 'in_use' THEN by_tx END
+    FROM slot WHERE step = 'retract' OR (step IS NOT NULL AND NOT is_nearby)
     UNION ALL
-    SELECT e, a, stated, CASE WHEN is_kernel THEN 'vocabulary' ELSE 'changed' END, CASE WHEN NOT is_kernel THEN standing_tx END
-    FROM slot WHERE turned_tx IS NOT NULL AND (is_kernel OR standing_tx > turned_tx)
-    ORDER BY 1, 2, 3
+    SELECT DISTINCT source, 0, NULL::text, 'cite', NULL::bigint FROM slot WHERE step = 'assert' AND source IS NOT NULL AND NOT is_nearby
+    UNION ALL
+    SELECT e, a, v, 'vocabulary', NULL FROM logged WHERE is_kernel
+    UNION ALL  -- A value that a later source only confirms needs no mention.
+    SELECT l.e, l.a, l.v, 'changed', s.by_tx FROM logged l JOIN slot s USING (e, a, slot)
+    WHERE s.step IS NULL AND s.by_tx > l.tx AND (s.source IS NULL OR fs.comparable(l.a, s.held) IS DISTINCT FROM fs.comparable(l.a, l.v))
+    ORDER BY 1, 2, 3;
+END $$;
+
+-- Notes values that a revert had to leave as they were, or that a plugin gave it, so that `verify` expects them.
+CREATE OR REPLACE FUNCTION factstore.leave_unsettled(entities bigint[], idents text[]) RETURNS void
+LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+    SELECT fs.authorize('{writer,owner}');
+    SELECT fs.postpone(ARRAY(SELECT fs.pair(u.e, t.id) FROM unnest(entities, idents) u (e, ident) JOIN fs.attribute t USING (ident)), NULL);
 $$;

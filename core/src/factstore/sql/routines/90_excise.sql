@@ -57,6 +57,8 @@ LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp A
 DECLARE
     kept fs.pack_table;
 BEGIN
+    RETURN QUERY SELECT x.entity, 'factstore.claims', count(*) FROM unnest(entities, wholly) x (entity, wholly)
+                 JOIN fs.claim c ON c.e = x.entity WHERE x.wholly GROUP BY x.entity;
     FOR kept IN SELECT * FROM fs.pack_table WHERE cardinality(entity_columns) > 0 ORDER BY schema, name LOOP
         RETURN QUERY EXECUTE format(
             'SELECT x.entity, $3, count(*) FROM unnest($1, $2) x (entity, wholly) JOIN %I.%I t ON x.entity IN (%s)
@@ -66,13 +68,38 @@ BEGIN
     END LOOP;
 END $$;
 
--- Removes one entity's facts (all, or those of `idents`) from everywhere, and says whether it had any.
+-- Removes the claims about some of an entity's attributes. A list of its parts holds no value, and stays: lost parts would come back.
+CREATE OR REPLACE FUNCTION fs.erase_claims(entity bigint, numbers integer[]) RETURNS void
+LANGUAGE sql SET enable_seqscan = off SET jit = off AS $$
+    DELETE FROM fs.claim WHERE e = entity AND a = ANY (numbers) AND kind <> 'parts';
+    WITH struck AS (
+        DELETE FROM fs.confirmed WHERE bucket = fs.bucket_of(entity) AND members & fs.bit_of(entity) <> 0 AND a && numbers RETURNING *
+    )
+    INSERT INTO fs.confirmed
+    SELECT bucket, tx, members & ~fs.bit_of(entity), a, kinds FROM struck WHERE members <> fs.bit_of(entity)
+    UNION ALL
+    SELECT bucket, tx, fs.bit_of(entity), rest.* FROM struck, LATERAL (
+        SELECT array_agg(number), string_agg(initial, '') FROM unnest(a, string_to_array(kinds, NULL)) u (number, initial)
+        WHERE number <> ALL (numbers) OR initial = 'p' HAVING count(*) > 0
+    ) rest;
+$$;
+
+-- A source that is erased whole loses its claims. One that loses only its key loses the copy that breaks its ties.
+CREATE OR REPLACE FUNCTION fs.erase_readings(entity bigint, wholly boolean) RETURNS void
+LANGUAGE sql SET enable_seqscan = off SET jit = off AS $$
+    WITH struck AS (DELETE FROM fs.reading WHERE source = entity RETURNING *),
+    claims AS (DELETE FROM fs.claim WHERE wholly AND tx = ANY (ARRAY(SELECT tx FROM struck)) AND NOT is_direct AND kind <> 'withdrawn')
+    INSERT INTO fs.reading SELECT tx, source, issued_at, read_at, fs.sortable(source), series FROM struck WHERE NOT wholly;
+    DELETE FROM fs.claim WHERE wholly AND withdraws = entity;
+$$;
+
+-- Removes one entity's facts and claims (all, or those of `idents`) from everywhere, and says whether it had any.
 CREATE OR REPLACE FUNCTION fs.erase(entity bigint, idents text[], head bigint, new_tx bigint) RETURNS boolean
 LANGUAGE plpgsql SET enable_seqscan = off SET jit = off AS $$
 DECLARE
     numbers integer[] := ARRAY(
         SELECT t.id FROM fs.attribute t
-        WHERE t.id IN (SELECT a FROM fs.span WHERE e = entity)
+        WHERE t.id IN (SELECT a FROM fs.candidate WHERE e = entity)
           AND t.ident NOT LIKE 'fs/%' AND (idents IS NULL OR t.ident = ANY (idents)));
     kept    fs.pack_table;
     holding name;
@@ -84,8 +111,13 @@ BEGIN
     INSERT INTO fs.erased_identity (a, digest, tx)
     SELECT a, digest, new_tx FROM fs.identity_digests(ARRAY(
         SELECT ROW(NULL, s.e, s.a, NULL, s.v_string, s.v_decimal, s.v_boolean, s.v_date, s.v_instant, s.v_ref)::fs.change
-        FROM fs.span s JOIN fs.attribute t ON t.id = s.a WHERE s.e = entity AND s.a = ANY (numbers) AND t.is_identity))
-    ON CONFLICT DO NOTHING;
+        FROM fs.candidate s JOIN fs.attribute t ON t.id = s.a WHERE s.e = entity AND s.a = ANY (numbers) AND t.is_identity))
+    WHERE digest IS NOT NULL ON CONFLICT DO NOTHING;
+
+    PERFORM fs.erase_claims(entity, numbers);
+    IF idents IS NULL OR EXISTS (SELECT FROM fs.attribute WHERE id = ANY (numbers) AND is_identity) THEN
+        PERFORM fs.erase_readings(entity, idents IS NULL);
+    END IF;
 
     -- The log is indexed by transaction alone, and the spans say which ones to look in.
     -- Each block that names the entity is written again without those facts.
@@ -126,6 +158,8 @@ DECLARE
     subject bigint;
     removed boolean := false;
     changes fs.change[] := '{}';
+    erased  bigint[] := ARRAY(SELECT e FROM jsonb_to_recordset(targets) u (e bigint));
+    pairs   bigint[];
 BEGIN
     IF (jsonb_array_length(targets) > 0) IS NOT TRUE THEN
         RAISE invalid_parameter_value USING MESSAGE = 'Name an entity to excise.';
@@ -139,6 +173,13 @@ BEGIN
     END IF;
     PERFORM fs.catch_up();
     new_tx := head + jsonb_array_length(targets);
+    -- What may have another winner afterwards: all that rests on an erased source, and the erased entities' other values.
+    IF EXISTS (SELECT FROM fs.reading) THEN
+        pairs := fs.pairs_on(erased) || fs.pairs_in(fs.resting_on(ARRAY(
+            SELECT e FROM jsonb_to_recordset(targets) u (e bigint, attributes text[])
+            WHERE attributes IS NULL OR EXISTS (SELECT FROM fs.attribute WHERE ident = ANY (attributes) AND (is_identity OR role = 'issued_at')))));
+        pairs := fs.with_dependents(pairs);
+    END IF;
 
     FOR target IN
         SELECT * FROM ROWS FROM (jsonb_to_recordset(targets) AS (e bigint, attributes text[])) WITH ORDINALITY u (e, idents, n)
@@ -159,7 +200,7 @@ BEGIN
     IF NOT removed THEN
         RAISE invalid_parameter_value USING MESSAGE = format('Entity %s has no such facts to excise.', targets->0->'e');
     END IF;
-    PERFORM fs.append(new_tx, caller.actor, changes);
+    PERFORM fs.append(new_tx, caller.actor, changes || fs.log_settlement(pairs, new_tx));
     RETURN new_tx;
 END $$;
 
@@ -170,7 +211,7 @@ DECLARE
     kept fs.pack_table;
 BEGIN
     PERFORM fs.authorize('{excise}');
-    ANALYZE fs.span;
+    ANALYZE fs.span, fs.claim, fs.reading;
     FOR kept IN SELECT * FROM fs.pack_table LOOP
         EXECUTE format('ANALYZE %I.%I', kept.schema, kept.name);
     END LOOP;

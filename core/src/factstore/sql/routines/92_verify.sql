@@ -35,7 +35,7 @@ CREATE OR REPLACE FUNCTION fs.folded_attributes() RETURNS SETOF fs.attribute
 LANGUAGE sql STABLE AS $$
     SELECT t.id, t.e, t.ident, t.registrant, t.never_long, (said->>'fs/type')::fs.value_type,
            said->>'fs/cardinality' = 'many', said->>'fs/unique' = 'identity',
-           said->>'fs/writable_by' IS NOT DISTINCT FROM 'owner', (said->>'fs/replaced_by')::bigint
+           said->>'fs/writable_by' IS NOT DISTINCT FROM 'owner', (said->>'fs/replaced_by')::bigint, t.role, t.moved_to, t.moved_in
     FROM fs.attribute t, LATERAL (
         SELECT jsonb_object_agg(k.ident, coalesce(l.v_string, l.v_ref::text))
         FROM fs.live l JOIN fs.attribute k ON k.id = l.a WHERE l.e = t.e
@@ -85,6 +85,25 @@ LANGUAGE sql AS $$
     INSERT INTO fs.value_count SELECT a, total, total FROM folded WHERE kind = 'value';
 $$;
 
+-- The pairs about which sources have spoken, and whose values are not those that their claims give.
+CREATE OR REPLACE FUNCTION fs.unsettled_pairs() RETURNS SETOF bigint
+LANGUAGE plpgsql STABLE SET work_mem = '256MB' SET jit = off AS $$
+DECLARE
+    context fs.context := fs.context_at();
+    first   bigint;
+BEGIN
+    -- A range of entities at a time, to bound the memory.
+    FOR first IN SELECT DISTINCT bucket / 256 * 256 FROM fs.confirmed UNION SELECT fs.bucket_of(e) / 256 * 256 FROM fs.claim LOOP
+        RETURN QUERY SELECT DISTINCT fs.pair(s.e, s.a) FROM fs.settlement(ARRAY(
+            SELECT fs.pair(m.e, number) FROM (SELECT bucket, unnest(a) AS number, members FROM fs.confirmed WHERE bucket BETWEEN first AND first + 255) c,
+                 generate_series(64 * c.bucket, 64 * c.bucket + 63) m (e) WHERE c.members & fs.bit_of(m.e) <> 0
+            UNION SELECT fs.pair(e, a) FROM fs.claim WHERE e BETWEEN 64 * first AND 64 * (first + 256) - 1
+        ), context) s
+        -- A key may have outlived the values that it was left for.
+        WHERE s.step = 'assert' OR (s.step = 'retract' AND (s.by_tx IS NOT NULL OR NOT (SELECT is_identity FROM fs.attribute WHERE id = s.a)));
+    END LOOP;
+END $$;
+
 -- What is wrong with the log itself, which nothing can rebuild. The last two rest on fs.live being right.
 CREATE OR REPLACE FUNCTION fs.log_faults() RETURNS TABLE (fault text, total bigint)
 LANGUAGE sql STABLE SET work_mem = '256MB' AS $$
@@ -93,6 +112,10 @@ LANGUAGE sql STABLE SET work_mem = '256MB' AS $$
     UNION ALL
     SELECT 'transactions or attributes that facts name, and that are missing', count(*) FROM (SELECT DISTINCT tx, unnest(a) AS a FROM fs.log_block) l
     WHERE NOT EXISTS (SELECT FROM fs.tx WHERE id = l.tx) OR l.a NOT IN (SELECT id FROM fs.attribute)
+    UNION ALL
+    SELECT 'transactions or attributes that claims name, and that are missing', count(*) FROM (
+        SELECT tx, unnest(a) AS a FROM fs.confirmed UNION SELECT tx, a FROM fs.claim UNION SELECT tx, NULL FROM fs.reading) c
+    WHERE NOT EXISTS (SELECT FROM fs.tx WHERE id = c.tx) OR c.a NOT IN (SELECT id FROM fs.attribute)
     UNION ALL
     SELECT 'transactions out of order in time', count(*)
     FROM (SELECT at <= lag(at) OVER (ORDER BY id) AS is_early FROM fs.tx) t WHERE is_early

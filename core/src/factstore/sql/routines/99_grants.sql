@@ -2,19 +2,21 @@
 
 -- Views call these with the reader's rights.
 GRANT EXECUTE ON FUNCTION
-    fs.as_text, fs.is_short, fs.is_long, fs.is_within, fs.is_indexed, fs.refuse_old_snapshot,
-    factstore.as_of, factstore.horizon, factstore.transaction_at
+    fs.as_text, fs.is_short, fs.is_long, fs.is_within, fs.is_indexed, fs.refuse_old_snapshot, fs.logged_text, fs.known_in,
+    factstore.overdue, factstore.as_of, factstore.horizon, factstore.transaction_at
 TO :"readers";
 
 GRANT EXECUTE ON FUNCTION
     factstore.format, factstore.actor, factstore.vocabulary, factstore.resolve, factstore.facts_about,
     factstore.referrers, factstore.stamps, factstore.changes, factstore.catch_up, factstore.counts,
-    factstore.voided, factstore.pack_rows
+    factstore.voided, factstore.pack_rows, factstore.settle, factstore.claims, factstore.known, factstore.former_holders,
+    factstore.ever_claimed, factstore.moved
 TO :"readers";
 
 GRANT EXECUTE ON ROUTINE
-    factstore.transact, factstore.write, factstore.register, factstore.retire_check,
-    factstore.revert_scope, factstore.revert_plan, factstore.lift_erasure
+    factstore.transact, factstore.transact_claims, factstore.write, factstore.register, factstore.retire_check,
+    factstore.revert_scope, factstore.revert_scope_of_sources, factstore.revert_plan, factstore.leave_unsettled,
+    factstore.lift_erasure, factstore.move_plan, factstore.move_attribute
 TO :"writers";
 GRANT EXECUTE ON FUNCTION factstore.excise, factstore.resample TO :"erasers";
 

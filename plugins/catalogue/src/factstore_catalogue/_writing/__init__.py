@@ -1,4 +1,4 @@
-"""From batches of records to transactions: which export outranks which, what to write, and what was refused."""
+"""From batches of records to transactions: what an export claims, and what was refused."""
 
 from .exports import Citation, Export, Exports
 from .overlap import write_all

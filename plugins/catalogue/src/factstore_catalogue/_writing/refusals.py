@@ -7,7 +7,6 @@ from typing import Any
 from .._records import Batch, Field, Lookup, Thing
 from .._report import Problems
 from .plan import Plan
-from .stored import StoredEntity, StoredRecord
 
 
 class Refusals:
@@ -29,25 +28,17 @@ class Refusals:
         for record, _ in by_thing:
             record.parts = [part for part in record.parts if part not in dropped]
 
-    def take_out_namesakes(self, batch: Batch, stored: dict[Lookup, StoredRecord]) -> None:
+    def take_out_namesakes(self, batch: Batch, fixed: dict[tuple[Lookup, str], str]) -> None:
         """Two shops both have an order #1001, and one must not overwrite the other."""
-        namesakes = set()
+        batch.records = [record for record in batch.records if not self._is_namesake(record, fixed)]
         for record in batch.records:
-            if (known := stored.get(record.lookup)) is None:
-                continue
-            if self._is_namesake(record, known):
-                namesakes.add(record)
-                continue
-            parts = known.parts_by_key({part.lookup[0] for part in record.parts})
-            kept = [part for part in record.parts if not self._is_namesake(part, parts.get(part.lookup))]
+            kept = [part for part in record.parts if not self._is_namesake(part, fixed)]
             record.whole &= len(kept) == len(record.parts)
             record.parts = kept
-        batch.records = [record for record in batch.records if record not in namesakes]
 
-    def _is_namesake(self, thing: Thing, stored: StoredEntity | None) -> bool:
+    def _is_namesake(self, thing: Thing, fixed: dict[tuple[Lookup, str], str]) -> bool:
         for ident in thing.kind.fixed:
-            value, held = thing.values.get(ident), stored and stored.values.get(ident)
-            if held and value is not None and value != held[0].text:
+            if fixed.get((thing.lookup, ident)) not in (None, thing.values.get(ident)):
                 reason = (
                     f"the store has another {ident} for this {thing.lookup[0]}, so these may be two records "
                     "with one key. Export both in one file, or keep different accounts in different stores"
@@ -80,7 +71,7 @@ class Refusals:
     def _keeps_without_erased(self, thing: Thing, facts: list[dict[str, Any]]) -> bool:
         # A refused ref may be its target's doing: an erased customer's order still loads.
         # If it was the thing's own key after all, the next try says so.
-        if all(type(fact["v"]) is tuple and fact["a"] in thing.values for fact in facts):
+        if all(type(fact.get("v")) is tuple and fact["a"] in thing.values for fact in facts):
             for fact in facts:
                 value = thing.values.pop(fact["a"], None)
                 if type(value) is set and (others := value - {fact["v"]}):

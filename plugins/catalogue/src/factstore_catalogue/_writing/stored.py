@@ -1,64 +1,50 @@
-"""What the store already holds about a batch's records, and which exports have spoken of them."""
+"""The little that a load must know of the records that the store already has."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 
 from factstore import Store
 
 from .._records import Lookup, Thing
 from .._sql import rows
-from .exports import Export, Exports
 
-_SEEN = """
-    select given, seen.document from unnest(%s::bigint[]) given,
-         lateral (select document from catalogue.seen where record = given offset 0) seen
+_HELD = """
+    select given, held.v::text from unnest(%s::bigint[]) given,
+         lateral (select v from "{ident}" where e = given offset 0) held
+"""
+_WITH_FOREIGN_PARTS = """
+    select count(distinct given) from unnest(%s::bigint[]) given,
+         lateral (select e, tx from "core/part_of" where v = given offset 0) part
+    where (select series from factstore.readings where tx = part.tx) is null and part.e <> all (%s::bigint[]) {unkeyed}
 """
 
 
-class Held(NamedTuple):
-    text: str
-    tx: int
-    writer: Export | None  # None if no export wrote it
+def fixed_values(
+    store: Store, things: Iterable[Thing], ids: dict[Lookup, int]
+) -> dict[tuple[Lookup, str], str]:
+    """What the store has for each value that the things give and that their mapping says never changes."""
+    wanted: dict[str, dict[int, Lookup]] = defaultdict(dict)
+    for thing in things:
+        for ident in thing.kind.fixed:
+            if thing.lookup in ids and thing.values.get(ident) is not None:
+                wanted[ident][ids[thing.lookup]] = thing.lookup
+    return {
+        (lookups[e], ident): text
+        for ident, lookups in wanted.items()
+        for e, text in rows(store, _HELD.format(ident=ident), [_array(lookups)])
+    }
 
 
-@dataclass(slots=True)
-class StoredEntity:
-    e: int
-    values: dict[str, list[Held]] = field(default_factory=dict)
+def count_with_foreign_parts(
+    store: Store, records: Collection[int], keys: Iterable[str], adopted: Iterable[int]
+) -> int:
+    """The records with another importer's part, under a key that this file can't match. It may be a repeat."""
+    if not records:
+        return 0
+    unkeyed = "".join(f' and not exists (select from "{key}" where e = part.e offset 0)' for key in keys)
+    [[count]] = rows(store, _WITH_FOREIGN_PARTS.format(unkeyed=unkeyed), [_array(records), _array(adopted)])
+    return int(count)
 
 
-@dataclass(slots=True)
-class StoredRecord(StoredEntity):
-    parts: dict[int, StoredEntity] = field(default_factory=dict)
-    noted: set[int] = field(default_factory=set)  # the documents that catalogue.seen has for it
-    witnesses: dict[int | None, Export] = field(default_factory=dict)  # those, and its values' writers
-
-    def parts_by_key(self, keys: Iterable[str]) -> dict[Lookup, StoredEntity]:
-        parts = self.parts.values()
-        return {(key, part.values[key][0].text): part for key in keys for part in parts if key in part.values}
-
-
-def read_stored(
-    store: Store, exports: Exports, records: list[Thing], ids: dict[Lookup, int], with_parts: bool
-) -> dict[Lookup, StoredRecord]:
-    found = {ids[r.lookup]: StoredRecord(ids[r.lookup]) for r in records if r.lookup in ids}
-    if not found:
-        return {}
-    entities = f"{{{','.join(map(str, found))}}}"
-    [[values]] = rows(store, "select catalogue.held(%s, %s)", [entities, with_parts])
-    writers = exports.writers_of({value[4] for value in values})
-    for whole, e, ident, text, tx in values:
-        record, writer = found[whole], writers[tx]
-        if e == whole:
-            entity: StoredEntity = record
-            if writer:
-                record.witnesses[writer.e] = writer
-        else:
-            entity = record.parts.get(e) or record.parts.setdefault(e, StoredEntity(e))
-        entity.values.setdefault(ident, []).append(Held(text, tx, writer))
-    for whole, document in rows(store, _SEEN, [entities]):
-        if export := exports.by_entity.get(document):
-            found[whole].noted.add(document)
-            found[whole].witnesses[document] = export
-    return {record.lookup: found[ids[record.lookup]] for record in records if record.lookup in ids}
+def _array(entities: Iterable[int]) -> str:
+    return f"{{{','.join(map(str, entities))}}}"

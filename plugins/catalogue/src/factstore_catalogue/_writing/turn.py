@@ -1,4 +1,4 @@
-"""One load writes to a store at a time. sql/0001_seen.sql says why."""
+"""One load writes to a store at a time, since each matches its records and links with what the store holds."""
 
 import time
 import uuid

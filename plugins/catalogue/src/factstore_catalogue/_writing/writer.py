@@ -1,10 +1,11 @@
-"""Writes one table's batches, each as one transaction that cites the file."""
+"""Writes one table's batches, each as one transaction with the file as its source."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from datetime import UTC, datetime
 from typing import Any
 
-from factstore import Conflict, FactstoreError, Guard, QueryError, Store, TransactError, TransactResult
+from factstore import Conflict, FactstoreError, QueryError, Store, TransactError, TransactResult
 
 from .._mapping import Link
 from .._records import Batch, Lookup, Recipe, Thing
@@ -13,10 +14,10 @@ from .adoption import Adoption
 from .exports import Citation, Exports, Fact
 from .plan import Plan
 from .refusals import Refusals, take_out_unregistered
-from .stored import StoredRecord, read_stored
+from .stored import count_with_foreign_parts, fixed_values
 from .turn import Turn
 
-_MOST_TRIES = 20
+_AS_STATED = {"e": "tmp:tx", "a": "core/confidence", "v": 1}
 
 
 class DocumentErased(Exception):
@@ -24,7 +25,7 @@ class DocumentErased(Exception):
 
 
 class Writer:
-    """Without a turn, it is a dry run."""
+    """Writes a table's batches and counts what they change. Without a turn to write, it makes a dry run."""
 
     def __init__(
         self,
@@ -37,23 +38,26 @@ class Writer:
         problems: Problems,
     ) -> None:
         self._store, self._turn, self._recipe = store, turn, recipe
-        self._citation, self._report = citation, report
+        self._report = report
         self._attributes = store.attributes()
         self._adoption = Adoption(store, links)
         self._refusals = Refusals(problems)
         self._shared_keys = {kind.key.ident for kind in recipe.shared}
+        self._part_keys = {kind.key.ident for kind in recipe.parts}
         self._counted: set[Lookup] = set()  # shared entities, which several batches may touch
         self._adopted: dict[Lookup, int] = {}
-        self._basis = 0
         self._last_were_new = False
         self.with_foreign_parts = 0
-        self._read_exports()
-
-    def _read_exports(self) -> None:
-        self._basis = self._store.query("select").as_of
-        self._exports = Exports(self._store)
-        self._export, self._about_export = self._citation.describe(self._store, self._exports, self._recipe)
-        self._report.exported_at = self._export.exported_at
+        exports = Exports(store)
+        export, self._about_export = citation.describe(store, exports, recipe)
+        report.exported_at = dated = export.exported_at
+        self.is_tied = bool(exports.tied_with(export))
+        self._sourcing: dict[str, Any] = {
+            "source": ("document/hash", citation.hash),
+            # With no date of its own, the reading follows its document's, which --exported-at can still correct.
+            "issued_at": dated if dated and dated <= datetime.now(UTC) else None,
+            "series": recipe.mapping.name,
+        }
 
     def plan_ahead(self, batch: Batch) -> Plan | None:
         """The plan for a batch of new records, made while the one before is being written.
@@ -74,10 +78,7 @@ class Writer:
                 return None
         except QueryError:
             return None
-        plan = Plan(self._export, self._attributes, self._recipe.parts, {})
-        for thing in batch.records:
-            plan.add_new(thing)
-        return plan
+        return self._plan(batch, [], {})
 
     def write_planned(self, plans: Iterable[Plan], on_written: Callable[[], object]) -> None:
         """Writes what `plan_ahead` gave, up to the first that is refused. That one needs `write`."""
@@ -90,17 +91,16 @@ class Writer:
                     if self._turn:
                         self._turn.take()
                     sent.append(plan)
-                    yield plan.facts + self._citation.facts + self._about_export
+                    yield [*plan.facts, _AS_STATED, *self._about_export]
             except Exception as error:
                 failures.append(error)  # or a refusal of the batch before would hide it
 
         def finish(result: TransactResult) -> None:
-            self._count(plan := sent.popleft(), result)
-            self._finish(plan, result)
+            self._count(sent.popleft(), result)
             on_written()
 
         try:
-            self._store.load(batches(), guard=Guard(self._basis), on_written=finish)
+            self._store.load(batches(), on_written=finish, **self._sourcing)
         except TransactError:
             pass
         except FactstoreError as error:
@@ -113,24 +113,13 @@ class Writer:
     def write(self, batch: Batch) -> None:
         if self._turn is None:
             self._report.entities_new += self._count_once(take_out_unregistered(batch, self._attributes))
-        for _ in range(_MOST_TRIES):
-            try:
-                return self._try(batch)
-            except Conflict:
-                self._read_exports()
-        raise FactstoreError("Other writers kept changing these records. Run the load again to finish it.")
-
-    def _try(self, batch: Batch) -> None:
-        if self._turn:
+        else:
             self._turn.take()
             self._adopted = {}
-        stored, adopters = self._read(batch)
-        self._last_were_new = not stored
-        read = [e for record in stored.values() for e in (record.e, *record.parts)]
-        guard = Guard(self._basis, ["catalogue/layout", "document/issued_at"] if read else [], read)
+        adopters = self._read(batch)
         while True:
-            plan = self._plan(batch, stored, adopters)
-            result = self._send(plan, guard)
+            plan = self._plan(batch, adopters, self._adopted)
+            result = self._send(plan)
             if isinstance(result, TransactResult):
                 break
             # The keys come first. One that is refused there will be again as a lookup, and reported then.
@@ -138,27 +127,32 @@ class Writer:
                 adopters = [thing for thing in adopters if thing not in unfit]
                 for thing in unfit:
                     self._adopted.pop(thing.lookup, None)
-                    stored.pop(thing.lookup, None)
             else:
                 self._refusals.take_out(batch, plan, result)
         self._count(plan, result)
-        if self._turn:
-            self._finish(plan, result)
 
-    def _read(self, batch: Batch) -> tuple[dict[Lookup, StoredRecord], list[Thing]]:
-        """The records that the store has, and the things whose key goes on an entity that it has."""
+    def _read(self, batch: Batch) -> list[Thing]:
+        """Compares the batch with the store. Returns the things whose key goes on an entity that the store has."""
         named = [*batch.records, *filter(self._adoption.may_adopt, batch.mentions)]
         ids = self._resolve(named)
-        named += (
-            parts := [part for r in batch.records if r.lookup in ids for part in r.parts if _is_named(part)]
-        )
-        ids |= self._resolve(parts)
-        unknown = {t.lookup: t for t in named if t.lookup not in ids and self._adoption.may_adopt(t)}
+        parts = [part for r in batch.records if r.lookup in ids for part in r.parts if _needs_a_look(part)]
+        ids |= self._resolve(parts) if parts else {}
+        unknown = {
+            t.lookup: t for t in (*named, *parts) if t.lookup not in ids and self._adoption.may_adopt(t)
+        }
         found = self._adoption.find(list(unknown.values()), self._adopted.values()) if unknown else {}
         self._adopted |= found
-        stored = read_stored(self._store, self._exports, batch.records, ids | found, bool(self._recipe.parts))
-        self._refusals.take_out_namesakes(batch, stored)
-        return stored, [unknown[lookup] for lookup in found]
+        ids |= found
+        self._last_were_new = not any(record.lookup in ids for record in batch.records)
+        if fixed := fixed_values(self._store, (*batch.records, *parts), ids):
+            self._refusals.take_out_namesakes(batch, fixed)
+        self.with_foreign_parts += count_with_foreign_parts(
+            self._store,
+            [ids[record.lookup] for record in batch.records if record.parts and record.lookup in ids],
+            self._part_keys & self._attributes.keys(),
+            self._adopted.values(),
+        )
+        return [unknown[lookup] for lookup in found]
 
     def _resolve(self, things: list[Thing]) -> dict[Lookup, int]:
         lookups = [thing.lookup for thing in things]
@@ -176,24 +170,19 @@ class Writer:
             if (e := given or self._adopted.get(lookup))
         }
 
-    def _plan(self, batch: Batch, stored: dict[Lookup, StoredRecord], adopters: list[Thing]) -> Plan:
-        plan = Plan(self._export, self._attributes, self._recipe.parts, self._adopted)
+    def _plan(self, batch: Batch, adopters: list[Thing], adopted: dict[Lookup, int]) -> Plan:
+        plan = Plan(self._recipe, self._attributes, adopted)
         for thing in adopters:
             plan.add_key(thing)
         for record in batch.records:
-            if known := stored.get(record.lookup):
-                plan.add_stored(record, known)
-            else:
-                plan.add_new(record)
+            plan.add_record(record)
         return plan
 
-    def _send(self, plan: Plan, guard: Guard) -> TransactResult | list[dict[str, Any]]:
+    def _send(self, plan: Plan) -> TransactResult | list[dict[str, Any]]:
         """The result, or the errors in the plan's facts."""
-        facts = plan.facts + self._citation.facts + (self._about_export if self._turn else [])
+        facts = [*plan.facts, _AS_STATED, *(self._about_export if self._turn else ())]
         try:
-            result = self._store.transact(
-                facts, dry_run=self._turn is None, guard=guard if self._turn else None
-            )
+            result = self._store.transact(facts, dry_run=self._turn is None, **self._sourcing)
             errors = result.errors
         except Conflict:
             raise
@@ -208,28 +197,22 @@ class Writer:
         report = self._report
         created = [tuple(found["lookup"]) for found in result.lookups if found["created"]]
         report.entities_new += self._count_once(lookup for lookup in created if lookup[0] != "document/hash")
-        unchanged = set(result.unchanged)
-        changed = {lookup for lookup, indexes in plan.existing if not unchanged.issuperset(indexes)}
-        report.entities_changed += self._count_once(changed)
-        report.entities_removed += plan.removed
-        report.outdated += plan.outdated
-        self.with_foreign_parts += plan.with_foreign_parts
+        unchanged, stated = set(result.unchanged), len(plan.facts)
+        if not self._last_were_new or self._adopted:
+            changed = {plan.owner(index)[1].lookup for index in range(stated) if index not in unchanged}
+            report.entities_changed += self._count_once(changed.difference(created))
+        report.entities_removed += sum(f.a in self._part_keys and f.op == "retract" for f in result.derived)
+        report.outdated += len({plan.owner(index)[0] for index in result.outranked})
         report.erased = len(self._refusals.erased)
+        if result.tx:
+            self._about_export = []
 
     def _count_once(self, lookups: Iterable[Any]) -> int:
         fresh = [lookup for lookup in dict.fromkeys(lookups) if lookup not in self._counted]
         self._counted.update(lookup for lookup in fresh if lookup[0] in self._shared_keys)
         return len(fresh)
 
-    def _finish(self, plan: Plan, result: TransactResult) -> None:
-        self._basis = result.tx or self._basis
-        if self._about_export:
-            self._read_exports()
-        if plan.to_note:
-            export, layout = self._export, self._recipe.mapping.name
-            self._store.call("catalogue.note_seen", plan.to_note, export.e, layout, export.exported_at)
 
-
-def _is_named(part: Thing) -> bool:
-    """Whether a part has an identity besides its key, by which another importer may have written it."""
-    return any(one.attribute.identity for one in part.kind.fields.values())
+def _needs_a_look(part: Thing) -> bool:
+    """Whether a part has a fixed value, or another identity by which some importer may have written it."""
+    return any(one.attribute.identity or one.fixed for one in part.kind.fields.values())

@@ -4,6 +4,7 @@ import hashlib
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from datetime import UTC, date, datetime, time
 from decimal import Decimal, InvalidOperation
 from itertools import islice
 from typing import Any
@@ -16,7 +17,7 @@ from .values import as_text, native
 
 MOST_STATEMENTS = 5000
 LONGEST_QUOTE = 2000
-_KEYS = ("e", "a", "v", "quote", "confidence", "page")
+_KEYS = ("e", "a", "v", "quote", "confidence", "page", "valid_from")
 
 Problem = tuple[int | None, str]
 # An ID, "tmp:name", or a lookup as a tuple with its native value.
@@ -53,6 +54,7 @@ class Checked:
     basis: str
     confidence: Decimal | None
     place: str
+    valid_from: datetime | None = None
 
     @property
     def mentions(self) -> list[Node]:
@@ -119,6 +121,8 @@ class Checker:
             problems.append('confidence must be a number from 0 to 1, such as "0.8".')
         if one.get("page") is not None and (type(one["page"]) is not int or one["page"] < 1):
             problems.append("page must be a page's number, from 1.")
+        if one.get("valid_from") is not None and self._valid_from(one["valid_from"]) is None:
+            problems.append('valid_from must be the date from which the value holds, such as "2027-03-01".')
         if "tmp:tx" in (one.get("e"), one.get("v")):
             problems.append("a document cannot speak of tmp:tx. It is cited for you.")
         attribute = self.attributes.get(one["a"]) if isinstance(one.get("a"), str) else None
@@ -139,7 +143,35 @@ class Checker:
         value = self._node(one["v"]) if attribute.type == "ref" else native(attribute, one["v"])
         confidence = _confidence(one.get("confidence"))
         basis, place = self._support(attribute, value, one["quote"], one.get("page"), confidence)
-        return Checked(index, self._node(one["e"]), attribute, value, basis, confidence, place)
+        valid_from = self._valid_from(one.get("valid_from"))
+        if valid_from and basis == "quoted" and not self._states_start(place, valid_from, value, confidence):
+            basis = "interpreted"
+        return Checked(index, self._node(one["e"]), attribute, value, basis, confidence, place, valid_from)
+
+    def _valid_from(self, given: object) -> datetime | None:
+        """An instant, or the start of a date in the reader's time zone, or else in UTC."""
+        try:
+            if isinstance(given, str):
+                given = (date if len(given) == len("2027-03-01") else datetime).fromisoformat(given)
+            if isinstance(given, date) and not isinstance(given, datetime):
+                given = datetime.combine(given, time.min, self._context.timezone or UTC)
+            if isinstance(given, datetime) and given.utcoffset() is not None and given.astimezone(UTC):
+                return given
+        except (ValueError, OverflowError):
+            pass
+        return None
+
+    def _states_start(self, place: str, valid_from: datetime, value: Any, confidence: Decimal | None) -> bool:
+        """Whether the quote gives that day. One that gives only other days is refused, unless the reader is unsure."""
+        start, end = map(int, place.partition(";")[0].removeprefix("char=").split(","))
+        reading = self.source.reading((start, end), valid_from.date(), kind="date", context=self._context)
+        is_sure = confidence is None or confidence == 1
+        if reading.readable or not (reading.found and is_sure) or isinstance(value, date):
+            return reading.readable
+        raise _Unsupported(
+            f"the quote does not state {valid_from.date()} for valid_from. It gives: {', '.join(reading.found[:5])}. "
+            "Correct it. If you worked the date out from the quote, give a confidence below 1."
+        )
 
     def _support(
         self, attribute: Attribute, value: Any, quote: str, page: int | None, confidence: Decimal | None

@@ -11,18 +11,22 @@ from .._document import Document
 from .._quotes import Context
 from .._reading.options import Options
 from . import naming
-from .claims import Claim, Claims
 from .given import Checked, Checker, Node, Problem, StatementsRefused
 from .stored import Stored, statements_where
 from .values import as_text, native
-from .writing import RANKING, Fact, fact, require_pack, rows, until_unopposed, write
+from .writing import Fact, fact, require_pack, rows, until_unopposed, write
+
+_HELD = """
+    select given, f.a, f.v from unnest(%s::bigint[]) given, lateral (select a, v from facts where e = given offset 0) f
+    where f.a = any (%s::text[])
+"""
 
 
 @dataclass(frozen=True)
 class Outcome:
     """What became of one statement. `status` is recorded, known (from an earlier reading) or withdrawn.
 
-    `is_current` is false where a later document or a direct write says otherwise.
+    `is_current` is false where a later source or a direct write says otherwise, or the value is upcoming.
     """
 
     index: int
@@ -58,6 +62,7 @@ def record(
 
     A statement has `e`, `a` and `v` as a fact does, and the `quote` that states it. It needs a `confidence`
     below 1 if the value can't be read from the quote, and may need a `page` if it was read from a scan.
+    With `valid_from`, its value holds only from that date.
     `issued_at` is for a document that has none. `timezone` and `day_first` say how to read its quotes.
     A withdrawn statement stays so unless `restore` is set.
     """
@@ -66,6 +71,7 @@ def record(
             [(None, "Expected one of the documents that factstore_documents.read yields.")]
         )
     require_pack(store)
+    store.require_claims("Recording statements")
     options = Options.of(issued_at, timezone, day_first)
     # One time for all of a chat's messages would lose their order.
     lacks_only_a_setting = document.needs and "issued_at" not in document.needs
@@ -104,6 +110,7 @@ class _Recording:
         )
         self._earlier = statements_where(store, self._attributes, "document", found, basis)
         self._ids: dict[Node, int] = {}
+        self._lookups: dict[Node, Node] = {}  # for the entities that were given by ID
         self._facts: list[Fact] = []
         self._blame: list[int | None] = []  # for each of the facts, the statement that it comes from
         self._notes: list[str] = []
@@ -122,50 +129,39 @@ class _Recording:
         if problems or conflicts:
             raise StatementsRefused([*problems, *conflicts])
         namings = self._namings(fresh)
-        redated = self._earlier if self._was_issued_at not in (None, self._issued_at) else []
-        about = [(self._node(one.e), one.attribute.ident) for one in (*checked, *namings)]
-        about += [(old.e, old.a) for old in redated]
-        claims = Claims(self._store, self._attributes, about, self._basis)
-        claims.redate({old.statement for old in redated}, self._issued_at)
-
-        blamed: dict[Any, int] = {}
         for number, one in enumerate([*fresh, *namings]):
-            e, a, v = self._key(one)
-            claims.add(
-                e,
-                a,
-                Claim(
-                    v, True, one.basis != "named", self._issued_at, self._document.hash, _temporary(number)
-                ),
-            )
-            blamed.setdefault(claims.question(e, a, v), one.index)
             self._describe(_temporary(number), one)
-        for question, change in claims.changes():
-            self._add(blamed.get(question), change)
-        self._describe_document(fresh)
-
-        idents = {a for _, a in about} | {
-            node[0] for one in checked for node in one.mentions if isinstance(node, tuple)
-        }
-        result = self._write(Guard(self._basis, [*RANKING, "document/hash", *idents]))
-        return self._report(result, checked, fresh, matched, claims)
+        for one in fresh:
+            e, a, v = self._as_written(one)
+            self._add(one.index, fact(e, a, v) | ({"valid_from": one.valid_from} if one.valid_from else {}))
+            self._note_start(one)
+        is_reading = bool(fresh) or self._was_issued_at not in (None, self._issued_at)
+        self._describe_document(fresh, is_reading)
+        return self._report(self._write(is_reading), checked, fresh, matched)
 
     def _node(self, node: Node) -> Node:
         return self._ids.get(node, node)
 
-    def _key(self, one: Checked) -> tuple[Node, str, Any]:
-        return (
-            self._node(one.e),
-            one.attribute.ident,
-            self._node(one.v) if one.attribute.type == "ref" else one.v,
-        )
+    def _key(self, one: Checked) -> tuple[Node, str, Any, datetime | None]:
+        value = self._node(one.v) if one.attribute.type == "ref" else one.v
+        return self._node(one.e), one.attribute.ident, value, one.valid_from
+
+    def _as_written(self, one: Checked) -> tuple[Node, str, Any]:
+        """With each entity named by the key that the document knows it by, which the kernel then keeps for it."""
+
+        def named(node: Node) -> Node:
+            return node if isinstance(node, tuple) else self._lookups.get(node) or self._node(node)
+
+        return named(one.e), one.attribute.ident, named(one.v) if one.attribute.type == "ref" else one.v
 
     def _sort_out(self, checked: list[Checked]) -> tuple[list[Checked], dict[int, Stored], list[Problem]]:
         """The statements that are new, the stored ones that others repeat, and those that can't stand."""
         usable = [old for old in self._earlier if not (old.is_naming or (old.withdrawn and self._restore))]
-        stored: dict[Any, Stored] = {(old.e, old.a, old.v): old for old in usable}
+        stored: dict[Any, Stored] = {(old.e, old.a, old.v, old.valid_from): old for old in usable}
         standing: dict[Any, str] = {
-            (old.e, old.a): f"statement {old.statement}" for old in usable if not old.withdrawn
+            (old.e, old.a, old.valid_from): f"statement {old.statement}"
+            for old in usable
+            if not old.withdrawn
         }
         # Withdrawing all that was said of an entity also took its key away.
         ghosts: dict[Any, Any] = {
@@ -175,20 +171,20 @@ class _Recording:
         matched = {}
         problems: list[Problem] = []
         for one in checked:
-            e, a, v = key = self._key(one)
+            e, a, v, valid_from = key = self._key(one)
             for node in map(self._node, one.mentions):
                 if isinstance(node, int) and node > self._basis:
                     problems.append(
                         (one.index, f"there is no entity {node}. Use an ID that the store returned.")
                     )
-            if old := stored.get((ghosts.get(e, e), a, ghosts.get(v, v))):
+            if old := stored.get((ghosts.get(e, e), a, ghosts.get(v, v), valid_from)):
                 matched[one.index] = old
             elif key not in fresh:
-                if one.attribute.cardinality == "one" and (other := standing.get((e, a))):
+                if one.attribute.cardinality == "one" and (other := standing.get((e, a, valid_from))):
                     fix = (
                         "Withdraw that first if it was misread"
                         if other.startswith("statement")
-                        else "Keep the one that holds"
+                        else "Keep the one that holds, or give the later one its valid_from"
                     )
                     problems.append(
                         (
@@ -196,7 +192,7 @@ class _Recording:
                             f"{a} takes one value, and this document gives another in {other}. {fix}.",
                         )
                     )
-                standing[e, a] = f"item {one.index} of this call"
+                standing[e, a, valid_from] = f"item {one.index} of this call"
                 fresh[key] = one
         return list(fresh.values()), matched, problems
 
@@ -209,6 +205,7 @@ class _Recording:
         for node, a, v in naming.namings(
             self._store, self._attributes, self._source, list(first_use), self._ids, self._basis
         ):
+            self._lookups.setdefault(node, (a, v))
             if (self._node(node), a, v) not in covered:
                 covered.add((self._node(node), a, v))
                 added.append(Checked(first_use[node], node, self._attributes[a], v, "named", None, ""))
@@ -223,24 +220,35 @@ class _Recording:
         self._blame += [index] * len(facts)
 
     def _describe(self, statement: str, one: Checked) -> None:
-        e, a, v = self._key(one)
+        e, a, v = self._as_written(one)
         fields = {"document": self._lookup, "entity": e, "attribute": a, "basis": one.basis}
         fields |= {"ref": v} if one.attribute.type == "ref" else {"value": as_text(v)}
-        fields |= {"place": one.place or None, "confidence": one.confidence}  # type: ignore[dict-item]
+        fields |= {"place": one.place or None, "confidence": one.confidence, "valid_from": one.valid_from}  # type: ignore[dict-item]
         self._add(
             one.index,
             *(fact(statement, f"statement/{name}", v) for name, v in fields.items() if v is not None),
         )
 
-    def _describe_document(self, fresh: list[Checked]) -> None:
+    def _note_start(self, one: Checked) -> None:
+        if one.valid_from and one.valid_from > datetime.now(UTC):
+            self._notes.append(
+                f"Statement {one.index} is upcoming, and takes effect by itself at {one.valid_from}."
+            )
+        if one.valid_from and one.basis == "interpreted" and one.confidence is None:
+            self._notes.append(
+                f"The quote of statement {one.index} doesn't give its valid_from. Check that date."
+            )
+
+    def _describe_document(self, fresh: list[Checked], is_reading: bool) -> None:
         document, about = self._document, self._lookup
-        if self._facts:
+        if is_reading:
             self._add(None, fact("tmp:tx", "core/evidence", about), fact("tmp:tx", "statement/settled", True))
         if (least := min((one.confidence for one in fresh if one.confidence is not None), default=1)) < 1:
             self._add(None, fact("tmp:tx", "core/confidence", least))
         self._add(None, fact(about, "document/issued_at", self._issued_at))
         url = self._held.get("document/url", document.url)
-        self._add(None, fact(about, "document/url", url))
+        # `was` notices another recording that is the first to describe the document.
+        self._add(None, fact(about, "document/url", url) | ({} if self._id else {"was": None}))
         # Another copy, read again, is no news.
         if document.location not in (None, self._held.get("document/location", url)) and (
             fresh or not self._id
@@ -252,12 +260,15 @@ class _Recording:
             )
         if self._issued_at > datetime.now(UTC) + timedelta(days=1):
             self._notes.append(
-                "The document's issue time is in the future, so it outranks what comes before then."
+                "The document's issue time is in the future, so it counts from when it was first read."
             )
 
-    def _write(self, guard: Guard) -> TransactResult:
+    def _write(self, is_reading: bool) -> TransactResult:
+        """The plan rests only on what this document has said before, so no other recording conflicts with it."""
+        watched = [self._id, *(old.statement for old in self._earlier)] if self._id else []
+        guard = Guard(self._basis, entities=watched) if watched else None
         try:
-            return write(self._store, self._facts, guard)
+            return write(self._store, self._facts, guard, self._lookup if is_reading else None)
         except (Conflict, PermissionDenied):
             raise
         except TransactError as error:
@@ -272,24 +283,36 @@ class _Recording:
         checked: list[Checked],
         fresh: list[Checked],
         matched: dict[int, Stored],
-        claims: Claims,
     ) -> Recorded:
         ids: dict[Any, int] = dict(result.tempids)
         for found in result.lookups:
             ident, key = found["lookup"]
             ids[ident, native(self._attributes[ident], key)] = found["e"]
         numbers = {self._key(one): number for number, one in enumerate(fresh)}
+
+        def entity(node: Node) -> Any:
+            return self._ids.get(node) or ids.get(node, node)
+
+        subjects = [e for e in {entity(one.e) for one in checked} if isinstance(e, int)]
+        held = {
+            (e, a, native(self._attributes[a], text))
+            for e, a, text in rows(
+                self._store, _HELD, [subjects, list({one.attribute.ident for one in checked})], result.tx
+            )
+        }
         outcomes = []
         for one in checked:
-            e, a, v = key = self._key(one)
-            is_current = claims.outcome(claims.question(e, a, v)) == v
+            e, v = entity(one.e), entity(one.v) if one.attribute.type == "ref" else one.v
+            is_current = (e, one.attribute.ident, v) in held
             if old := matched.get(one.index):
                 status = "withdrawn" if old.withdrawn else "known"
                 outcomes.append(Outcome(one.index, old.statement, old.e, status, old.basis, is_current))
             else:
-                statement, entity = ids[_temporary(numbers[key])], e if isinstance(e, int) else ids[e]
+                number = numbers[self._key(one)]
                 outcomes.append(
-                    Outcome(one.index, statement, entity, "recorded", fresh[numbers[key]].basis, is_current)
+                    Outcome(
+                        one.index, ids[_temporary(number)], e, "recorded", fresh[number].basis, is_current
+                    )
                 )
         return Recorded(result.tx, ids[self._lookup], self._issued_at, outcomes, self._notes)
 

@@ -3,11 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from factstore import Entity, Store
 
-from .._document import Document
+from .._document import Document, UnreadableDocument
 from .given import checksum, page_of
 from .stored import Stored, statements_where
 from .writing import PACK, require_pack, rows
@@ -41,7 +42,7 @@ def disagreements(store: Store, *, as_of: int | None = None) -> list[dict[str, A
 
 
 def add_sources(store: Store, entity: Entity) -> None:
-    """Notes on each value: the `sources` that state it, and the `other_values` that documents give."""
+    """Notes on each value: the `sources` that state it, the `other_values` that documents give, and `upcoming` ones."""
     if PACK not in store.packs():
         return
     attributes = store.attributes()
@@ -53,14 +54,18 @@ def add_sources(store: Store, entity: Entity) -> None:
         return
     shelf = _Shelf(store, {one.document for group in by_attribute.values() for one in group}, entity.as_of)
     shown = {(value.a, value.v) for value in entity.values}
+    upcoming = {(claim.a, claim.v, claim.valid_from) for claim in entity.upcoming}
     last = {value.a: value for value in entity.values if value.op == "assert"}
     for value in entity.values:
         stated = sorted(
             by_attribute[value.a], key=lambda one: (str(one.issued_at), one.statement), reverse=True
         )
+        later = [one for one in stated if (one.a, one.v, one.valid_from) in upcoming]
+        stated = [one for one in stated if one not in later]
         groups = {"sources": [one for one in stated if one.v == value.v]} if value.op == "assert" else {}
         if last.get(value.a) is value:
             groups["other_values"] = [one for one in stated if (one.a, one.v) not in shown]
+            groups["upcoming"] = later
         for name, group in groups.items():
             if group:
                 value.notes[name] = [
@@ -75,6 +80,19 @@ def quotes_in_context(store: Store, statements: Sequence[int], as_of: int) -> di
     found = statements_where(store, store.attributes(), "statement", list(statements), as_of)
     shelf = _Shelf(store, {one.document for one in found}, as_of)
     return {one.statement: parts for one in found if (parts := shelf.in_context(one))}
+
+
+def documents_in(store: Store, path: Path) -> list[int]:
+    """The documents of a file that the store has: a mailbox holds many, and a mail its attachments."""
+    from .._reading import read
+
+    if PACK not in store.packs() or not path.is_file():
+        return []
+    try:
+        lookups = [("document/hash", document.hash) for document in read(path, on_skip=lambda *_: None)]
+    except UnreadableDocument:
+        return []
+    return list(filter(None, store.resolve(lookups)))
 
 
 class _Shelf:
@@ -95,6 +113,8 @@ class _Shelf:
         described |= {"issued_at": one.issued_at, "basis": one.basis}
         if one.confidence is not None:
             described["confidence"] = one.confidence
+        if one.valid_from is not None:
+            described["valid_from"] = one.valid_from
         return described | self._passage(one)
 
     def _passage(self, one: Stored) -> dict[str, Any]:

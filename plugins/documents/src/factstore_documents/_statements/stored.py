@@ -25,6 +25,7 @@ class Stored:
     place: str | None
     withdrawn: bool
     tx: int
+    valid_from: datetime | None
     is_ref: bool
 
     @property
@@ -40,8 +41,9 @@ def statements_where(
     store: Store, attributes: Mapping[str, Attribute], column: str, among: list[int], as_of: int
 ) -> list[Stored]:
     """Those whose `column` in documents.statements is among these IDs, oldest first."""
+    valid_from = "valid_from" if "statement/valid_from" in attributes else "null"  # before the pack's upgrade
     sql = f"""
-        select statement, e, a, v, document, issued_at, basis, confidence, place, withdrawn, tx
+        select statement, e, a, v, document, issued_at, basis, confidence, place, withdrawn, tx, {valid_from}
         from documents.statements where {column} = any (%s::bigint[]) order by statement
     """
     found = []

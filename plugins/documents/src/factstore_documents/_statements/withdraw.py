@@ -4,9 +4,11 @@ from collections.abc import Iterable, Sequence
 
 from factstore import Erasure, FactstoreError, Guard, Reader, Store
 
-from .claims import Claims
-from .stored import Stored, statements_where
-from .writing import RANKING, Fact, fact, require_pack, until_unopposed, write
+from .stored import statements_where
+from .values import native
+from .writing import fact, require_pack, rows, until_unopposed, write
+
+_NAMINGS = "select distinct e, a, v, source from factstore.claims(null, %s::bigint[]) where kind = 'named'"
 
 
 def withdraw(store: Store, statements: Iterable[int]) -> int | None:
@@ -20,6 +22,7 @@ def withdraw(store: Store, statements: Iterable[int]) -> int | None:
             "Give a list of statements' IDs. `entity` shows them among each value's sources."
         )
     require_pack(store)
+    store.require_claims("Withdrawing statements")
     return until_unopposed(store, lambda basis: _withdraw(store, ids, basis))
 
 
@@ -34,52 +37,31 @@ def _withdraw(store: Store, ids: list[int], basis: int) -> int | None:
     if not gone:
         return None
     siblings = statements_where(store, attributes, "document", [one.document for one in gone], basis)
-    idle = _idle_namings([one for one in siblings if not one.withdrawn and one.statement not in ids])
-    claims = Claims(store, attributes, [(one.e, one.a) for one in (*gone, *idle)], basis)
-    claims.drop({one.statement for one in gone})
-    planned = [change for _, change in claims.changes()]
-    gone += [
-        one
-        for one in idle
-        if claims.rivals(claims.question(one.e, one.a, one.v), one.statement)
-        or not _is_still_used(store, one, planned, basis)
-    ]
-    claims.drop({one.statement for one in gone})
+    staying = [one for one in siblings if not one.withdrawn and one.statement not in ids]
+    # An entity of which a document no longer says anything is no longer named by it either.
+    mentioned = {(one.document, e) for one in staying if not one.is_naming for e in one.mentions}
+    idle = {(one.document, e) for one in gone for e in one.mentions} - mentioned
+    gone += [one for one in staying if one.is_naming and (one.document, one.e) in idle]
+
+    claims = {(one.document, one.e, one.a, one.v, one.valid_from) for one in gone}
+    for e, a, text, document in rows(store, _NAMINGS, [sorted({e for _, e in idle})], basis):
+        if (document, e) in idle:
+            claims.add((document, e, a, native(attributes[a], text), None))
+    # A key that the document both states and names an entity by is one claim.
+    claims -= {
+        (one.document, one.e, one.a, one.v, one.valid_from)
+        for one in staying
+        if (one.document, one.e) not in idle
+    }
 
     facts = [fact(one.statement, "statement/withdrawn", True) for one in gone]
     facts.append(fact("tmp:tx", "statement/settled", True))
-    winners = []
-    for question, change in claims.changes():
-        facts.append(change)
-        if (winner := claims.winner(question)) and isinstance(winner.statement, int):
-            winners.append(winner.statement)
-    # The values that come back rest on their own documents.
-    for one in statements_where(store, attributes, "statement", winners, basis):
-        facts.append(fact("tmp:tx", "core/evidence", one.document))
-    watched = Guard(basis, [*RANKING, *{one.a for one in gone}], [one.e for one in idle])
-    return write(store, facts, watched).tx
-
-
-def _idle_namings(standing: Sequence[Stored]) -> list[Stored]:
-    """Those of entities that their document no longer says anything of."""
-    mentioned = {(one.document, e) for one in standing if not one.is_naming for e in one.mentions}
-    return [one for one in standing if one.is_naming and (one.document, one.e) not in mentioned]
-
-
-def _is_still_used(store: Store, naming: Stored, planned: list[Fact], basis: int) -> bool:
-    """An entity that only a misreading created goes with it. One that somebody has built on keeps its key."""
-    leaving = {
-        (change["e"], change["a"]) for change in planned if change.get("op") or change["v"] != naming.e
-    }
-    retracted = {(change["e"], change["a"], change["v"]) for change in planned if change.get("op")}
-    entity = store.entity(naming.e, as_of=basis)
-    return any(
-        value.a != naming.a and (naming.e, value.a, value.v) not in retracted for value in entity.values
-    ) or any(
-        group.count > sum((e, group.a) in leaving for e in group.entities)
-        for group in entity.referrers
-        if not group.a.startswith("statement/")
-    )
+    facts += [
+        fact(e, a, v, "withdraw") | {"source": document, "valid_from": valid_from}
+        for document, e, a, v, valid_from in claims
+    ]
+    watched = [*{one.document for one in gone}, *(one.statement for one in siblings)]
+    return write(store, facts, Guard(basis, entities=watched)).tx
 
 
 def statements_to_erase(reader: Reader, entity: int, attributes: Sequence[str] | None) -> list[Erasure]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
-from factstore import Batch, Conflict, FactstoreError, Guard, Store, TransactResult, Validator
+from factstore import Batch, Conflict, EntityRef, FactstoreError, Guard, Store, TransactResult, Validator
 
 T = TypeVar("T")
 Fact = dict[str, Any]
@@ -21,12 +21,11 @@ _FIELDS = (
     "basis",
     "confidence",
     "place",
+    "valid_from",
     "withdrawn",
     "settled",
 )
 ATTRIBUTES = [f"statement/{field}" for field in _FIELDS]
-# What the ranking of any claim rests on.
-RANKING = ["statement/entity", "statement/withdrawn", "document/issued_at", "fs/reverts"]
 
 _PATIENCE_SECONDS = 60
 _is_ours = ContextVar("factstore_documents writing", default=False)
@@ -55,10 +54,12 @@ def require_pack(store: Store) -> None:
         )
 
 
-def write(store: Store, facts: list[Fact], guard: Guard, dry_run: bool = False) -> TransactResult:
+def write(
+    store: Store, facts: list[Fact], guard: Guard | None, source: EntityRef | None = None
+) -> TransactResult:
     token = _is_ours.set(True)
     try:
-        return store.transact(facts, guard=guard, dry_run=dry_run)
+        return store.transact(facts, guard=guard, source=source)
     finally:
         _is_ours.reset(token)
 
@@ -69,18 +70,18 @@ def until_unopposed(store: Store, attempt: Callable[[int], T]) -> T:
     pause = 0.02
     while True:
         try:
-            return attempt(store.query("select").as_of)
+            return attempt(store.head())
         except Conflict:
             if time.monotonic() > give_up_at:
                 raise FactstoreError(
-                    "Other writers kept changing these attributes for a minute. Nothing was written. Try again."
+                    "Other writers kept changing these statements for a minute. Nothing was written. Try again."
                 ) from None
             time.sleep(random.uniform(0, pause))
             pause = min(2 * pause, 1.0)
 
 
 def rows(store: Store, sql: str, params: object, as_of: int | None) -> list[list[Any]]:
-    """Every row, or an error: a ranking made from some of them would be wrong."""
+    """Every row, or an error: a plan made from some of them would be wrong."""
     result = store.query(sql, params, as_of=as_of, max_rows=10_000_000)  # type: ignore[arg-type]
     if result.truncated:
         raise FactstoreError("These statements and their history are over 64 MB. Ask for fewer at a time.")

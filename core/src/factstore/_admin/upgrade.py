@@ -1,0 +1,30 @@
+"""What an upgrade does once the tables are in this program's format: the built-in packs, then the stored data."""
+
+from packaging.version import Version
+
+from .._connections import Connection
+from .._format import CLAIMS_FORMAT, current_format, scripts
+from .._plugins import built_in_plugins, own_pack
+from .manifest import available_packs
+from .packs import install
+from .server import Roles
+
+
+def finish_upgrade(connection: Connection, roles: Roles, version: int) -> None:
+    """Call it in the transaction that migrated the store from `version`."""
+    held: dict[str, str] = dict(connection.execute("SELECT name, version FROM fs.pack").fetchall())
+    available = available_packs()
+    outdated = [
+        name
+        for name in sorted(filter(None, map(own_pack, built_in_plugins())))
+        if name in held
+        and name in available
+        and Version(available[name].manifest.version) > Version(held[name])
+    ]
+    if current_format() < CLAIMS_FORMAT:
+        return
+    if outdated:
+        install(connection, roles, outdated)
+    if version < CLAIMS_FORMAT:
+        for script in scripts("conversions"):
+            connection.execute(script)

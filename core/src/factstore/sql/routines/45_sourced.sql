@@ -1,0 +1,431 @@
+-- The rest of fs.transact for a call that has a source or withdraws claims. By then the call has been
+-- compared with the store as if it were a plain one. Here its changes meet the claims that may outrank them.
+
+-- The text that fs.as_text gives for a value that fs.typed has accepted.
+CREATE OR REPLACE FUNCTION fs.stored_text(type fs.value_type, is_identity boolean, v text) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT CASE WHEN v IS NULL THEN NULL WHEN type = 'string' AND is_identity THEN fs.identity_string(v)
+                WHEN type = 'decimal' THEN v::numeric::text WHEN type = 'instant' THEN v::timestamptz::text
+                WHEN type = 'ref' THEN v::bigint::text ELSE v END
+$$;
+
+-- Whether an attribute's values are never a source's claims, but always direct writes.
+CREATE OR REPLACE FUNCTION fs.is_always_direct(attribute fs.attribute) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT attribute.ident LIKE 'fs/%' OR coalesce(attribute.role IN ('evidence', 'issued_at', 'description', 'bookkeeping'), false)
+$$;
+
+-- A call's facts as claims, and a naming of each entity: by its lookup, or else by its oldest key.
+-- Facts about the source itself, transactions and attributes are direct.
+CREATE OR REPLACE FUNCTION fs.call_claims(
+    new_tx bigint, stated integer, numbers integer[], types fs.value_type[], is_identity boolean[], ids bigint[],
+    entity_kinds "char"[], entity_attributes integer[], entity_keys text[],
+    fact_entities integer[], fact_attributes integer[], fact_values text[], sourcing fs.sourcing
+) RETURNS fs.made_claim[] LANGUAGE plpgsql STABLE SET enable_nestloop = off SET enable_mergejoin = off AS $$
+DECLARE
+    source   bigint := ids[sourcing.source_slot];
+    direct   boolean[];  -- these two run parallel to numbers
+    is_many  boolean[];
+    unranked bigint[];
+    claims   fs.made_claim[];
+BEGIN
+    SELECT array_agg(t.is_direct), array_agg(t.many) INTO direct, is_many FROM (SELECT unnest(numbers) AS number) u,
+         LATERAL (SELECT fs.is_always_direct(t) AS is_direct, many FROM fs.attribute t WHERE id = u.number OFFSET 0) t;
+    unranked := ARRAY[new_tx, coalesce(source, 0)] || ARRAY(
+        SELECT e FROM unnest(ids, entity_kinds) u (e, kind) WHERE kind IN ('i', 'l')
+          AND (SELECT true FROM fs.tx WHERE id = u.e UNION ALL SELECT true FROM fs.attribute t WHERE t.e = u.e LIMIT 1));
+
+    claims := ARRAY(
+        SELECT ROW(ids[slot], numbers[k], new_tx, kind,
+                   kind <> 'withdrawn' AND (source IS NULL OR direct[k] OR ids[slot] IN (SELECT unnest(unranked))),
+                   CASE WHEN types[k] = 'ref' THEN CASE WHEN v IS NOT NULL THEN coalesce(ids[v::integer]::text, fs.refuse_value('ref')) END
+                        WHEN kind = 'withdrawn' OR valid_from IS NOT NULL THEN (  -- nothing has checked these yet
+                            SELECT fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, NULL)
+                            FROM fs.typed(types[k], is_identity[k], v))
+                        ELSE fs.stored_text(types[k], is_identity[k], v) END,
+                   valid_from, ids[withdraws], NULL, NULL, n)::fs.made_claim
+        FROM (SELECT generate_series(1, stated) AS n, unnest(fact_entities[:stated]) AS slot, unnest(fact_attributes[:stated]) AS k,
+                     unnest(fact_values[:stated]) AS v, unnest(sourcing.kinds) AS kind, unnest(sourcing.valid_from) AS valid_from,
+                     unnest(sourcing.withdraws) AS withdraws) u);
+    IF source IS NULL THEN
+        RETURN claims;
+    END IF;
+
+    RETURN claims || ARRAY(
+        WITH keyed AS MATERIALIZED (
+            SELECT e, a, v FROM unnest(claims) WHERE kind IN ('stated', 'retracted') AND valid_from IS NULL
+              AND a = ANY (ARRAY(SELECT number FROM unnest(numbers, is_identity) u (number, is_key) WHERE is_key))
+        ), entity AS MATERIALIZED (
+            SELECT * FROM (SELECT generate_series(1, cardinality(ids)) AS slot, unnest(ids) AS e, unnest(entity_kinds) AS kind,
+                                  unnest(entity_attributes) AS k, unnest(entity_keys) AS key) u
+            WHERE e NOT IN (SELECT unnest(unranked))
+        )
+        SELECT ROW(e, a, new_tx, 'named', false, v, NULL, NULL, NULL, NULL, stated + slot)::fs.made_claim FROM (
+            SELECT slot, e, numbers[k] AS a, is_many[k] AS many, fs.stored_text(types[k], true, key) AS v
+            FROM entity WHERE kind IN ('l', 'c') AND NOT direct[k]
+            UNION ALL
+            SELECT slot, e, oldest.a, false, oldest.v
+            FROM (SELECT * FROM entity WHERE kind = 'i' AND e NOT IN (SELECT e FROM keyed UNION ALL SELECT e FROM entity WHERE kind IN ('l', 'c'))) x,
+            LATERAL (
+                SELECT l.a, fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref) AS v FROM fs.live l
+                WHERE l.e = x.e AND (SELECT t.is_identity AND NOT fs.is_always_direct(t) FROM fs.attribute t WHERE id = l.a)
+                ORDER BY l.tx, l.a LIMIT 1
+            ) oldest
+        ) naming
+        WHERE NOT EXISTS (SELECT FROM keyed k WHERE k.e = naming.e AND k.a = naming.a
+                            AND (NOT naming.many OR fs.comparable(k.a, k.v) = fs.comparable(k.a, naming.v))));
+END $$;
+
+-- What is wrong with a call's claims, whether or not they would win.
+CREATE OR REPLACE FUNCTION fs.claim_problems(
+    claims fs.made_claim[], identities integer[], restricted integer[], is_owner boolean
+) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    later fs.made_claim[] := ARRAY(SELECT c FROM unnest(claims) c WHERE valid_from IS NOT NULL AND kind = 'stated');
+BEGIN
+    RETURN coalesce((
+        SELECT jsonb_agg(jsonb_build_object('n', n, 'code', code)) FROM (
+            SELECT n, CASE
+                WHEN is_direct THEN CASE WHEN kind IN ('blank', 'parts') OR valid_from IS NOT NULL THEN 'not_a_claim' END
+                WHEN kind <> 'named' AND a = ANY (restricted) THEN (
+                    SELECT CASE WHEN owner_only AND NOT is_owner THEN 'owner_only'
+                                WHEN replaced_by IS NOT NULL AND kind = 'stated' THEN 'replaced' END
+                    FROM fs.attribute WHERE id = a)
+            END FROM unnest(claims)
+            UNION ALL
+            SELECT unnest(array_agg(n)), 'two_values' FROM unnest(later) GROUP BY e, a, valid_from
+            HAVING count(DISTINCT fs.comparable(a, v)) > 1 AND NOT (SELECT many FROM fs.attribute WHERE id = a)
+        ) found (n, code) WHERE code IS NOT NULL), '[]')
+    || coalesce(fs.erased_problems(ARRAY(
+        SELECT ROW(n, e, a, NULL, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref)::fs.change
+        FROM unnest(claims), fs.from_text(a, v)
+        WHERE a = ANY (identities) AND (kind IN ('retracted', 'withdrawn') OR valid_from IS NOT NULL)), identities), '[]');
+END $$;
+
+-- Whether any of these claims is not yet the last word of `earlier`, the transactions of the same reading.
+CREATE OR REPLACE FUNCTION fs.has_news(claims fs.made_claim[], earlier bigint[], source bigint, void bigint[]) RETURNS boolean
+LANGUAGE plpgsql STABLE SET enable_nestloop = off SET enable_mergejoin = off AS $$
+DECLARE
+    many integer[] := ARRAY(SELECT a FROM unnest(claims) GROUP BY a HAVING (SELECT t.many FROM fs.attribute t WHERE id = a));
+BEGIN
+    RETURN (
+        WITH made AS (
+            SELECT *, max(tx) FILTER (WHERE kind <> 'named')
+                          OVER (PARTITION BY e, a, valid_from, CASE WHEN a = ANY (many) THEN fs.comparable(a, v) END) AS last_tx
+            FROM fs.made_claims(ARRAY(SELECT fs.pair(e, a) FROM unnest(claims)), earlier[1] - 1, 9223372036854775807)
+            WHERE NOT is_direct AND CASE WHEN kind = 'withdrawn' THEN withdraws = source AND tx <> ALL (void)
+                                         ELSE tx IN (SELECT unnest(earlier)) END
+        )
+        SELECT count(*) > 0 FROM unnest(claims) c WHERE NOT EXISTS (
+            SELECT FROM made m WHERE m.e = c.e AND m.a = c.a AND (m.tx < m.last_tx) IS NOT TRUE
+              AND (m.kind = c.kind OR (m.kind = 'stated' AND c.kind = 'named')) AND m.valid_from IS NOT DISTINCT FROM c.valid_from
+              AND fs.comparable(m.a, m.v) IS NOT DISTINCT FROM fs.comparable(c.a, c.v)));
+END $$;
+
+-- The pairs in which a call's claims need ranking. A claim of what holds already changes nothing, and one
+-- about a new entity has no rival, unless that is a part of an old whole.
+CREATE OR REPLACE FUNCTION fs.contested_pairs(changes fs.change[], head bigint, context fs.context) RETURNS bigint[]
+LANGUAGE plpgsql STABLE SET enable_nestloop = off SET enable_mergejoin = off AS $$
+DECLARE
+    claims   fs.made_claim[] := context.pending;
+    part_of  integer := fs.with_role('part_of');
+    changed  bigint[];
+    replaced bigint[];
+    since    bigint;
+    parts    bigint[];
+BEGIN
+    SELECT array_agg(pair), array_agg(pair) FILTER (WHERE replaces) INTO changed, replaced FROM (
+        SELECT fs.pair(e, a) AS pair, bool_or(n IS NULL) AS replaces FROM unnest(changes) WHERE e <= head GROUP BY 1
+    ) u WHERE pair IN (SELECT fs.pair(e, a) FROM unnest(claims));
+    -- No claim counts from later than it was written. So a source that is newer than the last word on a
+    -- value replaces it with no look at its history, however long that is.
+    IF replaced IS NOT NULL THEN
+        since := (SELECT id FROM fs.tx WHERE at < (SELECT counts_from FROM fs.dated(ARRAY[(context.reading).tx], context))
+                  ORDER BY at DESC LIMIT 1);
+    END IF;
+    IF since IS NOT NULL THEN
+        changed := ARRAY(SELECT unnest(changed) EXCEPT (
+            SELECT unnest(replaced) EXCEPT SELECT fs.pair(e, a) FROM fs.made_claims(replaced, since, head)));
+    END IF;
+
+    IF (context.reading).series IS NOT NULL THEN
+        parts := ARRAY(
+            SELECT e FROM unnest(changes) WHERE a = part_of AND (v_ref <= head OR e <= head)
+            UNION
+            SELECT part.e FROM (SELECT DISTINCT e FROM unnest(claims) WHERE kind = 'parts' AND e <= head) whole,
+                 LATERAL (SELECT e FROM fs.live WHERE a = part_of AND v_ref = whole.e AND a >= 6000000 OFFSET 0) part
+            WHERE (part.e, whole.e::text) NOT IN (SELECT e, v FROM unnest(claims) WHERE a = part_of AND kind = 'stated'));
+    END IF;
+    RETURN changed || fs.pairs_on(parts) || ARRAY(
+        SELECT fs.pair(e, a) FROM unnest(claims) c
+        WHERE kind = 'withdrawn' OR valid_from IS NOT NULL OR e IN (SELECT unnest(parts))
+           OR (kind = 'blank' AND e <= head AND (SELECT true FROM fs.live l WHERE l.e = c.e AND l.a = c.a LIMIT 1)));
+END $$;
+
+-- Sorts a call's claims into `entries` for fs.confirmed and `rows` for fs.claim, given all that it will log.
+-- `outranked` lists the facts whose value will not hold.
+CREATE OR REPLACE FUNCTION fs.filed_claims(
+    claims fs.made_claim[], changes fs.change[], contested bigint[], head bigint, new_tx bigint,
+    OUT entries fs.made_claim[], OUT rows fs.made_claim[], OUT outranked integer[]
+) LANGUAGE plpgsql STABLE SET enable_nestloop = off SET enable_mergejoin = off AS $$
+DECLARE
+    many integer[] := ARRAY(SELECT a FROM unnest(claims) GROUP BY a HAVING (SELECT t.many FROM fs.attribute t WHERE id = a));
+BEGIN
+    WITH claim AS MATERIALIZED (
+        SELECT *, fs.pair(e, a) AS pair, fs.comparable(a, v) AS key,
+               valid_from IS NULL AND kind NOT IN ('retracted', 'withdrawn') AS is_plain FROM unnest(claims)
+    ), doubtful AS MATERIALIZED (  -- in the other pairs, exactly the call's values will hold
+        SELECT unnest(contested) AS pair UNION SELECT pair FROM claim WHERE a = ANY (many) AND e <= head
+    ), held AS MATERIALIZED (
+        SELECT fs.pair(e, a) AS pair, fs.comparable(a, fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref)) AS key FROM (
+            SELECT l.* FROM doubtful, LATERAL (
+                SELECT e, a, ctid AS live_row, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref FROM fs.live
+                WHERE e = fs.pair_entity(pair) AND a = fs.pair_attribute(pair) OFFSET 0) l
+            UNION ALL
+            SELECT e, a, live_row, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref FROM unnest(changes)
+            WHERE live_row IS NULL AND fs.pair(e, a) IN (TABLE doubtful) OFFSET 0
+        ) l WHERE NOT EXISTS (SELECT FROM unnest(changes) gone WHERE gone.live_row = l.live_row)
+    ), disagreeing AS MATERIALIZED (
+        SELECT pair FROM (
+            SELECT pair, key, is_plain, false AS is_held FROM claim WHERE kind IN ('stated', 'named') AND pair IN (TABLE doubtful)
+            UNION ALL SELECT pair, key, false, true FROM held
+        ) both_sides GROUP BY pair, key HAVING bool_or(is_held) <> bool_or(is_plain)
+    ), fitting AS MATERIALIZED (
+        SELECT pair, min(kind) AS kind FROM claim WHERE is_plain GROUP BY pair
+        HAVING min(kind) = max(kind) AND (min(kind) IN ('blank', 'parts') OR pair NOT IN (SELECT pair FROM disagreeing))
+    ), logged AS (
+        SELECT DISTINCT fs.pair(e, a) AS pair FROM unnest(changes)
+        WHERE fs.pair(e, a) IN (SELECT unnest(contested) UNION ALL SELECT pair FROM claim)
+    )
+    SELECT ARRAY(SELECT fs.entry(fs.pair_entity(pair), fs.pair_attribute(pair), new_tx, coalesce(kind, 'derived'))
+                 FROM fitting FULL JOIN logged USING (pair)),
+           ARRAY(SELECT ROW(e, a, tx, kind, false, v, valid_from, withdraws, NULL, NULL, n)::fs.made_claim FROM claim
+                 WHERE NOT is_plain OR pair NOT IN (SELECT pair FROM fitting)),
+           ARRAY(SELECT n FROM claim c WHERE kind = 'stated' AND pair IN (SELECT unnest(contested))
+                   AND NOT EXISTS (SELECT FROM held h WHERE h.pair = c.pair AND h.key = c.key))
+    INTO entries, rows, outranked;
+END $$;
+
+CREATE OR REPLACE FUNCTION fs.store_claims(claims fs.made_claim[], moved_in bigint DEFAULT NULL) RETURNS void
+LANGUAGE sql AS $$
+    INSERT INTO fs.claim (e, a, tx, kind, is_direct, valid_from, withdraws, moved_in, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref)
+    SELECT e, a, tx, kind, is_direct, valid_from, withdraws, moved_in, typed.* FROM unnest(claims), fs.from_text(a, v) typed ORDER BY e, a
+$$;
+
+-- The row of fs.reading for a call, and the standing transactions of the same reading, oldest first.
+CREATE OR REPLACE FUNCTION fs.next_reading(
+    new_tx bigint, source bigint, changes fs.change[], sourcing fs.sourcing, void bigint[], OUT reading fs.reading, OUT earlier bigint[]
+) LANGUAGE plpgsql AS $$
+DECLARE
+    dated timestamptz := (SELECT v_instant FROM fs.live WHERE e = source AND a = (SELECT fs.with_role('issued_at')) LIMIT 1);
+BEGIN
+    SELECT array_agg(r.tx ORDER BY r.tx) FILTER (WHERE r.series IS NOT DISTINCT FROM sourcing.series), min(r.read_at)
+    INTO earlier, reading.read_at FROM fs.reading r
+    WHERE r.source = next_reading.source AND r.tx <> ALL (void)
+      AND (r.issued_at IS NOT DISTINCT FROM sourcing.issued_at OR (sourcing.issued_at IS NULL AND r.issued_at = dated));
+    reading := ROW(
+        new_tx, source, sourcing.issued_at,
+        coalesce(reading.read_at, greatest(clock_timestamp(), (SELECT max(at) FROM fs.tx) + interval '1 microsecond')),
+        coalesce(
+            (SELECT r.tiebreak FROM fs.reading r WHERE r.source = next_reading.source ORDER BY r.tx LIMIT 1),
+            (SELECT fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref) FROM (
+                SELECT tx, a, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref FROM fs.live WHERE e = source
+                UNION ALL SELECT new_tx, a, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref FROM unnest(changes) WHERE e = source
+             ) held WHERE (SELECT is_identity FROM fs.attribute WHERE id = a) ORDER BY tx, a LIMIT 1),
+            fs.sortable(source)),
+        sourcing.series);
+END $$;
+
+-- Ranks and writes. `claims` come from fs.call_claims, and `changes` are those that the call would make if it were
+-- plain. `new_keys` has the entity and attribute of each lookup that found nothing, in its slot.
+CREATE OR REPLACE FUNCTION fs.write_claims(
+    writer bigint, head bigint, new_tx bigint, dry_run boolean, stated integer, ids bigint[], new_keys bigint[],
+    identities integer[], claims fs.made_claim[], changes fs.change[], sourcing fs.sourcing
+) RETURNS json LANGUAGE plpgsql SET enable_nestloop = off SET enable_mergejoin = off AS $$
+DECLARE
+    source    bigint := ids[sourcing.source_slot];
+    dating    integer := fs.with_role('issued_at');
+    context   fs.context := fs.context_at();
+    next      record;
+    is_news   boolean := claims <> '{}';
+    contested bigint[];
+    redated   bigint[];
+    settled   record;
+    ranked    fs.change[] := '{}';
+    cited     bigint[] := ARRAY[source];
+    filed     record;
+    problems  jsonb;
+    outcome   jsonb;
+    due       record;
+BEGIN
+    context.pending := claims;
+    IF source IS NOT NULL THEN
+        next := fs.next_reading(new_tx, source, changes, sourcing, context.void);
+        context.reading := next.reading;
+        -- Most calls show at their first claim that they are news.
+        IF is_news AND next.earlier IS NOT NULL AND new_tx = head + 1 THEN
+            is_news := fs.has_news(claims[:1], next.earlier, source, context.void) OR fs.has_news(claims, next.earlier, source, context.void);
+        END IF;
+        context.dated := (SELECT v_instant FROM unnest(changes) WHERE e = source AND a = dating AND live_row IS NULL);
+        IF is_news AND context.dated IS NULL AND dating IS NOT NULL AND sourcing.issued_at IS NOT NULL
+           AND NOT EXISTS (SELECT FROM fs.live WHERE e = source AND a = dating) THEN
+            context.dated := sourcing.issued_at;
+            changes := changes || ROW(NULL, source, dating, NULL, NULL, NULL, NULL, NULL, context.dated, NULL)::fs.change;
+        END IF;
+    END IF;
+
+    contested := fs.contested_pairs(changes, head, context);
+    IF context.dated IS NOT NULL AND source <= head THEN
+        redated := fs.with_dependents(ARRAY[fs.pair(source, dating)]);
+        IF cardinality(redated) <= 200000 THEN  -- more are left to fs.follow_dates, which takes them in shares
+            contested := contested || redated;
+        END IF;
+    END IF;
+    -- What the call writes directly takes effect.
+    contested := ARRAY(SELECT unnest(contested) EXCEPT (
+        SELECT fs.pair(e, a) FROM unnest(changes) WHERE contested <> '{}' EXCEPT SELECT fs.pair(e, a) FROM unnest(claims) WHERE contested <> '{}'));
+    IF contested <> '{}' THEN
+        settled := fs.settling_changes(contested, context);
+        ranked := settled.changes;
+        changes := ARRAY(SELECT c FROM unnest(changes) c WHERE fs.pair(e, a) NOT IN (SELECT unnest(contested)));
+        IF source IS NULL THEN
+            cited := settled.sources;
+        END IF;
+    END IF;
+    outcome := fs.describe_ranking(claims, changes, ranked);
+    changes := coalesce(changes, '{}') || ranked;
+    IF EXISTS (SELECT FROM unnest(changes) WHERE a = ANY (identities) AND live_row IS NULL) THEN
+        problems := jsonb_path_query_array(fs.identity_problems(changes, identities, stated), '$[*] ? (@.n != null)');
+        IF problems <> '[]' THEN
+            RETURN json_build_object('head', head, 'ids', ids, 'problems', problems);
+        END IF;
+    END IF;
+
+    -- Provenance alone is no change.
+    is_news := is_news OR EXISTS (SELECT FROM unnest(changes) WHERE e <> new_tx AND (e <= head OR e IS DISTINCT FROM source));
+    IF is_news OR contested <> '{}' THEN
+        filed := fs.filed_claims(claims, changes, contested, head, new_tx);
+        outcome := outcome || jsonb_build_object('outranked', filed.outranked);
+    END IF;
+    IF NOT is_news THEN
+        RETURN json_build_object('head', head, 'ids', ids, 'outranked', outcome->'outranked');
+    END IF;
+    outcome := outcome || jsonb_build_object('head', head, 'ids', ids, 'created', ARRAY(
+        SELECT slot FROM unnest(new_keys) WITH ORDINALITY u (pair, slot)
+        WHERE pair IN (SELECT fs.pair(e, a) FROM unnest(changes) WHERE live_row IS NULL)));
+    IF dry_run THEN
+        RETURN outcome;
+    END IF;
+
+    IF EXISTS (SELECT FROM fs.attribute t WHERE t.e = ANY (ids)) THEN
+        changes := changes || fs.evolve_attributes(changes);
+    END IF;
+    changes := changes || fs.citations(new_tx, ARRAY(
+        SELECT unnest(cited) EXCEPT SELECT v_ref FROM unnest(changes) WHERE e = new_tx AND a = (SELECT fs.with_role('evidence'))));
+    outcome := outcome || jsonb_build_object('tx', new_tx, 'at', fs.append(new_tx, writer, changes));
+    INSERT INTO fs.reading SELECT (context.reading).* WHERE source IS NOT NULL;
+    PERFORM fs.confirm(filed.entries), fs.store_claims(filed.rows);
+    FOR due IN SELECT valid_from, array_agg(fs.pair(e, a)) AS pairs FROM unnest(filed.rows) WHERE valid_from > context.now GROUP BY 1 LOOP
+        PERFORM fs.postpone(due.pairs, due.valid_from);
+    END LOOP;
+    IF contested <> '{}' THEN
+        PERFORM fs.postpone(settled.blocked, NULL);
+    END IF;
+    PERFORM fs.follow_dates(changes, head, writer);
+    RETURN outcome;
+END $$;
+
+-- For the caller: which of its facts are `logged`, the values that those `replaced`, and the `derived` changes,
+-- which it did not ask for. `plain` are the changes that needed no ranking.
+CREATE OR REPLACE FUNCTION fs.describe_ranking(claims fs.made_claim[], plain fs.change[], ranked fs.change[]) RETURNS jsonb
+LANGUAGE plpgsql STABLE SET enable_nestloop = off SET enable_mergejoin = off AS $$
+BEGIN
+    RETURN (
+        WITH change AS MATERIALIZED (
+            SELECT e, a, fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref) AS v, live_row IS NULL AS asserts FROM unnest(ranked)
+        ), matched AS MATERIALIZED (
+            SELECT x.*, min(c.n) FILTER (WHERE c.kind <> 'blank') AS n, min(c.n) FILTER (WHERE c.kind = 'blank') AS blank
+            FROM change x LEFT JOIN (SELECT * FROM unnest(claims) WHERE ranked <> '{}') c ON c.e = x.e AND c.a = x.a AND CASE
+                WHEN c.kind = 'blank' THEN NOT x.asserts
+                ELSE fs.comparable(c.a, c.v) = fs.comparable(x.a, x.v) AND c.kind <> 'withdrawn' AND (c.kind <> 'retracted') = x.asserts END
+            GROUP BY x.e, x.a, x.v, x.asserts
+        ), other AS MATERIALIZED (
+            SELECT *, NOT asserts AND NOT (SELECT many FROM fs.attribute WHERE id = a)
+                      AND fs.pair(e, a) IN (SELECT fs.pair(e, a) FROM matched WHERE asserts AND n IS NOT NULL) AS is_replaced
+            FROM (SELECT e, a, v, asserts FROM matched WHERE n IS NULL) unasked
+            UNION ALL
+            SELECT e, a, fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref), false, true
+            FROM unnest(plain) WHERE n IS NULL AND live_row IS NOT NULL
+        )
+        SELECT jsonb_build_object(
+            'logged', ARRAY(SELECT n FROM unnest(plain) WHERE n IS NOT NULL
+                            UNION ALL SELECT DISTINCT coalesce(n, blank) FROM matched WHERE coalesce(n, blank) IS NOT NULL),
+            'replaced', (SELECT jsonb_build_array(array_agg(e), array_agg(a), array_agg(v)) FROM other WHERE is_replaced HAVING count(*) > 0),
+            'derived', (SELECT jsonb_agg(jsonb_build_array(e, a, v, asserts) ORDER BY e, a, asserts) FROM other WHERE NOT is_replaced)));
+END $$;
+
+-- After changes that give a source another date, or a transaction other evidence: settles what rests on those.
+CREATE OR REPLACE FUNCTION fs.follow_dates(changes fs.change[], head bigint, writer bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    dating integer[] := ARRAY[fs.with_role('issued_at'), fs.with_role('evidence')];
+    pairs  bigint[] := ARRAY(SELECT fs.pair(e, a) FROM unnest(changes) WHERE a = ANY (dating) AND e <= head);
+BEGIN
+    IF pairs <> '{}' THEN
+        PERFORM fs.settle(fs.with_dependents(pairs), writer);
+    END IF;
+END $$;
+
+-- The entity to which a key comes back, or NULL. A part that one export lacks, or an order whose load was
+-- reverted, keeps its claims, and a second entity would split them. A plain write takes up only what a source
+-- once named. A key that was retracted directly comes back only for a source, and to an empty entity.
+CREATE OR REPLACE FUNCTION fs.takes_key_back(entity bigint, attribute integer, is_sourced boolean) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    lost_in  bigint := (SELECT max(ended) FROM fs.ended WHERE e = entity AND a = attribute);
+    entered  bigint[] := ARRAY(SELECT tx FROM fs.confirmed WHERE bucket = fs.bucket_of(entity)
+                                 AND members & fs.bit_of(entity) <> 0 AND attribute = ANY (a));
+BEGIN
+    IF lost_in IS NULL OR lost_in = ANY (entered) OR EXISTS (SELECT FROM fs.live WHERE e = lost_in AND a = fs.number_of('fs/reverts')) THEN
+        RETURN is_sourced OR entered <> '{}' OR EXISTS (SELECT FROM fs.claim WHERE e = entity AND a = attribute);
+    END IF;
+    RETURN is_sourced AND NOT EXISTS (SELECT FROM fs.live WHERE e = entity);
+END $$;
+
+CREATE OR REPLACE PROCEDURE factstore.transact_claims(
+    revision bigint, dry_run boolean, idents text[],
+    entity_kinds "char"[], entity_attributes integer[], entity_keys text[],
+    fact_entities integer[], fact_attributes integer[], fact_values text[], fact_kinds text[],
+    was_facts integer[], was_values text[],
+    source_slot integer, issued_at timestamptz, series text, valid_from timestamptz[], withdraws integer[],
+    guard_basis bigint, guard_idents text[], guard_entities bigint[], INOUT outcome json DEFAULT NULL
+) LANGUAGE plpgsql AS $$
+BEGIN
+    outcome := factstore.write(revision, dry_run, idents, entity_kinds, entity_attributes, entity_keys,
+                               fact_entities, fact_attributes, fact_values, NULL, was_facts, was_values,
+                               guard_basis, guard_idents, guard_entities, fact_kinds, source_slot, issued_at, series, valid_from, withdraws);
+    COMMIT;
+END $$;
+
+-- For each fact of such a call: true or false if it is a plain assertion or retraction, and else NULL.
+-- It refuses a call whose parts don't fit together.
+CREATE OR REPLACE FUNCTION fs.plain_ops(sourcing fs.sourcing, fact_values text[], entities integer) RETURNS boolean[]
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    times tstzrange := '[0001-01-01 00:00+00, 10000-01-01 00:00+00)';
+    ops   boolean[];
+    fits  boolean;
+BEGIN
+    SELECT coalesce(array_agg(CASE WHEN valid_from IS NULL THEN CASE kind WHEN 'stated' THEN true WHEN 'retracted' THEN false END END), '{}'),
+           bool_and(coalesce(CASE
+               WHEN kind IN ('blank', 'parts') THEN v IS NULL AND valid_from IS NULL AND sourcing.series IS NOT NULL
+               WHEN kind = 'withdrawn' THEN v IS NOT NULL AND withdraws BETWEEN 1 AND entities
+               ELSE kind IN ('stated', 'retracted') AND v IS NOT NULL END, false) AND (times @> valid_from) IS NOT FALSE)
+    INTO ops, fits
+    FROM (SELECT unnest(sourcing.kinds) AS kind, unnest(fact_values) AS v, unnest(sourcing.valid_from) AS valid_from,
+                 unnest(sourcing.withdraws) AS withdraws) u;
+    IF fits IS FALSE OR NOT times @> sourcing.issued_at OR sourcing.source_slot NOT BETWEEN 1 AND entities OR length(sourcing.series) > 512 THEN
+        RAISE invalid_parameter_value USING MESSAGE = 'The source or the claims of a call are not valid.';
+    END IF;
+    RETURN ops;
+END $$;

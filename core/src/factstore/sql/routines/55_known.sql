@@ -1,0 +1,127 @@
+-- What readers see of claims: the claims themselves, and the values that were known at a time.
+
+CREATE OR REPLACE VIEW factstore.readings AS
+    SELECT tx, source, issued_at, read_at, series FROM fs.reading WHERE fs.is_within(tx, (SELECT factstore.horizon()));
+
+-- The pairs of one attribute, or of all but the bookkeeping, for some entities or for all. A set for each attribute keeps a ranking small.
+CREATE OR REPLACE FUNCTION fs.chosen_pairs(wanted text, entities bigint[]) RETURNS SETOF bigint[]
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    numbers integer[] := ARRAY(SELECT id FROM fs.attribute WHERE ident = wanted UNION ALL
+                               SELECT id FROM fs.attribute WHERE wanted IS NULL AND role IS DISTINCT FROM 'bookkeeping' AND ident NOT LIKE 'fs/%');
+BEGIN
+    IF entities IS NULL THEN
+        RETURN QUERY SELECT pairs FROM unnest(numbers) a, fs.pairs_of(a) pairs WHERE pairs <> '{}';
+    ELSIF wanted IS NULL THEN
+        RETURN NEXT ARRAY(SELECT p FROM unnest(fs.pairs_on(entities)) p WHERE fs.pair_attribute(p) = ANY (numbers));
+    ELSE
+        RETURN NEXT ARRAY(SELECT fs.pair(e, numbers[1]) FROM unnest(entities) e WHERE e BETWEEN 1 AND 1e12 AND numbers <> '{}');
+    END IF;
+END $$;
+
+-- The claims that stand, as of factstore.as_of. NULL stands for every attribute, or every entity.
+CREATE OR REPLACE FUNCTION factstore.claims(ident text, entities bigint[] DEFAULT NULL)
+RETURNS TABLE (
+    e bigint, a text, v text, kind text, source bigint, series text, counts_from timestamptz, valid_from timestamptz,
+    upcoming boolean, tx bigint, rank text
+) LANGUAGE sql STABLE SECURITY DEFINER ROWS 10000 SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+    SELECT c.e, (SELECT t.ident FROM fs.attribute t WHERE t.id = c.a), c.v, c.kind::text, c.source, c.series, c.counts_from,
+           c.valid_from, NOT fs.counts(c.counts_from, c.valid_from, NULL, context.now), c.tx, c.rank
+    FROM fs.context_at(factstore.as_of()) context, fs.chosen_pairs(ident, entities) pairs, fs.standing_claims(pairs, context) c
+$$;
+
+-- The kernel's own facts, of which no source speaks. They are the same at any known_at.
+CREATE OR REPLACE VIEW fs_known.kernel AS
+    SELECT e, a, v, tx FROM (
+        SELECT e, a, v, tx, ended FROM fs.named_span WHERE a LIKE 'fs/%' UNION ALL SELECT *, NULL FROM fs.stamp
+    ) held WHERE (ended IS NULL OR ended > (SELECT factstore.horizon())) AND fs.is_within(tx, (SELECT factstore.horizon()));
+
+-- The values that were known at a moment, as of factstore.as_of.
+CREATE OR REPLACE FUNCTION factstore.known(ident text, moment timestamptz, entities bigint[] DEFAULT NULL)
+RETURNS TABLE (e bigint, a text, v text, tx bigint)
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 100000 SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+BEGIN
+    IF ident IS NULL OR ident LIKE 'fs/%' THEN
+        RETURN QUERY EXECUTE 'SELECT * FROM fs_known.kernel WHERE ($1 IS NULL OR a = $1) AND ($2 IS NULL OR e = ANY ($2))' USING ident, entities;
+    END IF;
+    IF moment IS NOT NULL AND (ident LIKE 'fs/%') IS NOT TRUE THEN
+        RETURN QUERY SELECT w.e, coalesce(known.ident, (SELECT t.ident FROM fs.attribute t WHERE t.id = w.a)), w.v, w.tx
+        FROM fs.context_at(factstore.horizon(), moment) context, fs.chosen_pairs(known.ident, entities) pairs, fs.winners(pairs, context) w
+        WHERE w.v IS NOT NULL;
+    END IF;
+END $$;
+
+-- If this row of fs.span or fs.claim holds a value that was known at factstore.known_at: the transaction that claimed it.
+--
+-- Ranking one entity at a time suits a query about a few, and is far slower than factstore.known for many.
+-- So it counts its rankings, and past a limit tells `query` to start again the other way. The count and the
+-- last ranking are kept in settings, which end with the transaction.
+CREATE OR REPLACE FUNCTION fs.known_in(entity bigint, attribute integer, home oid, place tid) RETURNS bigint
+LANGUAGE plpgsql STABLE SECURITY DEFINER COST 100000 SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    last jsonb := nullif(current_setting('factstore.last_ranking', true), '');
+    pair bigint := fs.pair(entity, attribute);
+BEGIN
+    IF (last->>'pair')::bigint IS DISTINCT FROM pair THEN
+        IF (last->>'count')::integer >= 60 THEN
+            RAISE SQLSTATE 'FS001' USING MESSAGE = 'This query is about too many entities to rank one at a time.';
+        END IF;
+        last := jsonb_build_object('pair', pair, 'count', coalesce((last->>'count')::integer, 0) + 1, 'winners', (
+            SELECT jsonb_object_agg(w.home || ' ' || w.place, w.tx)
+            FROM fs.winners(ARRAY[pair], fs.context_at(factstore.horizon(), current_setting('factstore.known_at')::timestamptz)) w
+            WHERE w.v IS NOT NULL));
+        PERFORM set_config('factstore.last_ranking', last::text, true);
+    END IF;
+    RETURN last->'winners'->>(home || ' ' || place);
+END $$;
+
+-- Every value that was ever held or claimed, in a form that a filter or a join can probe by index.
+CREATE OR REPLACE VIEW fs.candidate AS
+    SELECT e, a, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref, tableoid AS home, ctid AS place FROM fs.span
+    UNION ALL
+    SELECT e, a, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref, tableoid, ctid FROM fs.claim;
+
+-- A view for each type, and one for string keys, of which `query` picks an attribute's rows by `a`.
+DO $$
+DECLARE
+    kind record;
+BEGIN
+    FOR kind IN VALUES
+        ('string', 'v_string', 'fs.is_short(v_string) OR fs.is_long(v_string)'), ('key', 'v_string', 'fs.is_short(v_string)'),
+        ('decimal', 'v_decimal', 'true'), ('boolean', 'v_boolean', 'true'), ('date', 'v_date', 'v_instant IS NULL'),
+        ('instant', 'v_instant', 'true'), ('ref', 'v_ref', 'true')
+    LOOP
+        EXECUTE format('CREATE OR REPLACE VIEW fs_known.%I AS SELECT e, a, %I AS v, fs.known_in(e, a, home, place) AS tx
+                        FROM fs.candidate WHERE (%s) AND fs.known_in(e, a, home, place) IS NOT NULL',
+                       kind.column1, kind.column2, kind.column3);
+    END LOOP;
+END $$;
+
+CREATE OR REPLACE VIEW fs_known.facts AS
+    SELECT * FROM (
+        SELECT c.e, t.ident AS a, fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref) AS v,
+               fs.known_in(c.e, t.id, home, place) AS tx
+        FROM fs.candidate c JOIN fs.attribute t ON t.id = c.a
+        WHERE fs.is_indexed(c.a, c.v_string) AND t.role IS DISTINCT FROM 'bookkeeping' AND t.ident NOT LIKE 'fs/%'
+    ) claimed WHERE tx IS NOT NULL
+    UNION ALL
+    SELECT * FROM fs_known.kernel;
+
+-- The entities with no key to which a source would bring this one back, newest first.
+CREATE OR REPLACE FUNCTION factstore.former_holders(ident text, key text) RETURNS SETOF bigint
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off AS $$
+    SELECT f.e FROM fs.attribute t, fs.former_holders(t.id, t.type, key) f (e)
+    WHERE t.ident = former_holders.ident AND fs.takes_key_back(f.e, t.id, true)
+$$;
+
+-- Every value that these entities have had or been claimed to have, whether or not the claim stands; or, given
+-- a ref attribute, every such ref to them. An excision must reach all of it.
+CREATE OR REPLACE FUNCTION factstore.ever_claimed(entities bigint[], through text DEFAULT NULL) RETURNS TABLE (e bigint, a text, v text)
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off
+SET DateStyle = 'ISO, YMD' SET TimeZone = 'UTC' AS $$
+    SELECT DISTINCT c.e, (SELECT ident FROM fs.attribute WHERE id = c.a), fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref)
+    FROM unnest(entities) given, LATERAL (
+        SELECT * FROM fs.candidate WHERE through IS NULL AND e = given
+        UNION ALL SELECT * FROM fs.candidate WHERE a = (SELECT fs.number_of(through)) AND v_ref = given AND a >= 6000000 OFFSET 0
+    ) c WHERE num_nonnulls(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref) > 0
+$$;
