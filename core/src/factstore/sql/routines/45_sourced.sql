@@ -217,7 +217,9 @@ CREATE OR REPLACE FUNCTION fs.next_reading(
     new_tx bigint, source bigint, changes fs.change[], sourcing fs.sourcing, void bigint[], OUT reading fs.reading, OUT earlier bigint[]
 ) LANGUAGE plpgsql AS $$
 DECLARE
-    dated timestamptz := (SELECT v_instant FROM fs.live WHERE e = source AND a = (SELECT fs.with_role('issued_at')) LIMIT 1);
+    dating integer := fs.with_role('issued_at');
+    dated  timestamptz := coalesce((SELECT v_instant FROM unnest(changes) WHERE e = source AND a = dating AND live_row IS NULL),
+                                   (SELECT v_instant FROM fs.live WHERE e = source AND a = dating));
 BEGIN
     SELECT array_agg(r.tx ORDER BY r.tx) FILTER (WHERE r.series IS NOT DISTINCT FROM sourcing.series), min(r.read_at)
     INTO earlier, reading.read_at FROM fs.reading r

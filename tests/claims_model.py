@@ -1,0 +1,114 @@
+"""Claims with no cleverness: a list of writes, replayed in time order for every question. The tests' oracle.
+
+Entities go by their keys. It knows nothing of how the store keeps or ranks claims.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+
+class Said(NamedTuple):
+    kind: str  # stated, retracted, blank, or parts with the listed ones in `v`
+    e: str
+    a: str | None = None
+    v: Any = None
+    valid_from: datetime | None = None
+
+
+@dataclass
+class Write:
+    tx: int
+    at: datetime
+    said: list[Said] = field(default_factory=list)
+    source: str | None = None
+    series: str | None = None
+    issued_at: datetime | None = None  # None: it follows its source's date
+    read_at: datetime | None = None
+    dates: dict[str, datetime] = field(default_factory=dict)  # that it gave to sources
+    found_date: datetime | None = None  # that its source had straight afterwards
+    withdraws: list[tuple[str, Said]] = field(default_factory=list)
+    reverts: list[int] = field(default_factory=list)
+
+    def __str__(self):
+        """One line of a failed history."""
+        parts = [
+            self.tx,
+            (self.source or "")[:4],
+            self.issued_at,
+            self.dates and "dates",
+            *self.dates.values(),
+        ]
+        parts += [
+            *self.reverts,
+            *(part for said in [*self.said, *(one for _, one in self.withdraws)] for part in ("|", *said)),
+        ]
+        return " ".join(
+            f"{part:%Y-%m}" if isinstance(part, datetime) else str(part) for part in parts if part
+        )
+
+
+class Model:
+    def __init__(self, many):
+        self.many, self.writes, self.erased = many, [], set()
+
+    def standing(self):
+        undone = set()
+        for write in reversed(self.writes):
+            if write.tx not in undone:
+                undone.update(write.reverts)
+        return [write for write in self.writes if write.tx not in undone]
+
+    def add(self, write):
+        same = [w for w in self.standing() if (w.source, w.issued_at) == (write.source, write.issued_at)]
+        write.read_at = min((w.read_at for w in same if write.source), default=write.at)
+        self.writes.append(write)
+
+    def time_of(self, write):
+        if write.source is None:
+            return write.at
+        dates = [w.dates[write.source] for w in self.standing() if write.source in w.dates]
+        date = write.issued_at or (dates[-1] if dates else write.found_date)
+        return min(date or write.read_at, write.read_at)
+
+    def timeline(self, moment):
+        """The claims that count by then, lowest first."""
+        standing, timed = self.standing(), []
+        for write in standing:
+            issued = self.time_of(write)
+            withdrawn = [one for later in standing if later.tx > write.tx for one in later.withdraws]
+            for said in write.said:
+                if (write.source, said) not in withdrawn and not {write.source, said.e} & self.erased:
+                    since = max(issued, said.valid_from or issued)
+                    rank = since, issued, write.source or "", said.valid_from or issued, write.tx
+                    timed += [(rank, write, said)] if since <= moment else []
+        return [(write, said) for _, write, said in sorted(timed, key=lambda one: one[0])]
+
+    def values(self, moment):
+        """Each (entity, attribute, value) that holds."""
+        latest, backers, parts = {}, defaultdict(set), defaultdict(set)
+        for write, (kind, e, a, v, _) in self.timeline(moment):
+            if kind == "stated":
+                latest[e, a, a in self.many and v] = v
+                backers[e, a, v].add(write.series)
+            elif kind == "retracted":
+                for held in backers:
+                    if held[:2] == (e, a) and (held[2] == v or not (write.source or a in self.many)):
+                        backers[held].clear()
+            elif kind == "blank":
+                for held in backers:
+                    if held[:2] == (e, a):
+                        backers[held].discard(write.series)
+            elif kind == "parts":
+                for held in backers:
+                    if held[0] in parts[e] - set(v):
+                        backers[held] &= {None}
+                parts[e] = set(v)
+        return {(e, a, v) for (e, a, _), v in latest.items() if backers[e, a, v]}
+
+    def mentioned(self, moment):
+        """The entities that may have their key. An upcoming value's entity has it at once."""
+        ever = self.timeline(datetime.max.replace(tzinfo=UTC))
+        claims = [said for write, said in ever if self.time_of(write) <= moment]
+        return {said.e for said in claims} | {said.v for said in claims if said.a == "core/same_as"}
