@@ -108,7 +108,10 @@ def extend_revert(store: "Store", reversal: "Reversal") -> "Iterable[Fact]":
 
 @hookspec
 def after_revert(store: "Store", result: "RevertResult") -> None:
-    """A revert has been written. Work out again whatever you had derived from what it took away."""
+    """A revert has been written. Work out again whatever you had derived from what it took away.
+
+    A key that the revert left only for the sake of values that you retract here goes afterwards.
+    """
 
 
 @hookspec

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,9 +26,10 @@ _DENIED = "This credential may not revert. Use a writer's for its own work, or a
 _SCOPE = "SELECT factstore.revert_scope(%s, %s, %s, %s)"
 _SCOPE_OF_SOURCES = "SELECT factstore.revert_scope_of_sources(%s, %s)"
 _RETRY_SECONDS = 60.0
+_IN_USE = "has built on this entity"
 _REASONS = {
     "changed": "transaction {} has changed it since",
-    "in_use": "transaction {} has built on this entity",
+    "in_use": f"transaction {{}} {_IN_USE}",
     "vocabulary": "attributes and actors never go back",
 }
 
@@ -58,15 +60,39 @@ def revert(
     while True:
         try:
             result = _attempt(store, session, scope, tx, dry_run)
-            if result.tx:
-                list(collect("after_revert", store=store, result=result))
-            return result
+            break
         except Conflict:
             if time.monotonic() > give_up_at:
                 raise RevertError(
                     "Nothing was reverted, because others keep writing to the same entities. "
                     "Stop them, or revoke their credentials, then try again."
                 ) from None
+    if result.tx is None:
+        return result
+    list(collect("after_revert", store=store, result=result))
+    return _release_keys(store, session, result)
+
+
+def _release_keys(store: "Store", session: Session, result: RevertResult) -> RevertResult:
+    """A key that was left for other values goes after all if a plugin has just taken those away."""
+    attributes = session.cached_vocabulary().attributes
+    keys = [
+        one for one in result.left if one.reason.endswith(_IN_USE) and attributes[one.a].unique == "identity"
+    ]
+    if not keys or not session.has_claims() or store.head() == result.tx:
+        return result
+    pairs = [plain_array(one.e for one in keys), text_array([one.a for one in keys])]
+    gone = set(
+        map(tuple, session.write("SELECT * FROM factstore.release_keys(%s, %s)", pairs, denied=_DENIED))
+    )
+    return replace(
+        result,
+        facts=[
+            *result.facts,
+            *(Fact(one.e, one.a, one.v, "retract") for one in keys if (one.e, one.a) in gone),
+        ],
+        left=[one for one in result.left if (one.e, one.a) not in gone],
+    )
 
 
 def _selection(session: Session, tx: object, actor: object, since: object) -> list[Any]:

@@ -126,3 +126,17 @@ LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
     SELECT fs.authorize('{writer,owner}');
     SELECT fs.postpone(ARRAY(SELECT fs.pair(u.e, t.id) FROM unnest(entities, idents) u (e, ident) JOIN fs.attribute t USING (ident)), NULL);
 $$;
+
+-- Settles keys that a revert left for the sake of other values, and returns those that have gone.
+CREATE OR REPLACE FUNCTION factstore.release_keys(entities bigint[], idents text[]) RETURNS TABLE (e bigint, ident text)
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+#variable_conflict use_column
+DECLARE
+    caller record := fs.authorize('{writer,owner}');
+    pairs  bigint[] := ARRAY(SELECT fs.pair(u.e, t.id) FROM unnest(entities, idents) u (e, ident) JOIN fs.attribute t USING (ident));
+BEGIN
+    PERFORM fs.lock_for_writing();
+    PERFORM fs.settle(pairs, caller.actor);
+    RETURN QUERY SELECT u.e, u.ident FROM unnest(entities, idents) u (e, ident) JOIN fs.attribute t USING (ident)
+                 WHERE (SELECT true FROM fs.live l WHERE l.e = u.e AND l.a = t.id LIMIT 1) IS NULL;
+END $$;

@@ -16,7 +16,7 @@ TO :"readers";
 GRANT EXECUTE ON ROUTINE
     factstore.transact, factstore.transact_claims, factstore.write, factstore.register, factstore.retire_check,
     factstore.revert_scope, factstore.revert_scope_of_sources, factstore.revert_plan, factstore.leave_unsettled,
-    factstore.lift_erasure, factstore.move_plan, factstore.move_attribute
+    factstore.release_keys, factstore.lift_erasure, factstore.move_plan, factstore.move_attribute
 TO :"writers";
 GRANT EXECUTE ON FUNCTION factstore.excise, factstore.resample TO :"erasers";
 
