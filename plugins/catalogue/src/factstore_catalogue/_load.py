@@ -9,8 +9,8 @@ from pathlib import Path
 
 from factstore import FactstoreError, QueryError, RegistrationRefused, Store
 
-from ._files import Allows, find_again, find_files, hash_of, printable
-from ._linking import EmailSource, Links, apply_rules, link_by_email, usable_links
+from ._files import Allows, find_files, hash_of, printable
+from ._linking import Links, Shelf, apply_rules, link_by_email, usable_links
 from ._mapping import (
     Layout,
     Mapping,
@@ -25,7 +25,7 @@ from ._records import Builder, Lookup, Recipe, Scan, attributes_for
 from ._report import FileReport, Problems, Report
 from ._tables import ReadOptions, Table, TableError
 from ._tables.options import zone_named
-from ._writing import Citation, DocumentErased, Exports, Turn, Writer, write_all
+from ._writing import Citation, DocumentErased, Turn, Writer, write_all
 
 _PACK = "factstore-catalogue"
 _READING_SHARE = 0.15  # of a file's progress bar
@@ -191,47 +191,17 @@ class Load:
     def _link(self) -> None:
         self.progress("Linking", 0)
         self._turn.take()
-        exports = Exports(self.store)
-        documents = [
-            export.e for digest in self._loaded if (export := exports.with_hash(digest)) and export.e
-        ]
+        shelf = Shelf(self.store, self.own_mappings, self._pack_mappings, self._loaded, self.allows)
+        documents = [export.e for export in shelf.newest_first if export.e and shelf.is_of_this_run(export)]
         links = Links(self.store, self._turn, documents, self._report)
-        self._link_by_email(links, exports)
-        self.progress("Linking", 0.5)
-        apply_rules(links, self._mappings)
-
-    def _link_by_email(self, links: Links, exports: Exports) -> None:
-        """The store has no addresses, so earlier files that may match this run's are read again."""
-        roles = {
-            m.name: {not entity.email.ref for entity in m.entity.values() if entity.email}
-            for m in self._mappings
-        }
-        ours = {
-            role for layouts in self._loaded.values() for one in layouts for role in roles[one.mapping.name]
-        }
-        if not ours:
-            return
-        has_accounts, sources, missing = True in ours, [], 0
-        for export in exports.newest_first:
-            theirs = {role for name in export.layouts for role in roles.get(name, ())}
-            layouts = self._loaded.get(export.hash)
-            if layouts is None and (True in theirs or (theirs and has_accounts)):
-                layouts = self._open_again(export.url, export.hash)
-                missing += not layouts
-            sources += [EmailSource(export.e, layout) for layout in layouts or () if export.e]
-        link_by_email(links, sources, has_every_file=has_accounts and not missing)
-        if missing:
+        link_by_email(links, shelf)
+        if shelf.missing:
             self._report.notes.append(
-                f"Earlier exports that are no longer where they were loaded from: {missing:,}. "
+                f"Earlier exports that are no longer where they were loaded from: {len(shelf.missing):,}. "
                 "To match their e-mail addresses with these files', load them together."
             )
-
-    def _open_again(self, url: str | None, digest: str) -> list[Layout]:
-        try:
-            path = find_again(url, digest, self.allows)
-            return list(filter(None, map(self._recognise, open_for(path, self._mappings)))) if path else []
-        except (OSError, TableError):
-            return []
+        self.progress("Linking", 0.5)
+        apply_rules(links, self._mappings)
 
 
 def _explained(error: Exception) -> str:

@@ -40,6 +40,16 @@ def extend_revert(store: "factstore.Store", reversal: "factstore.Reversal") -> I
 
 
 @factstore.hookimpl
+def after_revert(store: "factstore.Store", result: "factstore.RevertResult") -> None:
+    from ._reverting import has_exports
+
+    if has_exports(store):
+        from ._relinking import link_again
+
+        link_again(store, result)
+
+
+@factstore.hookimpl
 def register_tools() -> Iterable["factstore.Tool"]:
     from ._profile.tool import PROFILE_EXPORT
     from ._tool import CATALOGUE_EXPORT

@@ -18,3 +18,14 @@ def require_claims_for_exports(store: Store, reversal: Reversal) -> None:
         named = {"named": list(reversal.transactions)}
         if "catalogue/layout" in store.attributes() and store.query(_LOADS, named).rows:
             raise
+
+
+def has_exports(store: Store) -> bool:
+    """Whether any was ever loaded. A store without claims refuses to revert one, so it has none that matter."""
+    try:
+        store.require_claims("Linking")
+    except FormatMismatch:
+        return False
+    return "catalogue/layout" in store.attributes() and bool(
+        store.query('select from history."catalogue/layout" limit 1').rows
+    )

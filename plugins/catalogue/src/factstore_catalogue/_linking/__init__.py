@@ -4,8 +4,20 @@ A file writes only what it says. Links are then worked out from the whole store,
 longer follow from it, so the order in which files arrive makes no difference.
 """
 
-from .emails import EmailSource, link_by_email
+from .emails import email_rule_names, link_by_email
+from .ghosts import rules_used, unlink_ghosts
 from .links import Links
-from .rules import apply_rules, usable_links
+from .rules import apply_rules, rule_names, usable_links
+from .shelf import Shelf
 
-__all__ = ["EmailSource", "Links", "apply_rules", "link_by_email", "usable_links"]
+__all__ = [
+    "Links",
+    "Shelf",
+    "apply_rules",
+    "email_rule_names",
+    "link_by_email",
+    "rule_names",
+    "rules_used",
+    "unlink_ghosts",
+    "usable_links",
+]

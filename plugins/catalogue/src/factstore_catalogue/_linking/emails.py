@@ -1,153 +1,123 @@
-"""Links by e-mail address. Addresses are read from the files for this alone, and never leave memory."""
+"""Links by e-mail address. The store has no addresses, so the exports that can matter are read again."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from decimal import Decimal
-from itertools import groupby, islice
-from operator import itemgetter
+from collections.abc import Iterable
+from itertools import islice
 from typing import NamedTuple
 
-from .._mapping import Entity, Layout
-from .._report import Doubt, add_doubt
-from .._sql import rows
-from .._tables import BadValue, RowKind, read_identifier, read_text
-from .codes import EXACT, RESPELT
-from .links import Links, Wanted
-from .rules import SAME_AS
+from .._mapping import Entity, Mapping
+from .._writing import Export
+from .addresses import addresses_in
+from .codes import EXACT
+from .directory import Directory, Holder
+from .links import Links, Stored, Wanted
+from .shelf import Shelf, Unseen
 
 _CHUNK = 10_000
-# More accounts than this with one address are walk-in customers under a shop's placeholder.
-_MOST_ACCOUNTS = 5
-_SAME_ADDRESS, _SAME_MAILBOX = "the same e-mail address", "the same Gmail mailbox"
-
-_ENTITIES = """
-    select code, holder.e from unnest(%s::text[]) code,
-         lateral (select e from "{key}" where v = code offset 0) holder
-"""
 
 
-class EmailSource(NamedTuple):
-    document: int
-    layout: Layout
+class _Rule(NamedTuple):
+    """Records keyed by `key`, such as orders, get a `ref` to the account, keyed by `to`, with their address."""
+
+    key: str
+    ref: str
+    to: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.key} {self.ref} by e-mail"
+
+    def fits(self, entity: Entity) -> bool:
+        return bool(entity.email and (entity.key, entity.email.ref, entity.email.to) == self)
 
 
-class _Account(NamedTuple):
-    rank: tuple[int, str]  # the lowest ID is the oldest account
-    e: int
-    document: int
+def _rules(mappings: Iterable[Mapping]) -> tuple[list[str], list[_Rule]]:
+    """The keys of accounts, and the rules that point at accounts."""
+    found = [(one.key, one.email) for mapping in mappings for one in mapping.entity.values() if one.email]
+    return (
+        sorted({key for key, email in found if not email.ref}),
+        sorted({_Rule(key, email.ref, email.to) for key, email in found if email.ref and email.to}),
+    )
 
 
-def link_by_email(links: Links, sources: Sequence[EmailSource], *, has_every_file: bool) -> None:
-    """`sources` come newest first. Only a run that has read every file may change a link that exists."""
-    directories: dict[str, _Directory] = defaultdict(_Directory)
-    columns = [(s, entity) for s in sources for entity in s.layout.mapping.entity.values() if entity.email]
-    for source, entity in columns:
-        if entity.email and not entity.email.ref:
-            for chunk in _addresses(links, source.layout, entity):
-                directories[entity.key].add(chunk, source.document)
-    for key, directory in directories.items():
-        directory.link_duplicates(links, key)
+def email_rule_names(mappings: Iterable[Mapping]) -> set[str]:
+    keys, rules = _rules(mappings)
+    return {f"{key} core/same_as by e-mail" for key in keys} | {rule.name for rule in rules}
 
-    done: dict[str, set[int]] = defaultdict(set)
-    for source, entity in columns:
-        if not (entity.email and (ref := entity.email.ref) and entity.email.to in directories):
+
+def link_by_email(links: Links, shelf: Shelf, *, afresh: bool = False) -> None:
+    """Works out what this run's files can change, or with `afresh` every link."""
+    keys, rules = _rules(shelf.mappings)
+    for key in keys:
+        directory = Directory(links, shelf, key)
+        has_news = afresh or any(map(shelf.is_of_this_run, directory.exports))
+        due = [
+            rule
+            for rule in rules
+            if rule.to == key and (has_news or any(map(shelf.is_of_this_run, shelf.having(rule.fits))))
+        ]
+        if not directory.exports or not (has_news or due):
             continue
-        rule, directory = f"{entity.key} {ref} by e-mail", directories[entity.email.to]
-        for chunk in _addresses(links, source.layout, entity):
-            wanted = {}
-            for e, _, address in chunk:
-                if e not in done[ref] and (found := directory.find(address)):
-                    account, confidence, how = found
-                    wanted[e] = Wanted(
-                        account.e, rule, confidence, how, (), (source.document, account.document)
-                    )
-            done[ref].update(wanted)
-            if wanted:
-                links.settle(ref, links.stored(ref, wanted), wanted, [rule] if has_every_file else [])
+        directory.read()
+        directory.link_duplicates()
+        # A newer export only adds to what the links were made from. An older one, or a revert, changes that.
+        thoroughly = afresh or shelf.has_late_arrival(directory.exports)
+        for rule in due:
+            records = _Records(links, shelf, directory, rule)
+            records.read(every_one=has_news, thoroughly=thoroughly)
+            records.settle()
 
 
-def _addresses(links: Links, layout: Layout, entity: Entity) -> Iterator[list[tuple[int, str, str]]]:
-    """The entity, key and address of each row whose entity the store has."""
-    pairs = (pair for pair, _ in groupby(_keys_and_addresses(layout, entity)))
-    while chunk := list(islice(pairs, _CHUNK)):
-        ids = dict(
-            map(tuple, rows(links.store, _ENTITIES.format(key=entity.key), [list(map(itemgetter(0), chunk))]))
-        )
-        yield [(ids[key], key, address) for key, address in chunk if key in ids]
+class _Match(NamedTuple):
+    holder: Holder
+    document: int  # the oldest export that was seen to give the record this holder
 
 
-def _keys_and_addresses(layout: Layout, entity: Entity) -> Iterator[tuple[str, str]]:
-    key_place = layout.index(entity.values[entity.key].columns[0])
-    place = layout.index(entity.email.column) if entity.email else None
-    if key_place is None or place is None:
-        return
-    for row in layout.table.rows():
-        if row.kind is RowKind.RECORD and "@" in row.cells[place]:
-            try:
-                key, address = read_identifier(row.cells[key_place]), read_text(row.cells[place])
-            except BadValue:
-                continue  # the load has reported it
-            if key and address and "\0" not in key:
-                yield key, address.casefold()
+class _Records:
+    """The records of one rule. Each has the address that the newest export to list it gives."""
 
+    def __init__(self, links: Links, shelf: Shelf, directory: Directory, rule: _Rule) -> None:
+        self._links, self._shelf, self._directory, self._rule = links, shelf, directory, rule
+        self._matches: dict[int, _Match] = {}
 
-def _mailbox(address: str) -> str:
-    """Gmail ignores dots, and whatever follows a +. Elsewhere they may tell two people apart."""
-    name, _, domain = address.rpartition("@")
-    if domain not in ("gmail.com", "googlemail.com"):
-        return address
-    return f"{name.partition('+')[0].replace('.', '')}@gmail.com"
+    def read(self, *, every_one: bool, thoroughly: bool) -> None:
+        """Without `every_one`, only this run's records count, and only newer exports can speak for those."""
+        links, shelf, rule = self._links, self._shelf, self._rule
+        exports = shelf.having(rule.fits)
+        ours = list(filter(shelf.is_of_this_run, exports))
 
+        def wanted() -> Iterable[int]:
+            if every_one:
+                return links.having(rule.key)
+            return {e for one in ours for e, _, _ in addresses_in(links.store, shelf.open(one), rule.fits)}
 
-class _Directory:
-    """Accounts by address. An account's newest address is its own; an earlier one still finds its old orders."""
+        unseen = Unseen(links.store, rule.key, wanted, self._matches)
+        for export in exports if every_one else exports[: exports.index(ours[-1]) + 1]:
+            if export in ours or unseen.are_in(export):
+                self._read(export, thoroughly or export in ours)
 
-    def __init__(self) -> None:
-        self._addresses: dict[int, str] = {}
-        self._mailboxes: dict[str, list[_Account]] = defaultdict(list)
-        self._former: dict[str, dict[int, _Account]] = defaultdict(dict)
+    def _read(self, export: Export, thoroughly: bool) -> None:
+        shared: dict[_Match, _Match] = {}  # there may be millions of records, and far fewer accounts
+        for e, _, address in addresses_in(self._links.store, self._shelf.open(export), self._rule.fits):
+            newer = self._matches.get(e)
+            holder = self._directory.find(address, thoroughly=thoroughly and newer is None)
+            if newer is None or (holder.e, holder.how) == (newer.holder.e, newer.holder.how):
+                match = _Match(newer.holder if newer else holder, export.e or 0)
+                self._matches[e] = shared.setdefault(match, match)
 
-    def add(self, chunk: list[tuple[int, str, str]], document: int) -> None:
-        for e, key, address in chunk:
-            account = _Account((len(key), key), e, document)
-            if e not in self._addresses:
-                self._addresses[e] = address
-                self._mailboxes[_mailbox(address)].append(account)
-            elif self._addresses[e] != address:
-                self._former[address].setdefault(e, account)
+    def _may_change(self, link: Stored, holder: Holder) -> bool:
+        """A link to an account whose file is gone can't be judged. An exact one may rest on a skipped export."""
+        if holder.e is None and int(link.v) not in self._directory:
+            return False
+        return not self._shelf.missing and (holder.is_sure or link.confidence != EXACT)
 
-    def find(self, address: str) -> tuple[_Account, Decimal, str] | None:
-        accounts = self._mailboxes.get(_mailbox(address), [])
-        if len(accounts) > _MOST_ACCOUNTS:
-            return None
-        if exact := [account for account in accounts if self._addresses[account.e] == address]:
-            return min(exact), EXACT, _SAME_ADDRESS
-        if len(former := self._former.get(address, {})) == 1:
-            return min(former.values()), EXACT, _SAME_ADDRESS
-        return (min(accounts), RESPELT, _SAME_MAILBOX) if accounts else None
-
-    def link_duplicates(self, links: Links, key: str) -> None:
-        rule, wanted = f"{key} {SAME_AS} by e-mail", {}
-        for accounts in self._mailboxes.values():
-            survivor, *duplicates = sorted(accounts)
-            if len(accounts) > _MOST_ACCOUNTS:
-                reason = f"{len(accounts):,} accounts share its e-mail address, which may be a placeholder"
-                add_doubt(
-                    links.report,
-                    Doubt([key, survivor.rank[1]], SAME_AS, reason, [a.rank[1] for a in duplicates[:5]]),
-                )
-                continue
-            for account in duplicates:
-                is_exact = self._addresses[account.e] == self._addresses[survivor.e]
-                confidence, how = (EXACT, _SAME_ADDRESS) if is_exact else (RESPELT, _SAME_MAILBOX)
-                wanted[account.e] = Wanted(
-                    survivor.e, rule, confidence, how, (), (account.document, survivor.document)
-                )
-        # A link to an account whose file is gone can't be judged, so it stays.
-        stored = {
-            e: link
-            for e, link in links.stored(SAME_AS).items()
-            if e in self._addresses and int(link.v) in self._addresses
-        }
-        unjudged = links.stored(SAME_AS, wanted).keys() - stored.keys()
-        links.settle(SAME_AS, stored, {e: link for e, link in wanted.items() if e not in unjudged}, [rule])
+    def settle(self) -> None:
+        links, rule, matches = self._links, self._rule, iter(self._matches.items())
+        while chunk := dict(islice(matches, _CHUNK)):
+            stored = links.stored(rule.ref, chunk)
+            kept = {e for e, link in stored.items() if not self._may_change(link, chunk[e].holder)}
+            wanted = {
+                e: Wanted(holder.e, rule.name, holder.confidence, holder.how, (), (document, holder.document))
+                for e, (holder, document) in chunk.items()
+                if holder.e and e not in kept
+            }
+            links.settle(rule.ref, {e: stored[e] for e in stored.keys() - kept}, wanted, [rule.name])

@@ -1,14 +1,14 @@
-"""Reads links with who made them, and writes ours: one transaction for each rule, reason and confidence."""
+"""Reads links with who made them, and writes ours: one transaction for each kind and its evidence."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
 from factstore import Store, TransactError
 
 from .._report import Linked, Report
-from .._sql import rows, values_of
+from .._sql import in_shares, rows, values_of
 from .._writing import Turn
 
 _FACTS_PER_TRANSACTION = 10_000
@@ -17,26 +17,42 @@ _OF_ENTITIES = """
     select given, link.v::text, link.tx from unnest(%s::bigint[]) given,
          lateral (select v, tx from "{attribute}" where e = given offset 0) link
 """
+# The reverts that name no source's transaction and no other revert. They are a person's word on the links.
+_BY_HAND = """
+    select e from "fs/reverts" group by e
+    having not bool_or(v in (select tx from factstore.readings) or v in (select e from "fs/reverts"))
+"""
 _MAKERS = """
     select given, rule.v, (select v from "core/confidence" where e = given) from unnest(%s::bigint[]) given,
          lateral (select v from "catalogue/link_rule" where e = given offset 0) rule
 """
+_RESTORING = f"""select e from "fs/reverts" where e = any (%s::bigint[]) except {_BY_HAND}"""
+_CLAIMED_IN = """
+    select distinct on (e) e, tx from (select %s::bigint[] as ids) given, factstore.claims(%s, ids)
+    where kind = 'stated' and not upcoming order by e, rank desc
+"""
 _DOCUMENTS = """
-    select distinct cited.v from unnest(%s::bigint[]) given,
+    select given, cited.v from unnest(%s::bigint[]) given,
          lateral (select v from "core/evidence" where e = given offset 0) cited
     where exists (select from "document/hash" where e = cited.v)
 """
-# Links of ours that someone else took away, unless that was by reverting a load that they rested on.
-_TAKEN_AWAY = """
-    select gone.e, gone.v::text from history."{attribute}" gone, lateral (
-        select max(tx) as tx from history."{attribute}"
-        where e = gone.e and v = gone.v and op = 'assert' and tx < gone.tx
+_LAST_RETRACTIONS = """
+    select given, max(gone.tx) from unnest(%s::bigint[]) given,
+         lateral (select tx from history."{attribute}" where e = given and op = 'retract' offset 0) gone
+    where gone.tx not in (select factstore.voided()) group by given
+"""
+# Links of ours that someone else retracted or replaced, or reverted by hand, unless that was undone.
+_TAKEN_AWAY = f"""
+    select gone.e, gone.v::text from history."{{attribute}}" gone, lateral (
+        select tx from history."{{attribute}}"
+        where e = gone.e and v = gone.v and op = 'assert' and tx < gone.tx offset 0
     ) made
     where gone.op = 'retract'
       and (select v from "catalogue/link_rule" where e = gone.tx) is null
       and (select v from "catalogue/link_rule" where e = made.tx) is not null
-      and not exists (select from "core/evidence" cited where cited.e = made.tx
-                      and (select v from "document/hash" where e = cited.v) is null)
+      and (gone.tx not in (select factstore.voided())
+           or (gone.tx in ({_BY_HAND}) and made.tx in (select factstore.voided())
+               and exists (select from "fs/reverts" where e = gone.tx and v = made.tx)))
 """
 
 
@@ -44,6 +60,7 @@ class Stored(NamedTuple):
     v: str
     rule: str | None  # None if a file or a person stated it
     confidence: Decimal | None
+    tx: int
 
 
 class Wanted(NamedTuple):
@@ -56,21 +73,39 @@ class Wanted(NamedTuple):
 
 
 class Links:
-    """`documents` are this run's, which a transaction cites if it rests on no others."""
+    """`documents` are this run's, which a transaction cites if it rests on no others.
+
+    `ghosts` are the entities that have a key only until their links are gone.
+    """
 
     def __init__(self, store: Store, turn: Turn, documents: Sequence[int], report: Report) -> None:
         self.store, self.report = store, report
+        self.ghosts: set[int] = set()
         self._turn, self._documents = turn, documents
         self._taken_away: dict[str, set[tuple[int, str]]] = {}
         self._made: Counter[tuple[str, str, Decimal]] = Counter()
+
+    def values(self, ident: str) -> Iterator[list[Any]]:
+        return (row for row in values_of(self.store, ident) if row[0] not in self.ghosts)
+
+    def having(self, ident: str) -> set[int]:
+        return {e for e, _, _ in self.values(ident)}
 
     def stored(self, attribute: str, entities: Collection[int] | None = None) -> dict[int, Stored]:
         if entities is None:
             found = list(values_of(self.store, attribute))
         else:
             found = rows(self.store, _OF_ENTITIES.format(attribute=attribute), [list(entities)])
-        makers = {tx: made for tx, *made in rows(self.store, _MAKERS, [list({tx for *_, tx in found})])}
-        return {e: Stored(v, *makers.get(tx, (None, None))) for e, v, tx in found}
+        # A value that a revert brought back has that transaction, and is still its first maker's.
+        restoring = {tx for (tx,) in in_shares(self.store, _RESTORING, {tx for *_, tx in found})}
+        restored = [e for e, _, tx in found if tx in restoring]
+        made_in = {e: tx for e, _, tx in found} | dict(
+            map(tuple, in_shares(self.store, _CLAIMED_IN, restored, attribute))
+        )
+        makers = {
+            tx: (rule, sure) for tx, rule, sure in in_shares(self.store, _MAKERS, set(made_in.values()))
+        }
+        return {e: Stored(v, *makers.get(made_in[e], (None, None)), made_in[e]) for e, v, _ in found}
 
     def was_taken_away(self, attribute: str, e: int, v: object) -> bool:
         if attribute not in self._taken_away:
@@ -88,41 +123,64 @@ class Links:
     ) -> None:
         """Makes the links of these rules, among those `stored`, be the ones `wanted`. Others' links stay."""
         wanted = {e: link for e, link in wanted.items() if not self.was_taken_away(attribute, e, link.v)}
-        gone: dict[str, list[dict[str, Any]]] = defaultdict(list)
+        gone = {}
         for e, old in stored.items():
             new = wanted.get(e)
-            if old.rule not in rules or (new and old == (str(new.v), new.rule, new.confidence)):
+            if old.rule not in rules or (new and old[:3] == (str(new.v), new.rule, new.confidence)):
                 wanted.pop(e, None)
             else:
-                value = int(old.v) if is_ref else old.v
-                gone[str(old.rule)].append({"e": e, "a": attribute, "v": value, "op": "retract"})
+                gone[e] = old
                 self.report.links_removed += new is None
-        for rule, facts in gone.items():
-            self._write(facts, {"catalogue/link_rule": rule}, ())
-
-        groups: dict[tuple[Decimal, str, str], list[int]] = defaultdict(list)
-        for e, link in wanted.items():
-            groups[link.confidence, link.rule, link.how].append(e)
-        for (confidence, rule, how), entities in sorted(groups.items(), reverse=True):
-            facts = [{"e": e, "a": attribute, "v": wanted[e].v, "was": None} for e in entities]
-            about = {"catalogue/link_rule": rule, "catalogue/matched_by": how, "core/confidence": confidence}
-            self._made[attribute, how, confidence] += self._write(facts, about, [wanted[e] for e in entities])
+        self._retract(attribute, gone, is_ref)
+        self._assert(attribute, wanted)
         self.report.links = [Linked(*kind, count) for kind, count in self._made.items() if count]
 
-    def _write(self, facts: list[dict[str, Any]], about: dict[str, Any], links: Iterable[Wanted]) -> int:
+    def _retract(self, attribute: str, gone: dict[int, Stored], is_ref: bool) -> None:
+        """A retraction also cites what the link did, or under known_at it could come before it."""
+        cited = self._cited_by({old.tx for old in gone.values()})
+        groups: dict[tuple[str, frozenset[int]], list[dict[str, Any]]] = defaultdict(list)
+        for e, old in gone.items():
+            fact = {"e": e, "a": attribute, "v": int(old.v) if is_ref else old.v, "op": "retract"}
+            groups[str(old.rule), frozenset([*self._documents, *cited[old.tx]])].append(fact)
+        for (rule, documents), facts in groups.items():
+            self._write(facts, {"catalogue/link_rule": rule}, documents)
+
+    def _assert(self, attribute: str, wanted: dict[int, Wanted]) -> None:
+        """A link is known from the date of the latest document that it cites, so each cites only its own.
+
+        One that follows a retraction also cites what that did, or under known_at it could come before it.
+        """
+        retracted = dict(
+            map(tuple, in_shares(self.store, _LAST_RETRACTIONS.format(attribute=attribute), wanted))
+        )
+        cited = self._cited_by(
+            {tx for link in wanted.values() for tx in link.transactions}.union(retracted.values())
+        )
+        groups: dict[tuple[Decimal, str, str, tuple[int, ...]], list[dict[str, Any]]] = defaultdict(list)
+        for e, link in wanted.items():
+            own = set(link.documents).union(*(cited[tx] for tx in link.transactions)) or set(self._documents)
+            documents = tuple(sorted(own.union(cited[retracted[e]]) if e in retracted else own))
+            groups[link.confidence, link.rule, link.how, documents].append(
+                {"e": e, "a": attribute, "v": link.v, "was": None}
+            )
+        for (confidence, rule, how, documents), facts in sorted(groups.items(), reverse=True):
+            about = {"catalogue/link_rule": rule, "catalogue/matched_by": how, "core/confidence": confidence}
+            self._made[attribute, how, confidence] += self._write(facts, about, documents)
+
+    def _cited_by(self, transactions: Iterable[int]) -> dict[int, list[int]]:
+        cited = defaultdict(list)
+        for tx, document in in_shares(self.store, _DOCUMENTS, transactions):
+            cited[tx].append(document)
+        return cited
+
+    def _write(self, facts: list[dict[str, Any]], about: dict[str, Any], documents: Iterable[int]) -> int:
         stamp = [{"e": "tmp:tx", "a": a, "v": v} for a, v in about.items()]
-        stamp += [{"e": "tmp:tx", "a": "core/evidence", "v": e} for e in self._evidence(list(links))]
+        stamp += [{"e": "tmp:tx", "a": "core/evidence", "v": e} for e in sorted(documents)]
         written = 0
         for start in range(0, len(facts), _FACTS_PER_TRANSACTION):
             self._turn.take()
             written += self._write_what_passes(facts[start : start + _FACTS_PER_TRANSACTION], stamp)
         return written
-
-    def _evidence(self, links: list[Wanted]) -> Sequence[int]:
-        documents = {e for link in links for e in link.documents}
-        if transactions := {tx for link in links for tx in link.transactions}:
-            documents |= {e for (e,) in rows(self.store, _DOCUMENTS, [list(transactions)])}
-        return sorted(documents) or self._documents
 
     def _write_what_passes(self, facts: list[dict[str, Any]], stamp: list[dict[str, Any]]) -> int:
         while facts:

@@ -12,7 +12,6 @@ from factstore import Attribute
 from .. import _mapping
 from .._mapping import Label, Link, MappingError
 from .._report import MOST_LISTED, Doubt, add_doubt
-from .._sql import values_of
 from .codes import EXACT, Finder, Found, Target
 from .links import Links, Stored, Wanted
 
@@ -44,6 +43,11 @@ def _name(link: Link) -> str:
     return f"{link.of} {link.ref}"
 
 
+def rule_names(mappings: Sequence[_mapping.Mapping]) -> set[str]:
+    labels = {f"{label.of} {label.attribute}" for mapping in mappings for label in mapping.label}
+    return labels | {_name(link) for mapping in mappings for link in mapping.link}
+
+
 def apply_rules(links: Links, mappings: Sequence[_mapping.Mapping]) -> None:
     attributes = links.store.attributes()
     for label in {label.attribute: label for mapping in mappings for label in mapping.label}.values():
@@ -68,8 +72,8 @@ def apply_rules(links: Links, mappings: Sequence[_mapping.Mapping]) -> None:
 
 def _apply_label(links: Links, label: Label) -> None:
     rule, stored = f"{label.of} {label.attribute}", links.stored(label.attribute)
-    names = {e: name for e, name, _ in values_of(links.store, label.of)}
-    claims = sorted((names[e], e, v, tx) for e, v, tx in values_of(links.store, label.from_) if e in names)
+    names = {e: name for e, name, _ in links.values(label.of)}
+    claims = sorted((names[e], e, v, tx) for e, v, tx in links.values(label.from_) if e in names)
     given = {link.v for link in stored.values() if link.rule != rule}
     wanted = {}
     for _, e, value, tx in claims:
@@ -90,20 +94,17 @@ class _Rule:
     """`stated` are the links that others made, and `merged` points each duplicate at what it is the same as."""
 
     def __init__(self, links: Links, rule: Link, stated: dict[int, Stored], merged: dict[int, int]) -> None:
-        self._links, self._store, self._rule = links, links.store, rule
+        self._links, self._rule = links, rule
         self._stated, self._merged = stated, merged
-        self._names = {e: name for e, name, _ in values_of(self._store, rule.of)}
-        self._known = self._having(rule.known_by) if rule.known_by and self._names else None
+        self._names = {e: name for e, name, _ in self._links.values(rule.of)}
+        self._known = self._links.having(rule.known_by) if rule.known_by and self._names else None
         self._open = self._names.keys() - stated.keys() - (self._known or set())
         self._doubts: dict[int, tuple[str, list[str]]] = {}
-
-    def _having(self, ident: str) -> set[int]:
-        return {e for e, _, _ in values_of(self._store, ident)}
 
     def wanted(self) -> dict[int, Wanted]:
         if self._rule.ref == SAME_AS and not self._rule.known_by:
             for match in self._rule.match if self._open else ():
-                self._open -= self._having(match.to)  # these are what they would be merged into
+                self._open -= self._links.having(match.to)  # these are what they would be merged into
         if not self._open:
             return {}
         wanted = {e: link for e, leads in self._leads().items() if (link := self._decide(e, leads))}
@@ -119,7 +120,7 @@ class _Rule:
         return e
 
     def _targets(self, ident: str) -> Iterable[Target]:
-        targets = map(Target._make, values_of(self._store, ident))
+        targets = map(Target._make, self._links.values(ident))
         return (target for target in targets if self._known is None or target.e in self._known)
 
     def _leads(self) -> dict[int, list[_Lead]]:
@@ -128,7 +129,7 @@ class _Rule:
             codes = {
                 e: (code, tx)
                 for ident in reversed(match.from_)
-                for e, code, tx in values_of(self._store, ident)
+                for e, code, tx in self._links.values(ident)
                 if e in self._open
             }
             if not codes:
@@ -164,7 +165,7 @@ class _Rule:
         offers: dict[int, list[Wanted]] = defaultdict(list)
         for ident in self._rule.through:
             families: dict[str, dict[int, int]] = defaultdict(dict)
-            for e, value, tx in values_of(self._store, ident):
+            for e, value, tx in self._links.values(ident):
                 families[value][e] = tx
             for family in families.values():
                 best = {

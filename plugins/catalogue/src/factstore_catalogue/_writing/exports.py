@@ -16,11 +16,19 @@ Fact = dict[str, Any]
 # Newest first, as the kernel ranks their readings.
 _EXPORTS = """
     select layout.e, hash.v, (select v from "document/url" where e = layout.e), issued.v, layout.names,
-           array(select v from "catalogue/covers" where e = layout.e)
+           array(select v from "catalogue/covers" where e = layout.e), readings.stand is not false
     from (select e, array_agg(v) as names from "catalogue/layout" group by e) layout
     cross join lateral (select v from "document/hash" where e = layout.e offset 0) hash
     left join lateral (select v from "document/issued_at" where e = layout.e offset 0) issued on true
-    order by (select max(least(coalesce(issued_at, issued.v), read_at)) from factstore.readings where source = layout.e)
+    left join (
+        select source, bool_or(stands) as stand, max(issued_or_read) filter (where stands) as dated,
+               max(read_at) filter (where stands and issued_at is null) as read_undated
+        from (select *, tx not in (select factstore.voided()) as stands,
+                     case when issued_at is not null then least(issued_at, read_at) end as issued_or_read
+              from factstore.readings where series is not null) reading
+        group by source
+    ) readings on readings.source = layout.e
+    order by greatest(dated, case when read_undated is not null then least(issued.v, read_undated) end)
              desc nulls last, hash.v desc
 """
 _AUTHORITIES = """
@@ -37,6 +45,7 @@ class Export:
     exported_at: datetime | None
     layouts: frozenset[str]
     covers: frozenset[str]
+    stands: bool = True  # the document of a reverted load stays while a link cites it
 
 
 class Exports:
@@ -44,8 +53,8 @@ class Exports:
 
     def __init__(self, store: Store) -> None:
         self.newest_first = [
-            Export(e, digest, url, exported_at, frozenset(layouts), frozenset(covers))
-            for e, digest, url, exported_at, layouts, covers in rows(store, _EXPORTS)
+            Export(e, digest, url, exported_at, frozenset(layouts), frozenset(covers), stands)
+            for e, digest, url, exported_at, layouts, covers, stands in rows(store, _EXPORTS)
         ]
 
     def with_hash(self, digest: str) -> Export | None:
@@ -57,6 +66,7 @@ class Exports:
             other
             for other in self.newest_first
             if export.exported_at
+            and other.stands
             and other.exported_at == export.exported_at
             and other.hash != export.hash
             and other.layouts & export.layouts
