@@ -11,6 +11,10 @@ _LINKED = """
     select link.e, link.v::text from unnest(%s::bigint[]) given,
          lateral (select e, v from "{attribute}" where {end} = given offset 0) link
 """
+_EVER_KEYED = """
+    select given from unnest(%s::bigint[]) given
+    where exists (select from history.facts where e = given and a = any (%s) offset 0)
+"""
 # A label is a key too, but ours.
 _NAMED = """
     select distinct claim.e from factstore.claims(null, %s::bigint[]) claim
@@ -44,7 +48,7 @@ def unlink_ghosts(links: Links, result: RevertResult) -> None:
         for end in ("e", "v") if attribute in refs else ("e",):
             for e, v in in_shares(store, _LINKED.format(attribute=attribute, end=end), suspects):
                 holders[e if end == "e" else int(v)].add((attribute, e))
-    asked = holders.keys() | keyed
+    asked = keyed | {e for (e,) in in_shares(store, _EVER_KEYED, holders.keys() - keyed, sorted(keys))}
     links.ghosts = asked - {e for (e,) in in_shares(store, _NAMED, asked, sorted(keys))}
 
     affected: dict[str, set[int]] = defaultdict(set)
