@@ -91,6 +91,8 @@ class Model:
         for write, (kind, e, a, v, _) in self.timeline(moment):
             if kind == "stated":
                 latest[e, a, a in self.many and v] = v
+                for held in backers if write.series and a not in self.many else ():
+                    backers[held] -= {write.series} if held[:2] == (e, a) else set()
                 backers[e, a, v].add(write.series)
             elif kind == "retracted":
                 for held in backers:

@@ -4,7 +4,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from itertools import count, permutations
+from itertools import permutations
 
 import pytest
 
@@ -184,12 +184,13 @@ def test_unrelated_recordings_never_plan_twice(store, connect_as, monkeypatch):
     )
 
     def stream():
-        for n in count():
+        n = 0
+        while not (n and done.is_set()):
+            n += 1
             record(
                 other, paper(1, f"paid {n}"), [says([ORDER[0], f"small {n}"], "order/status", "paid", "paid")]
             )
-            if done.is_set():
-                return n + 1
+        return n
 
     with ThreadPoolExecutor(1) as background:
         streaming = background.submit(stream)

@@ -16,6 +16,12 @@ LANGUAGE sql IMMUTABLE AS $$ SELECT e >> 6 $$;
 CREATE OR REPLACE FUNCTION fs.bit_of(e bigint) RETURNS bigint
 LANGUAGE sql IMMUTABLE AS $$ SELECT 1::bigint << (e & 63)::integer $$;
 
+-- The entities in a bitmap.
+CREATE OR REPLACE FUNCTION fs.members_of(bucket bigint, members bigint) RETURNS TABLE (e bigint)
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT 64 * bucket + 64 - unnest(array_positions(string_to_array(members::bit(64)::text, NULL), '1')) OFFSET 0
+$$;
+
 CREATE OR REPLACE FUNCTION fs.kind_of(initial text) RETURNS fs.claim_kind
 LANGUAGE sql IMMUTABLE AS $$
     SELECT CASE initial WHEN 's' THEN 'stated'::fs.claim_kind WHEN 'n' THEN 'named' WHEN 'b' THEN 'blank'
@@ -25,9 +31,7 @@ $$;
 -- fs.confirmed with a row for each entity and attribute. It is quick by transaction.
 CREATE OR REPLACE VIEW fs.confirmed_entry AS
     SELECT m.e, k.a, c.tx, fs.kind_of(k.initial) AS kind
-    FROM fs.confirmed c,
-         LATERAL (SELECT e FROM (SELECT generate_series(64 * c.bucket, 64 * c.bucket + 63) AS e) every
-                  WHERE c.members & fs.bit_of(e) <> 0 OFFSET 0) m,
+    FROM fs.confirmed c, fs.members_of(c.bucket, c.members) m,
          LATERAL (SELECT unnest(c.a) AS a, unnest(string_to_array(c.kinds, NULL)) AS initial) k;
 
 -- A value's text, the same for equal values.
@@ -52,35 +56,70 @@ END $$;
 
 -- The claims about some pairs that transactions in (since, horizon] made, whether or not they stand.
 -- Those with a valid_from are included whenever they were made.
-CREATE OR REPLACE FUNCTION fs.made_claims(pairs bigint[], since bigint, horizon bigint) RETURNS SETOF fs.made_claim
-LANGUAGE plpgsql STABLE
+--
+-- With `deciding`, entries of fs.confirmed that could not affect a winner in that context are left out: those
+-- under a higher one of the same series, or of the same value. A year of daily exports then costs little more than one.
+CREATE OR REPLACE FUNCTION fs.made_claims(pairs bigint[], since bigint, horizon bigint, deciding fs.context DEFAULT NULL)
+RETURNS SETOF fs.made_claim LANGUAGE plpgsql STABLE
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off SET enable_nestloop = off
 SET enable_mergejoin = off SET enable_memoize = off SET jit = off SET work_mem = '256MB'
 SET DateStyle = 'ISO, YMD' SET TimeZone = 'UTC' AS $$
+DECLARE
+    known_at   timestamptz := deciding.known_at;
+    void       bigint[] := deciding.void;
+    attributes integer[];
+    is_many    integer[];
 BEGIN
+    SELECT array_agg(t.id), coalesce(array_agg(t.id) FILTER (WHERE t.many), '{}') INTO attributes, is_many
+    FROM (SELECT DISTINCT fs.pair_attribute(unnest(pairs)) AS a) used,
+         LATERAL (SELECT id, many FROM fs.attribute WHERE id = used.a AND (moved_in <= horizon) IS NOT TRUE OFFSET 0) t;
+
     RETURN QUERY
-    WITH given AS MATERIALIZED (
-        SELECT fs.pair_entity(p) AS e, fs.pair_attribute(p) AS a FROM (SELECT DISTINCT unnest(pairs) AS p) u
-    ), pair AS MATERIALIZED (
-        SELECT given.*, t.many FROM given JOIN (
-            SELECT t.* FROM (SELECT DISTINCT a FROM given) used,
-                 LATERAL (SELECT id, many, moved_in FROM fs.attribute WHERE id = used.a OFFSET 0) t OFFSET 0
-        ) t ON t.id = given.a
-        WHERE (t.moved_in <= horizon) IS NOT TRUE
+    WITH asked AS MATERIALIZED (  -- the pairs as bitmaps
+        SELECT fs.bucket_of(e) AS bucket, a, bit_or(fs.bit_of(e)) AS members
+        FROM (SELECT fs.pair_entity(p) AS e, fs.pair_attribute(p) AS a FROM (SELECT unnest(pairs) AS p) u) pair
+        WHERE a = ANY (attributes) GROUP BY 1, 2
+    ), near AS MATERIALIZED (
+        SELECT bucket, array_agg(a) AS numbers, array_agg(members) AS masks, bit_or(members) AS members FROM asked GROUP BY bucket
     ), span AS MATERIALIZED (
-        SELECT p.e, p.a, s.* FROM pair p, LATERAL (
-            SELECT tx, ended, tableoid AS home, ctid AS place,
-                   fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref) AS v
-            FROM fs.span WHERE e = p.e AND a = p.a AND (ended IS NULL OR ended > since) AND tx <= horizon OFFSET 0
-        ) s
-    ), entry AS MATERIALIZED (
-        SELECT p.e, p.a, p.many, c.tx, fs.kind_of(c.initial) AS kind FROM (
-            SELECT near.bucket, c.* FROM (SELECT fs.bucket_of(e) AS bucket, bit_or(fs.bit_of(e)) AS wanted FROM pair GROUP BY 1) near,
-            LATERAL (
+        SELECT s.e, s.a, s.tx, s.ended, s.tableoid AS home, s.ctid AS place,
+               fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref) AS v
+        FROM near, fs.members_of(bucket, members) m, LATERAL (
+            SELECT *, tableoid, ctid FROM fs.span
+            WHERE e = m.e AND a = ANY (numbers) AND (ended IS NULL OR ended > since) AND tx <= horizon OFFSET 0
+        ) s WHERE masks[array_position(numbers, s.a)] & fs.bit_of(s.e) <> 0
+    ), own_row AS MATERIALIZED (
+        SELECT c.* FROM near, LATERAL (
+            SELECT *, tableoid, ctid FROM fs.claim WHERE e BETWEEN 64 * bucket AND 64 * bucket + 63 AND a = ANY (numbers) OFFSET 0
+        ) c
+        WHERE masks[array_position(numbers, c.a)] & fs.bit_of(c.e) <> 0
+          AND (c.tx > since OR c.valid_from IS NOT NULL) AND coalesce(c.moved_in, c.tx) <= horizon
+    ), packed AS MATERIALIZED (
+        SELECT * FROM (
+            SELECT near.bucket, c.a, c.tx, fs.kind_of(c.initial) AS kind, c.members & masks[array_position(numbers, c.a)] AS members
+            FROM near, LATERAL (
                 SELECT tx, members, unnest(a) AS a, unnest(string_to_array(kinds, NULL)) AS initial FROM fs.confirmed
-                WHERE bucket = near.bucket AND tx > since AND tx <= horizon AND members & near.wanted <> 0 OFFSET 0
-            ) c OFFSET 0
-        ) c JOIN pair p ON fs.bucket_of(p.e) = c.bucket AND p.a = c.a AND c.members & fs.bit_of(p.e) <> 0
+                WHERE bucket = near.bucket AND tx > since AND tx <= horizon AND members & near.members <> 0 AND a && numbers OFFSET 0
+            ) c
+        ) met WHERE members <> 0
+    ), irregular AS (  -- bitmaps of the pairs that have had several values, and of those with a withdrawal
+        SELECT fs.bucket_of(e) AS bucket, a, bit_or(fs.bit_of(e)) AS varied, bit_or(fs.bit_of(e)) FILTER (WHERE is_withdrawn) AS withdrawn
+        FROM (SELECT e, a, false AS is_withdrawn FROM span WHERE ended IS NOT NULL OR a = ANY (is_many)
+              GROUP BY e, a HAVING count(*) > 1 OR max(ended) IS NOT NULL
+              UNION ALL SELECT e, a, true FROM own_row WHERE kind = 'withdrawn') pair GROUP BY 1, 2
+    ), entry AS MATERIALIZED (
+        SELECT m.e, a, tx, kind FROM (
+            SELECT bucket, a, tx, kind, members FROM packed WHERE void IS NULL
+            UNION ALL
+            SELECT c.bucket, c.a, c.tx, c.kind, c.members & (~coalesce(bit_or(c.members) OVER higher, 0) | coalesce(
+                       CASE WHEN d.series IS NULL OR c.a = ANY (is_many) THEN x.varied ELSE x.withdrawn END, 0))
+            FROM packed c
+            JOIN fs.dated(ARRAY(SELECT DISTINCT tx FROM packed WHERE tx <> ALL (void)), deciding) d ON d.tx = c.tx AND d.source IS NOT NULL
+            LEFT JOIN irregular x ON x.bucket = c.bucket AND x.a = c.a
+            WHERE void IS NOT NULL
+            WINDOW higher AS (PARTITION BY c.bucket, c.a, c.kind, d.series, d.counts_from <= known_at
+                              ORDER BY d.counts_from DESC, d.tiebreak DESC, c.tx DESC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
+        ) kept, fs.members_of(bucket, members) m WHERE members <> 0 AND kind <> 'derived'
     )
     -- What was logged directly.
     SELECT s.e, s.a, s.tx, s.kind, true, s.v, NULL::timestamptz, NULL::bigint, s.home, s.place, NULL::integer
@@ -88,7 +127,7 @@ BEGIN
         SELECT e, a, tx, 'stated'::fs.claim_kind AS kind, v, home, place FROM span WHERE tx > since
         UNION ALL SELECT e, a, ended, 'cleared', v, NULL, NULL FROM span WHERE ended <= horizon
     ) s
-    WHERE NOT EXISTS (SELECT FROM entry c WHERE c.e = s.e AND c.a = s.a AND c.tx = s.tx)
+    WHERE NOT EXISTS (SELECT FROM packed c WHERE c.bucket = fs.bucket_of(s.e) AND c.a = s.a AND c.tx = s.tx AND c.members & fs.bit_of(s.e) <> 0)
     UNION ALL  -- Confirmations of values that still hold.
     SELECT c.e, c.a, c.tx, c.kind, false, s.v, NULL, NULL, s.home, s.place, NULL
     FROM entry c JOIN span s ON s.e = c.e AND s.a = c.a AND s.ended IS NULL AND s.tx <= c.tx
@@ -102,15 +141,14 @@ BEGIN
         WHERE c.kind IN ('stated', 'named') OFFSET 0
     ) c, LATERAL (
         SELECT *, tableoid, ctid FROM fs.ended WHERE e = c.e AND a = c.a AND ended > c.tx
-        ORDER BY ended LIMIT CASE WHEN NOT c.many THEN 1 END
+        ORDER BY ended LIMIT CASE WHEN c.a <> ALL (is_many) THEN 1 END
     ) s WHERE s.tx <= c.tx
     UNION ALL
     SELECT e, a, tx, kind, false, NULL, NULL, NULL, NULL, NULL, NULL FROM entry WHERE kind IN ('blank', 'parts')
     UNION ALL
     SELECT c.e, c.a, c.tx, c.kind, c.is_direct, fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref),
            c.valid_from, c.withdraws, c.tableoid, c.ctid, NULL
-    FROM pair p, LATERAL (SELECT *, tableoid, ctid FROM fs.claim WHERE e = p.e AND a = p.a OFFSET 0) c
-    WHERE (c.tx > since OR c.valid_from IS NOT NULL) AND coalesce(c.moved_in, c.tx) <= horizon;
+    FROM own_row c;
 END $$;
 
 -- The pairs in which some entities have, or had, a value or a claim of one.

@@ -81,10 +81,14 @@ BEGIN
     LEFT JOIN LATERAL (SELECT * FROM fs.reading WHERE tx = given UNION ALL SELECT (coming).* WHERE coming.tx = given OFFSET 0) r ON true;
 END $$;
 
+CREATE OR REPLACE FUNCTION fs.slot_of(key text) RETURNS text
+LANGUAGE sql IMMUTABLE AS $$ SELECT coalesce('=' || key, '') $$;
+
 -- The claims that stand, upcoming ones included: those that are not reverted or withdrawn, and whose source
 -- is not erased. The later `rank` is the higher. `slot` is what a claim competes for: '' in a one-valued
--- attribute, and else its value, since each of many is decided by itself.
-CREATE OR REPLACE FUNCTION fs.standing_claims(pairs bigint[], context fs.context)
+-- attribute, and else fs.slot_of its value, since each of many is decided by itself. Unless it is asked for `every` claim, it
+-- may leave out some that cannot affect a winner.
+CREATE OR REPLACE FUNCTION fs.standing_claims(pairs bigint[], context fs.context, every boolean DEFAULT false)
 RETURNS TABLE (
     e bigint, a integer, slot text, key text, v text, kind fs.claim_kind, tx bigint, source bigint, series text,
     counts_from timestamptz, valid_from timestamptz, rank text, home oid, place tid, n integer
@@ -102,6 +106,7 @@ DECLARE
     describing integer[];  -- the attributes that describe a source
     lingering  integer[];  -- those and the keys, which a revert leaves where others have built on them
 BEGIN
+    every := every OR EXISTS (SELECT FROM unnest(context.pending) WHERE kind = 'withdrawn');
     SELECT array_agg(t.id) FILTER (WHERE t.many), array_agg(t.id) FILTER (WHERE t.role IN ('issued_at', 'description')),
            array_agg(t.id) FILTER (WHERE t.is_identity OR t.role IN ('issued_at', 'description'))
     INTO many, describing, lingering
@@ -111,14 +116,14 @@ BEGIN
     RETURN QUERY
     WITH made AS MATERIALIZED (
         SELECT *, fs.comparable(a, v) AS key, tx NOT IN (SELECT unnest(void)) AS stands FROM (
-            SELECT * FROM fs.made_claims(pairs, 0, horizon)
+            SELECT * FROM fs.made_claims(pairs, 0, horizon, CASE WHEN NOT every THEN context END)
             UNION ALL SELECT * FROM unnest(context.pending) WHERE fs.pair(e, a) IN (SELECT unnest(pairs))
         ) both_sources
     ), stamp AS MATERIALIZED (
         SELECT *, fs.sortable(counts_from) AS since, fs.sortable(at) AS written, fs.sortable(tx) AS serial
         FROM fs.dated(ARRAY(SELECT DISTINCT tx FROM made), context)
     ), dated AS MATERIALIZED (
-        SELECT m.*, CASE WHEN m.a = ANY (many) THEN coalesce(m.key, '') ELSE '' END AS slot,
+        SELECT m.*, CASE WHEN m.a = ANY (many) THEN fs.slot_of(m.key) ELSE '' END AS slot,
                CASE WHEN NOT m.is_direct THEN s.source END AS source, CASE WHEN NOT m.is_direct THEN s.series END AS series,
                s.tiebreak, s.at, s.written, s.serial, s.since AS issued, s.counts_from AS issued_at, own.counts_from,
                CASE WHEN own.counts_from = s.counts_from THEN s.since ELSE fs.sortable(own.counts_from) END AS since
@@ -146,7 +151,7 @@ BEGIN
     )
     SELECT * FROM standing
     UNION ALL  -- What lingers with no claim is still known, or the values that it was left for would have no key.
-    SELECT p.e, p.a, CASE WHEN p.a = ANY (many) THEN fs.comparable(p.a, held.v) ELSE '' END, fs.comparable(p.a, held.v), held.v,
+    SELECT p.e, p.a, CASE WHEN p.a = ANY (many) THEN fs.slot_of(fs.comparable(p.a, held.v)) ELSE '' END, fs.comparable(p.a, held.v), held.v,
            'named', held.tx, NULL, NULL, known.at, NULL, fs.sortable(known.at), held.home, held.place, NULL
     FROM (
         SELECT * FROM (SELECT DISTINCT fs.pair_entity(p) AS e, fs.pair_attribute(p) AS a FROM unnest(pairs) p WHERE NOT is_present) p
@@ -250,12 +255,13 @@ BEGIN
     ), judged AS (
         SELECT c.*, first_value(c.key) OVER whole_slot AS top_key,
                max(c.rank) FILTER (WHERE c.kind = 'cleared') OVER whole_slot AS cleared,
-               greatest(retracted.rank, blank.rank, orphan.rank, unlisted.rank) AS ended
+               greatest(retracted.rank, later.rank, orphan.rank, unlisted.rank) AS ended
         FROM claim c
         LEFT JOIN (SELECT e, a, key, max(rank) AS rank FROM claim WHERE kind = 'retracted' GROUP BY e, a, key) retracted
             ON retracted.e = c.e AND retracted.a = c.a AND retracted.key = c.key
-        LEFT JOIN (SELECT e, a, series, max(rank) AS rank FROM claim WHERE kind = 'blank' GROUP BY e, a, series) blank
-            ON blank.e = c.e AND blank.a = c.a AND blank.series = c.series
+        LEFT JOIN (SELECT e, a, series, max(rank) AS rank FROM claim  -- a series' later word replaces its earlier ones
+                   WHERE series IS NOT NULL AND (kind = 'blank' OR (kind = 'stated' AND slot = '')) GROUP BY e, a, series) later
+            ON later.e = c.e AND later.a = c.a AND later.series = c.series
         LEFT JOIN (SELECT part, max(rank) AS rank FROM lost WHERE is_orphan GROUP BY part) orphan
             ON orphan.part = c.e AND c.series IS NOT NULL
         LEFT JOIN lost unlisted ON unlisted.part = c.e AND unlisted.whole = c.v AND c.a = part_of AND c.series IS NOT NULL

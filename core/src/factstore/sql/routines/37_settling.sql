@@ -56,7 +56,7 @@ BEGIN
     RETURN QUERY
     WITH held AS (
         SELECT l.e, l.a, l.tx, l.ctid AS live_row, text.v, fs.comparable(l.a, text.v) AS key,
-               CASE WHEN l.a = ANY (many) THEN fs.comparable(l.a, text.v) ELSE '' END AS slot
+               CASE WHEN l.a = ANY (many) THEN fs.slot_of(fs.comparable(l.a, text.v)) ELSE '' END AS slot
         FROM unnest(pairs) p,
              LATERAL (SELECT *, ctid FROM fs.live WHERE e = fs.pair_entity(p) AND a = fs.pair_attribute(p) OFFSET 0) l,
              LATERAL (SELECT fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref) AS v) text

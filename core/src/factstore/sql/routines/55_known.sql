@@ -27,7 +27,7 @@ RETURNS TABLE (
 ) LANGUAGE sql STABLE SECURITY DEFINER ROWS 10000 SET search_path = pg_catalog, pg_temp SET jit = off AS $$
     SELECT c.e, (SELECT t.ident FROM fs.attribute t WHERE t.id = c.a), c.v, c.kind::text, c.source, c.series, c.counts_from,
            c.valid_from, NOT fs.counts(c.counts_from, c.valid_from, NULL, context.now), c.tx, c.rank
-    FROM fs.context_at(factstore.as_of()) context, fs.chosen_pairs(ident, entities) pairs, fs.standing_claims(pairs, context) c
+    FROM fs.context_at(factstore.as_of()) context, fs.chosen_pairs(ident, entities) pairs, fs.standing_claims(pairs, context, true) c
 $$;
 
 -- The kernel's own facts, of which no source speaks. They are the same at any known_at.

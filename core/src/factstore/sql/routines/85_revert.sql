@@ -99,7 +99,7 @@ BEGIN
     WITH slot AS MATERIALIZED (
         SELECT *, fs.pair(e, a) IN (SELECT unnest(nearby)) AS is_nearby FROM fs.settlement(pairs || nearby, context)
     ), logged AS MATERIALIZED (
-        SELECT e, a, CASE WHEN many THEN fs.comparable(a, v) ELSE '' END AS slot, is_kernel, max(tx) AS tx,
+        SELECT e, a, CASE WHEN many THEN fs.slot_of(fs.comparable(a, v)) ELSE '' END AS slot, is_kernel, max(tx) AS tx,
                coalesce(max(v) FILTER (WHERE asserted), max(v)) AS v
         FROM (
             SELECT l.e, l.a, l.tx, l.asserted, t.many, t.ident LIKE 'fs/%' AS is_kernel,

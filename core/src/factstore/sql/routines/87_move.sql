@@ -110,8 +110,8 @@ BEGIN
     END IF;
     -- Blanks and lists of parts are claims about entities that may never have had a value.
     pairs := pairs || ARRAY(
-        SELECT fs.pair(m.e, old_attribute.id) FROM fs.confirmed c, generate_series(64 * c.bucket, 64 * c.bucket + 63) m (e)
-        WHERE substr(c.kinds, array_position(c.a, old_attribute.id), 1) IN ('b', 'p') AND c.members & fs.bit_of(m.e) <> 0
+        SELECT fs.pair(m.e, old_attribute.id) FROM fs.confirmed c, fs.members_of(c.bucket, c.members) m
+        WHERE substr(c.kinds, array_position(c.a, old_attribute.id), 1) IN ('b', 'p')
         UNION SELECT fs.pair(e, a) FROM fs.claim WHERE a = old_attribute.id AND kind IN ('blank', 'parts', 'cleared'));
     -- Where the new attribute has claims of its own, or takes many values, the two are ranked together.
     shared := CASE WHEN new_attribute.many AND NOT old_attribute.many

@@ -95,8 +95,10 @@ BEGIN
     -- A range of entities at a time, to bound the memory.
     FOR first IN SELECT DISTINCT bucket / 256 * 256 FROM fs.confirmed UNION SELECT fs.bucket_of(e) / 256 * 256 FROM fs.claim LOOP
         RETURN QUERY SELECT DISTINCT fs.pair(s.e, s.a) FROM fs.settlement(ARRAY(
-            SELECT fs.pair(m.e, number) FROM (SELECT bucket, unnest(a) AS number, members FROM fs.confirmed WHERE bucket BETWEEN first AND first + 255) c,
-                 generate_series(64 * c.bucket, 64 * c.bucket + 63) m (e) WHERE c.members & fs.bit_of(m.e) <> 0
+            SELECT fs.pair(m.e, number) FROM (
+                SELECT bucket, number, bit_or(members) AS members FROM fs.confirmed, unnest(a) number
+                WHERE bucket BETWEEN first AND first + 255 GROUP BY bucket, number
+            ) c, fs.members_of(c.bucket, c.members) m
             UNION SELECT fs.pair(e, a) FROM fs.claim WHERE e BETWEEN 64 * first AND 64 * (first + 256) - 1
         ), context) s
         -- A key may have outlived the values that it was left for.
