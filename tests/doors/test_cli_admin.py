@@ -21,7 +21,13 @@ def test_a_store_from_init_to_drop(cli, factstore_admin_dsn, monkeypatch, as_jso
         version = listed["format"]
         assert any(line.startswith(f"{name} {version} ") for line in cli("stores").lines)
         assert cli("upgrade", name).lines == [f"{name} has the newest format, {version}"]
-        assert cli("upgrade", name, "--json").json == {"store": name, "from": version, "to": version}
+        assert cli("upgrade", name, "--json").json == {
+            "store": name,
+            "from": version,
+            "to": version,
+            "packs": [],
+            "differing_values": 0,
+        }
         monkeypatch.setenv("FACTSTORE_ADMIN_DSN", "overridden by the option")
         assert cli("--admin-dsn", factstore_admin_dsn, "query", "select 7", "--store", name).lines[2] == "7"
     finally:

@@ -1,30 +1,16 @@
 """What users stored with any release opens whole."""
 
-import gzip
-import hashlib
-import json
-import runpy
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from importlib import import_module
-from pathlib import Path
 
 import psycopg
 import pytest
 
 import factstore
-from factstore import _format
 from factstore._admin import server
 from factstore._format import current_format
 from factstore_memory import recall
-from support import column, everything_in, fact, rejected, wait_until
-
-migration = import_module("factstore._admin.migrate")
-sample = runpy.run_path(Path(__file__).parents[2] / "scripts" / "format_sample.py")
-
-
-def expected_of(version):
-    return json.loads((sample["FOLDER"] / f"{version}.json").read_text())
+from releases_support import expected_of, log_up_to, migration, program_of, restore_as_it_was, sample
+from support import column, fact, rejected, wait_until
 
 
 def test_the_sql_of_this_format_has_not_changed():
@@ -32,25 +18,16 @@ def test_the_sql_of_this_format_has_not_changed():
     assert sample["sql_checksum"]() == expected_of(current_format())["sql_checksum"], advice
 
 
-@contextmanager
-def program_of(version):
-    """This program with that release's SQL."""
-    routines = gzip.decompress((sample["FOLDER"] / f"{version}.sql.gz").read_bytes()).decode()
-    released = {"migrations": _format.scripts("migrations")[:version], "routines": (routines,)}
-    checksum = hashlib.sha256("".join((*released["migrations"], routines)).encode()).hexdigest()
-    assert checksum == expected_of(version)["sql_checksum"], "A released migration has changed."
-    with pytest.MonkeyPatch.context() as patch:
-        for module in (_format, migration):
-            patch.setattr(module, "scripts", released.get)
-        yield
-
-
-def assert_whole(admin, store, version, status):
+def assert_whole(admin, store, version, status, has_claims=True):
     expected = expected_of(version)
     assert admin.verify(store.name).ok
     answers = {sql: sample["digest_of"](store, sql, expected["tx"]) for sql in expected["answers"]}
     assert answers == expected["answers"]
-    assert list(map(str, column(store, 'select v from "po/etd"', known_at="2026-03-10"))) == ["2026-03-22"]
+    if has_claims:
+        assert list(map(str, column(store, 'select v from "po/etd"', known_at="2026-03-10"))) == [
+            "2026-03-22"
+        ]
+        assert admin.differing_values(store.name) == 0
     assert recall(store, "釉料")["count"] == 1
     erased = fact(["shopify/order_name", "#1001"], "order/customer", ["shopify/customer_id", "7005"])
     assert "erased" in rejected(store, [erased])[0][1]
@@ -70,21 +47,25 @@ def test_a_store_in_an_earlier_format_works_before_and_after_its_upgrade(
     factstore_admin, factstore_admin_dsn, name, version, schema_of, tmp_path
 ):
     admin = factstore_admin
-    with program_of(version):
-        admin.restore(sample["FOLDER"] / f"{version}.fsb", name)
+    restore_as_it_was(admin, name, version, prefix="")
     with (
         factstore.connect(admin.credential(name, "demo reader").dsn) as store,
         psycopg.connect(factstore_admin_dsn, dbname=name, autocommit=True) as owner,
     ):
-        assert_whole(admin, store, version, "confirmed")
+        assert_whole(admin, store, version, "confirmed", has_claims=False)
         assert any(f"factstore upgrade {name}" in found.message for found in admin.doctor(name))
         store.transact(fact(f"tmp:{n}", "document/url", f"file:///{n}".ljust(400_000, "x")) for n in range(6))
         owner.execute("create view public.mine as select count(*) from factstore.log")
-        before, backup = everything_in(store), admin.backup(name, tmp_path / "backup")
+        backup = admin.backup(name, tmp_path / "backup")
+        before = log_up_to(store, backup.tx)
 
         assert admin.upgrade(name) == (version, current_format())
-        assert everything_in(store) == before
-        assert owner.execute("table public.mine").fetchall() == [(backup.facts,)]
+        # The packs' new versions are logged after it.
+        assert log_up_to(store, backup.tx) == before
+        assert (
+            owner.execute("table public.mine").fetchall()
+            == owner.execute("select count(*) from factstore.log").fetchall()
+        )
         assert owner.execute(
             "select max(octet_length(v_string::text)) < 1.5e6 from fs.log_block"
         ).fetchone() == (True,)

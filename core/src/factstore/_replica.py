@@ -50,6 +50,7 @@ def session_for(dsn: str, read_dsn: str | None, places: Places | None = None) ->
 
 def trouble_with_replica(dsn: str, read_dsn: str) -> str | None:
     with closing(_Replicated(dsn, read_dsn, None)) as session:
+        session.offers_upgrade = False
         return None if session.replica_is_current(_ANSWER_SECONDS) else session.trouble or "It is behind."
 
 

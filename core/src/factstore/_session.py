@@ -64,7 +64,7 @@ class Session:
         # Nor do the chores, or the next write would often have to open one and plan its statements anew.
         self._chores_pool = Pool(self._open, places or Places(1))
         self._vocabulary: Vocabulary | None = None
-        self._upgrade_offered = False
+        self.offers_upgrade = True
         self._chores: threading.Thread | None = None
         self._chores_wanted = False
         self._chores_lock = threading.Lock()
@@ -82,8 +82,8 @@ class Session:
                 ) from None
             except psycopg.Error as error:
                 raise ConnectionFailed(f"Could not open the store {self.name}: {reason_of(error)}") from None
-            if version < current_format() and not self._upgrade_offered:
-                self._upgrade_offered = True
+            if version < current_format() and self.offers_upgrade:
+                self.offers_upgrade = False
                 if offer_upgrade(connection, self.name):
                     version = current_format()
             require_usable(self.name, version)

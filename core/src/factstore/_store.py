@@ -65,6 +65,13 @@ def sharing_places(dsn: str, places: Places) -> "Store":
     return store
 
 
+def as_it_is(dsn: str) -> "Store":
+    """For checking or copying a store, which must not set off its upgrade."""
+    store = Store(dsn, read_dsn="")
+    store._session.offers_upgrade = False
+    return store
+
+
 def dsn_from_environment() -> str:
     if dsn := os.environ.get("FACTSTORE_DSN"):
         return dsn

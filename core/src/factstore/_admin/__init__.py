@@ -53,6 +53,11 @@ class StoreInfo:
     format: int | None
     bytes: int | None
 
+    @property
+    def is_outdated(self) -> bool:
+        """Whether `upgrade` would bring it to a newer format."""
+        return self.format is not None and self.format < current_format()
+
 
 @dataclass(frozen=True)
 class PackStatus:
@@ -149,7 +154,7 @@ class Admin(Access, Upkeep):
     def upgrade(self, store: str) -> tuple[int, int]:
         """Bring a store to this program's format, and its built-in packs to their versions here.
 
-        Returns its format before and after.
+        Returns its format before and after. No current value changes: see `differing_values`.
         """
         with server.inside(self._dsn(), store) as (connection, roles, version), connection.transaction():
             # Another program may upgrade the store while this one waits for the lock.

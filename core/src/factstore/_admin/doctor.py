@@ -14,16 +14,13 @@ from .._format import current_format, require_usable
 from .._home import home
 from .._plugins import load_failures
 from .._replica import trouble_with_replica
-from .._store import connect
+from .._store import as_it_is
 from .._writing.checks import provided_checks
 from . import server
 from .manifest import available_packs
+from .upgrade import count_differing, describe_differing
 
 _LEAST_FREE_BYTES = 1_000_000_000
-_UNSETTLED = """
-    SELECT count(*) FROM fs.settlement(ARRAY(SELECT pair FROM fs.due WHERE at IS NULL), fs.context_at())
-    WHERE step IN ('assert', 'retract')
-"""
 _OPEN_TRANSACTIONS = """
     SELECT s.pid, coalesce(name.v, s.usename), extract(epoch FROM now() - s.xact_start)::integer,
            EXISTS (SELECT FROM pg_locks l WHERE l.pid = s.pid AND l.granted AND l.relation = 'fs.writer_lock'::regclass
@@ -62,7 +59,8 @@ def check_machine() -> Iterator[Finding]:
 
 
 def check_credential(variable: str) -> Iterator[Finding]:
-    with connect(os.environ[variable], read_dsn="") as store:
+    with as_it_is(os.environ[variable]) as store:
+        store.attributes()
         yield Finding("ok", variable, f"It opens the store {store.name}.")
     if variable == "FACTSTORE_DSN" and (replica := os.environ.get("FACTSTORE_READ_DSN")):
         trouble = trouble_with_replica(os.environ[variable], replica)
@@ -104,12 +102,8 @@ def check_store(dsn: str, store: str) -> Iterator[Finding]:
                 f"Once every program that uses the store has this release, run: factstore upgrade {store}"
             )
             yield Finding("warning", subject, message)
-        elif unsettled := connection.execute(_UNSETTLED).fetchall()[0][0]:
-            message = (
-                f"{unsettled:,} values differ from what their sources' claims give, as an upgrade or a revert "
-                f"left them. To let the claims decide, run: factstore verify {store} --repair"
-            )
-            yield Finding("warning", subject, message)
+        elif count := count_differing(connection):
+            yield Finding("warning", subject, describe_differing(store, count))
         connection.execute("SET ROLE NONE")  # the owner of the tables cannot see what logins are doing
         yield from _check_packs(connection, store)
         for pid, who, seconds, is_writing in connection.execute(_OPEN_TRANSACTIONS).fetchall():

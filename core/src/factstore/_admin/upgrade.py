@@ -9,6 +9,11 @@ from .manifest import available_packs
 from .packs import install
 from .server import Roles
 
+_DIFFERING = """
+    SELECT count(*) FROM fs.settlement(ARRAY(SELECT pair FROM fs.due WHERE at IS NULL), fs.context_at())
+    WHERE step IN ('assert', 'retract')
+"""
+
 
 def finish_upgrade(connection: Connection, roles: Roles, version: int) -> None:
     """Call it in the transaction that migrated the store from `version`."""
@@ -28,3 +33,17 @@ def finish_upgrade(connection: Connection, roles: Roles, version: int) -> None:
     if version < CLAIMS_FORMAT:
         for script in scripts("conversions"):
             connection.execute(script)
+
+
+def count_differing(connection: Connection) -> int:
+    """The values that were left as they are, though their claims give others."""
+    if connection.execute("SELECT factstore.format()").fetchall()[0][0] < CLAIMS_FORMAT:
+        return 0
+    return int(connection.execute(_DIFFERING).fetchall()[0][0])
+
+
+def describe_differing(store: str, count: int) -> str:
+    return (
+        f"Values that differ from what their sources' claims give, as an upgrade or a revert left them: {count:,}. "
+        f"To let the claims decide, run: factstore verify {store} --repair"
+    )

@@ -9,13 +9,14 @@ from psycopg.conninfo import make_conninfo
 from .._errors import AdminError
 from .._reading.changes import last_before
 from .._results import Point
-from .._store import Store
+from .._store import Store, as_it_is
 from . import server
 from .backup import BackupInfo, write_backup
 from .base import AdminBase
 from .compact import compact
 from .export import ExportInfo, export
 from .restore import restore
+from .upgrade import count_differing
 from .verify import Verification, verify
 
 Pathlike = str | os.PathLike[str]
@@ -41,6 +42,11 @@ class Upkeep(AdminBase):
         with self._current(store) as connection, closing(self._as_owner(store)) as opened:
             return verify(connection, opened, repair)
 
+    def differing_values(self, store: str) -> int:
+        """How many values an upgrade or a revert left other than their claims give. A `repair` changes them."""
+        with self._current(store) as connection:
+            return count_differing(connection)
+
     def compact(self, store: str) -> tuple[int, int]:
         """Rewrite the tables, which drops what excision left in their pages. Returns the size before and after.
 
@@ -57,4 +63,4 @@ class Upkeep(AdminBase):
             return export(connection, Path(folder), format, last_before(opened._session, since), current)
 
     def _as_owner(self, store: str) -> Store:
-        return Store(make_conninfo(self._dsn(), dbname=store), read_dsn="")
+        return as_it_is(make_conninfo(self._dsn(), dbname=store))

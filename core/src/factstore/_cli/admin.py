@@ -112,21 +112,37 @@ def stores(admin_dsn: AdminDsnOption = None, as_json: JsonOption = False) -> Non
 
 
 def upgrade(store: StoreArgument, admin_dsn: AdminDsnOption = None, as_json: JsonOption = False) -> None:
-    """Migrate a store to this version's format.
+    """Migrate a store to this version's format, with its built-in packs.
 
     \b
     Example:
       factstore upgrade acme
     """
-    before, after = factstore.Admin(admin_dsn).upgrade(store)
+    from .._admin.upgrade import describe_differing
+
+    admin = factstore.Admin(admin_dsn)
+    held = {pack.name: pack.installed for pack in admin.packs(store)}
+    before, after = admin.upgrade(store)
+    packs = [
+        {"name": pack.name, "from": held.get(pack.name), "to": pack.installed}
+        for pack in admin.packs(store)
+        if pack.installed != held.get(pack.name)
+    ]
+    differing = admin.differing_values(store)
     if as_json:
-        print_json({"store": store, "from": before, "to": after})
-    else:
-        print(
-            f"upgraded {store} from format {before} to {after}"
-            if before < after
-            else f"{store} has the newest format, {after}"
+        print_json(
+            {"store": store, "from": before, "to": after, "packs": packs, "differing_values": differing}
         )
+        return
+    print(
+        f"upgraded {store} from format {before} to {after}"
+        if before < after
+        else f"{store} has the newest format, {after}"
+    )
+    for pack in packs:
+        print(f"upgraded {pack['name']} to {pack['to']}")
+    if differing:
+        print(describe_differing(store, differing))
 
 
 def retire_check(

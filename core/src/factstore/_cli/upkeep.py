@@ -52,11 +52,16 @@ def restore(
     Example:
       factstore restore acme.fsb acme
     """
-    held = factstore.Admin(admin_dsn).restore(file, store)
+    from .._admin.upgrade import describe_differing
+
+    admin = factstore.Admin(admin_dsn)
+    held = admin.restore(file, store)
     if as_json:
         print_json({"store": store, "backup": held})
     else:
         print(f"restored store {store}: {held.facts:,} facts, up to transaction {held.tx}")
+        if differing := admin.differing_values(store):
+            print(describe_differing(store, differing))
         print("Its actors are back, without credentials. Issue new ones with:")
         print(f"  factstore credential {store} ACTOR\n  factstore token {store} ACTOR")
 
