@@ -35,6 +35,20 @@ def start_server(host: str, port: int) -> bool | None:
 
 
 @factstore.hookimpl
+def upgrade_store(host: str, port: int, store: str) -> bool | None:
+    if sys.platform == "win32" or not host.startswith("/"):
+        return None
+    from ._server import Server
+    from ._upgrading import upgrade_after_backup
+
+    home = factstore.home()
+    dsn = Server.of_home(home).dsn_if_behind(host, port)
+    if dsn is None:
+        return None
+    return upgrade_after_backup(factstore.Admin(dsn), store, home.absolute() / "backups")
+
+
+@factstore.hookimpl
 @contextmanager
 def provide_test_server(folder: Path) -> Iterator[str]:
     server = LocalPostgres(

@@ -34,6 +34,14 @@ class Server:
                     return cls(cluster.folder)
         return None
 
+    def dsn_if_behind(self, host: str, port: int) -> str | None:
+        """The superuser's DSN, if this is the server that listens at `host`."""
+        with suppress(OSError, ValueError, LocalError):
+            cluster = Cluster.load(self._folder)
+            if cluster and port == PORT and cluster.socket == Path(os.path.realpath(host)):
+                return cluster.dsn()
+        return None
+
     def start(self, major: int | None, settings: dict[str, str] | None) -> str:
         self._check_request(major, settings)
         make_folder(self._folder)
