@@ -41,6 +41,7 @@ def call_every_tool(call: Call, store: factstore.Store, folder: Path) -> None:
     _edits(call, store, folder / "shop")
     _files(call, folder / "code")
     _kernel(call)
+    _claims(call, folder / "notices")
 
 
 def _facts(e: object, values: Mapping[str, object]) -> list[dict[str, object]]:
@@ -247,3 +248,26 @@ def _kernel(call: Call) -> None:
     call("excise", entity=customer, dry_run=True)
     call("excise", entity=customer)
     call("transact", facts=_facts(customer, {customer[0]: customer[1]}), fails=True)
+
+
+def _claims(call: Call, folder: Path) -> None:
+    survivor, duplicate = ["po/number", "PO-20"], ["po/number", "PO-21"]
+
+    def say(month: int, e: object, status: str, **more: object) -> None:
+        facts = [{"e": e, "a": "po/status", "v": status, **more}]
+        call("transact", facts=facts, source=["document/hash", f"{month:064}"], issued_at=f"2026-0{month}-01")
+
+    for e in (survivor, duplicate):
+        say(2, e, "confirmed")
+        say(3, e, "confirmed")
+        say(1, e, "sent")
+        say(4, e, "ready", valid_from="2099-01-01")
+    notice = _file(folder / "notice.txt", "PO-20: ETD 5 May 2026. From 1 March 2099, ETD 9 May 2099.")
+    said = {"e": survivor, "a": "po/etd", "v": "2026-05-05", "quote": "ETD 5 May 2026"}
+    later = {"v": "2099-05-09", "quote": "From 1 March 2099, ETD 9 May 2099", "valid_from": "2099-03-01"}
+    call("record_statements", path=notice, issued_at="2026-02-01", statements=[said, said | later])
+    call("transact", facts=_facts(duplicate, {"core/same_as": survivor, "core/currency": "USD"}))
+    call("transact", facts=_facts(["po_line/key", "PO-21/1"], {"core/part_of": duplicate}))
+    call("entity", ref=survivor)
+    call("entity", ref=survivor, history=True)
+    call("query", sql="select 1", as_of=_LONG_AGO)

@@ -296,6 +296,7 @@ async def test_every_sql_example_gives_the_right_answer(agent_environment, store
         [[acme, 2]],
         [[acme, 2]],
         [["2026-03-15", "assert", written.at.isoformat(), "test", "mail.eml"]],
+        [[store.entity(order).e, "2026-03-15", written.at.isoformat(), False, None]],
         [[store.entity(order).e, "po/number", "PO-7"]],
     ]
     assert {row[0] for row in attributes} == {a for a in store.attributes() if a.startswith("po/")}

@@ -16,6 +16,7 @@ RefArgument = Annotated[
     str,
     typer.Argument(metavar="REF", help='An ID, or a lookup: po/number=PO-7 or \'["po/number", "PO-7"]\'.'),
 ]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Report what would happen, and write nothing.")]
 
 _FENCE = re.compile(r"(\s*)```\w* *(?=\n)").match
 

@@ -1,16 +1,15 @@
 """Commands that read a store."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from .. import _limits as limits
-from ..cli import ActorOption, JsonOption, StoreOption, open_store, print_json, print_table
+from ..cli import ActorOption, JsonOption, StoreOption, open_store, print_json, print_table, printable
 from .inputs import RefArgument, parse_ref, read_text
 
-if TYPE_CHECKING:
-    from factstore import Entity
+_NO_FACTS = "(changed no value, or was excised)"
 
 AsOf = Annotated[
     str | None,
@@ -30,7 +29,7 @@ def query(
     as_of: AsOf = None,
     known_at: Annotated[
         str | None,
-        typer.Option(metavar="WHEN", help="A date or an instant: what documents issued by then said."),
+        typer.Option(metavar="WHEN", help="A date or an instant: what the sources issued by then said."),
     ] = None,
     max_rows: Annotated[
         int, typer.Option(min=1, metavar="N", help="The most rows to print.")
@@ -49,60 +48,16 @@ def query(
     with open_store(store, actor, kind="read-only") as opened:
         result = opened.query(statement, as_of=as_of, known_at=known_at, max_rows=max_rows)
     if as_json:
-        print_json(result)
+        print_json({key: part for key, part in vars(result).items() if key != "notes" or part})
     else:
         print_table(result.columns, result.rows)
+    for note in result.notes:
+        print(printable(note), file=sys.stderr)
     if result.truncated:
         print(
             f"Only the first {len(result.rows):,} rows are shown. Raise --max-rows, or narrow the query.",
             file=sys.stderr,
         )
-
-
-def _described(entity: "Entity", e: int) -> str:
-    about = ", ".join(f"{a}={v}" for a, v in entity.related.get(e, {}).items())
-    return f"{e} ({about})" if about else str(e)
-
-
-def _in_a_line(note: Any) -> Any:
-    return ", ".join(f"{key}: {part}" for key, part in note.items()) if isinstance(note, dict) else note
-
-
-def print_entity(found: "Entity", refs: set[str], history: bool) -> None:
-    def shown(a: str, v: Any) -> Any:
-        return _described(found, v) if a in refs else v
-
-    print(f"entity {found.e}, as of transaction {found.as_of}\n")
-    rows = [
-        (
-            value.a,
-            shown(value.a, value.v),
-            *([value.op] if history else []),
-            value.tx,
-            value.actor_name,
-            f"{value.at:%Y-%m-%d %H:%M:%S}",
-            "; ".join(f"{f.a} {shown(f.a, f.v)}" for f in value.tx_facts),
-        )
-        for value in found.values
-    ]
-    print_table(["attribute", "value", *(["op"] if history else []), "tx", "actor", "at (UTC)", "why"], rows)
-    notes = [
-        (value.a, shown(value.a, value.v), name, _in_a_line(item))
-        for value in found.values
-        for name, note in value.notes.items()
-        for item in (note if isinstance(note, list) else [note])
-    ]
-    if notes:
-        print()
-        print_table(["attribute", "value", "note", ""], notes)
-    if found.referrers:
-        print()
-        rows = [
-            (r.a, r.count, ", ".join(_described(found, e) for e in r.entities[:5])) for r in found.referrers
-        ]
-        print_table(["referred to through", "by", "such as"], rows)
-    for a, count in found.omitted.items():
-        print(f"{count:,} older rows of {a} are not shown.", file=sys.stderr)
 
 
 def entity(
@@ -115,18 +70,23 @@ def entity(
 ) -> None:
     """Show an entity's values, and who wrote each, when and why.
 
+    Further tables show values that are valid from a later date, the sources that claim a value where those
+    differ from its transaction's evidence, and what merged duplicates have.
+
     \b
     Example:
       factstore entity po/number=PO-7 --history --store acme
     """
+    from .entity_tables import print_entity
+
     reference = parse_ref(ref)
     with open_store(store, actor, kind="read-only") as opened:
         found = opened.entity(reference, as_of=as_of, history=history)
-        refs = {ident for ident, attribute in opened.attributes().items() if attribute.type == "ref"}
+        attributes = opened.attributes()
     if as_json:
         print_json(found)
     else:
-        print_entity(found, refs, history)
+        print_entity(found, attributes, history)
 
 
 def changes(
@@ -157,7 +117,7 @@ def changes(
     for t in feed.transactions:
         lines: list[tuple[Any, ...]] = [(fact.op, fact.e, fact.a, fact.v) for fact in t.facts]
         if t.omitted_facts or not lines:
-            lines.append(("", "", "", f"and {t.omitted_facts:,} more" if lines else "(excised)"))
+            lines.append(("", "", "", f"and {t.omitted_facts:,} more" if lines else _NO_FACTS))
         rows.append((t.tx, t.actor_name, f"{t.at:%Y-%m-%d %H:%M:%S}", *lines[0]))
         rows += [("", "", "", *line) for line in lines[1:]]
     print_table(["tx", "actor", "at (UTC)", "op", "entity", "attribute", "value"], rows)

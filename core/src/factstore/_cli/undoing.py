@@ -19,9 +19,8 @@ from ..cli import (
     print_json,
     print_table,
 )
-from .inputs import RefArgument, parse_ref
+from .inputs import DryRun, RefArgument, parse_ref
 
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Report what would happen, and write nothing.")]
 _LEFT_SHOWN = 50
 
 
@@ -34,23 +33,33 @@ def revert(
         str | None,
         typer.Option(metavar="WHEN", help="From a date or instant, or after a transaction ID; 0 for all."),
     ] = None,
+    file: Annotated[
+        str | None, typer.Option(metavar="PATH", help="All that was read from this file.")
+    ] = None,
+    source: Annotated[
+        str | None,
+        typer.Option(metavar="REF", help="All that rests on this source: an ID, or document/hash=HASH."),
+    ] = None,
     dry_run: DryRun = False,
     store: StoreOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Undo a transaction, or an actor's work since some time.
+    """Undo a transaction, a file, or an actor's work since some time.
 
     Values that others have changed since are left alone, and listed.
     With --store it acts as an owner. A writer's credential in FACTSTORE_DSN may revert only its own work.
 
     \b
-    Example:
+    Examples:
+      factstore revert --file orders.csv --store acme
       factstore revert --actor importer --since 2026-03-15 --dry-run --store acme
     """
-    if (tx is None) == (actor is None) or (actor is None) != (since is None):
-        raise typer.BadParameter("Give either --tx, or both --actor and --since.")
+    chosen = sum(given is not None for given in (tx, actor, file, source))
+    if chosen != 1 or (actor is None) != (since is None):
+        raise typer.BadParameter("Give either --tx, --file, --source, or both --actor and --since.")
+    reference = None if source is None else parse_ref(source)
     with open_store(store, kind="owner") as opened:
-        result = opened.revert(tx=tx, actor=actor, since=since, dry_run=dry_run)
+        result = opened.revert(tx=tx, actor=actor, since=since, file=file, source=reference, dry_run=dry_run)
     if as_json:
         print_json(result)
         return
