@@ -10,8 +10,9 @@ import httpx2
 import pytest
 from starlette.testclient import TestClient
 
+import factstore
+from claims_support import export, source, store_in_format_2
 from factstore_documents import record
-from factstore_explorer import _visit
 from factstore_explorer._app import build_app
 from statements_support import paper
 from support import PO, SHOP, SUPPLIER, fact, newest, retraction, spec
@@ -23,6 +24,14 @@ def links(response):
 
 def words(response):
     return " ".join(html.unescape(re.sub("<[^>]*>", " ", response.text.partition("<main")[2])).split())
+
+
+def page_of(store, link):
+    with TestClient(build_app(store, "t"), "http://localhost") as client:
+        client.get("/static/icon.svg?token=t")
+        response = client.get(link)
+    assert response.status_code == 200, words(response)
+    return words(response)
 
 
 def test_only_the_holder_of_the_url_gets_in(company, visitor):
@@ -134,9 +143,7 @@ def test_the_manuals_page(store, plugin):
 
 
 @pytest.mark.factstore_packs("ecom-ops", "documents")
-@pytest.mark.parametrize("most_singled_out", [0, 100])
-def test_search_as_known_finds_what_only_an_outdated_document_said(store, monkeypatch, most_singled_out):
-    monkeypatch.setattr(_visit, "_MOST_SINGLED_OUT", most_singled_out)
+def test_search_as_known_finds_what_only_an_outdated_document_said(store):
     for day, name in [(20, "Hexi Ceramics"), (1, "Hexi Pottery")]:
         text = f"Supplier S1 is called {name}."
         record(store, paper(day, text), [{**fact(SUPPLIER, "supplier/name", name), "quote": text}])
@@ -148,3 +155,107 @@ def test_search_as_known_finds_what_only_an_outdated_document_said(store, monkey
 
         assert [found("pottery", "05"), found("ceramics", "05")] == [True, False]
         assert [found("pottery", "25"), found("ceramics", "25")] == [False, True]
+
+
+def test_as_known_shows_an_export_that_was_never_current(store):
+    store.register_attribute(SHOP)
+    values = {
+        "po/total": "12.50",
+        "po/rush": True,
+        "po/etd": "2026-05-01",
+        "po/sent_at": "2026-01-01T09:00:00Z",
+    }
+    blanks = [{"e": PO, "a": a, "op": "blank"} for a in (*values, "po/supplier")]
+    newer = [fact(PO, "po/status", "ready"), fact(SUPPLIER, "supplier/name", "Hexi Ceramics"), *blanks]
+    march = export(store, "march.csv", "2026-03-01", *newer, series="orders").tx
+    older = [fact(PO, a, v) for a, v in (values | {"po/status": "sent", "po/supplier": SUPPLIER}).items()]
+    older.append(fact(SUPPLIER, "supplier/name", "Hexi Pottery"))
+    january = export(store, "january.csv", "2026-01-01", *older, series="orders").tx
+    order, supplier = store.resolve([PO, SUPPLIER])
+    then = "time=known_at&when=2026-02-01"
+
+    assert "12.50" not in page_of(store, f"/entity/{order}")
+    known = page_of(store, f"/entity/{order}?{then}")
+    assert ("po/total 12.50 test" in known, "ready" in known, "march.csv" in known) == (True, False, False)
+    assert known.count("Given by january.csv as of 2026-01-01") == 7
+    assert "Linked from" not in page_of(store, f"/entity/{supplier}")
+    known = page_of(store, f"/entity/{supplier}?{then}")
+    assert re.search("S1 Hexi Pottery Entity .* Linked from po/supplier PO-1", known)
+    assert "sent" in page_of(store, f"/kind?attribute=po/status&{then}")
+    assert "Hexi Pottery" in page_of(store, f"/search?q=pottery&{then}")
+    assert "Nothing matches" in page_of(store, f"/search?q=ceramics&{then}")
+    assert re.findall(r"Transaction (\d+)", page_of(store, f"/activity?{then}")) == [str(january)]
+    assert f"revert --tx {march}" in page_of(store, f"/transaction/{march}")
+
+
+def test_as_known_with_many_parts_that_were_never_current(store):
+    store.register_attribute([*SHOP, spec("line/key", unique="identity")])
+    lines, listed = (
+        [["line/key", f"L-{n}"] for n in range(130)],
+        {"e": PO, "a": "line/key", "op": "all_parts"},
+    )
+    for name, day, some in (("march.csv", "2026-03-01", lines[:1]), ("january.csv", "2026-01-01", lines)):
+        facts = [fact(line, a, v) for line in some for a, v in (("core/part_of", PO), ("why/note", name))]
+        export(store, name, day, *facts, listed, series="orders")
+    [order] = store.resolve([PO])
+    [[last]] = store.query("select e from \"line/key\" where v = 'L-129'", known_at="2026-02-01").rows
+    then = "time=known_at&when=2026-02-01"
+    assert "L-1" not in page_of(store, f"/entity/{order}")
+    assert re.search("core/part_of L-0 L-1 .* all 130", page_of(store, f"/entity/{order}?{then}"))
+    assert f"L-129 Entity {last}" in page_of(store, f"/entity/{last}?{then}")
+    assert "130 entities" in page_of(store, f"/kind?attribute=core/part_of&to={order}&{then}")
+    assert "There are more" in page_of(store, f"/search?q=L-&{then}")
+
+
+def test_each_reading_of_an_export_has_its_own_date_and_can_be_undone(store):
+    store.register_attribute(SHOP)
+    first, second = (
+        export(store, "a.csv", f"2026-0{n}-01", fact(PO, "po/status", "sent")).tx for n in (1, 3)
+    )
+    feed = page_of(store, "/activity?time=known_at&when=2026-02-01")
+    assert re.findall(r"Transaction (\d+)", feed) == [str(first)]
+    assert re.search(f"as of 2026-03-01 .* No change.* --tx {second} ", page_of(store, "/activity"))
+    store.register_attribute(spec("crate/stage"))
+    move = store.move_attribute("po/status", "crate/stage").tx
+    assert "cannot be reverted" in page_of(store, f"/transaction/{move}")
+
+
+def test_upcoming_values_and_what_duplicates_have(store, markup):
+    store.register_attribute(SHOP)
+    old = ["supplier/code", "S0"]
+    export(store, "list.csv", "2026-01-01", fact(old, "why/note", "slow"), fact(PO, "po/supplier", old))
+    export(store, "notice", "2026-02-01", fact(SUPPLIER, "supplier/name", markup, valid_from="2999-01-01"))
+    store.transact([fact(old, "core/same_as", SUPPLIER)])
+    supplier, notice = store.resolve([SUPPLIER, source("notice")])
+    page = page_of(store, f"/entity/{supplier}")
+    for said in (
+        "Merged into it: S0",
+        "why/note slow of the duplicate S0",
+        "Given by list.csv",
+        f"Upcoming supplier/name {markup} from 2999-01-01 00:00:00 UTC , says notice",
+        "supplier/code S0 of the duplicate S0",
+        "po/supplier PO-1 of the duplicate S0",
+    ):
+        assert said in page
+    assert f"supplier/name {markup}" in page_of(store, f"/entity/{supplier}?time=known_at&when=2999-01-02")
+    assert "What was written from it" in page_of(store, f"/entity/{notice}?time=known_at&when=2026-03-01")
+
+
+@pytest.mark.parametrize("path", ["/?", "/sql?sql=select+1&"])
+def test_a_time_before_the_store_points_to_known_at(store, path):
+    assert page_of(store, f"{path}when=2001-01-01").count("did not exist yet") == 1
+    assert "did not exist yet" not in page_of(store, path)
+
+
+def test_a_store_in_an_earlier_format_has_all_but_known_at(factstore_admin):
+    with (
+        store_in_format_2(factstore_admin) as name,
+        factstore.connect(factstore_admin.credential(name, "demo reader").dsn) as store,
+    ):
+        [[order, tx]] = store.query('select e, tx from "po/etd" order by tx limit 1').rows
+        for path in ("/?", f"/entity/{order}?", "/activity?", f"/transaction/{tx}?", "/search?q=PO&"):
+            assert page_of(store, path)
+            assert page_of(store, f"{path}when={tx}")
+        with TestClient(build_app(store, "t"), "http://localhost") as client:
+            refused = client.get("/activity?token=t&time=known_at&when=2026-03-10")
+        assert f"factstore upgrade {name}" in words(refused)

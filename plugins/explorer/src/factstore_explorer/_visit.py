@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 
 from starlette.requests import Request
 
-from factstore import Attribute, FactstoreError, QueryResult, Store
+from factstore import Attribute, FactstoreError, FormatMismatch, Parameters, QueryResult, Store
 
 from ._wording import Name, name_from
 
@@ -19,15 +19,9 @@ _NAMING_VALUES = """
         select a, v from facts where e = given and (a = any (%s::text[]) or a = 'fs/at') offset 0
     ) f
 """
-_MOST_SINGLED_OUT = 5000
-# Whatever was known at some time was once written, or stated by a document.
-_EVER_HELD = f"""
-    select '{{ident}}', array(select e from (
-        select e, v from history."{{ident}}"
-        union all
-        select e, v::{{type}} from (select e, v from documents.ever_made where a = '{{ident}}' offset 0) stated
-    ) ever where {{test}} limit {_MOST_SINGLED_OUT + 1})
-"""
+_NAMING_VALUES_KNOWN = (
+    "select e, a, left(v, 300) from factstore.known(null, %s, %s::bigint[]) where a = any (%s::text[])"
+)
 
 
 class NotFound(FactstoreError):
@@ -35,7 +29,10 @@ class NotFound(FactstoreError):
 
 
 class Visit:
-    """`time` is now, as_of or known_at. `tx` is the last transaction that the page may show."""
+    """`time` is now, as_of or known_at. `tx` is the last transaction that the page may show.
+
+    `notes` are what its queries have said about their answers.
+    """
 
     def __init__(self, store: Store, request: Request) -> None:
         self.store, self.path = store, request.url.path
@@ -47,6 +44,7 @@ class Visit:
         self.tx = 0
         self.known_at: datetime | None = None
         self.is_settled = False
+        self.notes: list[str] = []
 
     def settle_time(self) -> None:
         point = self.when and _point(self.when)
@@ -55,8 +53,10 @@ class Visit:
                 raise FactstoreError(
                     "What was known needs a date, such as 2026-03-15, and not a transaction."
                 )
+            self.store.require_claims("What was known on a date")
             self.known_at = point
-        self.tx = self.store.query("select", as_of=point if self.time == "as_of" else None).as_of
+        then = self.store.query("select", as_of=point if self.time == "as_of" else None)
+        self.tx, self.notes = then.as_of, then.notes
         self.is_settled = True
 
     def text(self, name: str) -> str:
@@ -80,42 +80,34 @@ class Visit:
     def query(self, sql: str, params: Sequence[object] | None = None, max_rows: int = 1000) -> QueryResult:
         """At the page's time, whichever kind that is."""
         as_of = self.tx if self.time == "as_of" else None
-        return self.store.query(sql, params, as_of=as_of, known_at=self.known_at, max_rows=max_rows)
+        result = self.store.query(sql, params, as_of=as_of, known_at=self.known_at, max_rows=max_rows)
+        self.notes += result.notes
+        return result
 
     def rows(self, sql: str, params: Sequence[object] | None = None) -> list[list[Any]]:
         return self.query(sql, params, max_rows=100_000).rows
 
     def values_of(self, ident: str, entities: Iterable[int]) -> str:
-        """A subquery for some entities' values at the page's time."""
+        """A subquery for a page of entities' values at the page's time."""
         ids = f"array[{','.join(map(str, entities))}]::bigint[]"
-        if not (self.known_at and self._has_statements):
+        if not self.known_at:
             return f'(select e, v, tx from "{ident}" where e = any ({ids}))'
-        # The view would be worked out for every entity first.
-        known = f"documents.known('{ident}', '{self.known_at.isoformat()}', {ids})"
-        return f"(select e, v::{self._sql_type(ident)} as v, tx from {known})"
-
-    def values_where(self, idents: Sequence[str], test: str, parameter: object) -> dict[str, str]:
-        """For each attribute that may have any, a subquery that includes its values that pass a test of `v`."""
-        if not (self.known_at and self._has_statements and idents):
-            return {ident: f'"{ident}"' for ident in idents}
-        parts = [_EVER_HELD.format(ident=a, type=self._sql_type(a), test=test) for a in idents]
-        return {
-            ident: self.values_of(ident, entities) if len(entities) <= _MOST_SINGLED_OUT else f'"{ident}"'
-            for ident, entities in self.recorded(" union all ".join(parts), [parameter] * len(parts))
-            if entities
-        }
-
-    @property
-    def _has_statements(self) -> bool:
-        return "statement/entity" in self.attributes
-
-    def _sql_type(self, ident: str) -> str:
+        # Past a few dozen values, the attribute's view would be ranked for every entity.
         kind = self.attributes[ident].type
-        return _SQL_TYPES.get(kind, kind)
+        known = f"factstore.known('{ident}', '{self.known_at.isoformat()}', {ids})"
+        return f"(select e, v::{_SQL_TYPES.get(kind, kind)} as v, tx from {known})"
 
-    def recorded(self, sql: str, params: Sequence[object] | None = None) -> list[list[Any]]:
-        """What the store holds, for views that know nothing of documents' dates."""
+    def recorded(self, sql: str, params: Parameters = None) -> list[list[Any]]:
+        """What the store holds, for views that know nothing of sources' dates."""
         return self.store.query(sql, params, as_of=self.tx, max_rows=100_000).rows
+
+    @cached_property
+    def has_claims(self) -> bool:
+        try:
+            self.store.require_claims("The explorer")
+        except FormatMismatch:
+            return False
+        return True
 
     @cached_property
     def attributes(self) -> dict[str, Attribute]:
@@ -136,9 +128,11 @@ class Visit:
     def names(self, entities: Iterable[int]) -> dict[int, Name]:
         values: dict[int, dict[str, str]] = {e: {} for e in entities}
         if values:
-            for e, a, v in self.recorded(
-                _NAMING_VALUES, [list(values), [*self.keys, *self.titles, "document/location"]]
-            ):
+            wanted = [list(values), [*self.keys, *self.titles, "document/location"]]
+            rows = self.recorded(_NAMING_VALUES, wanted)
+            if self.known_at:
+                rows += self.recorded(_NAMING_VALUES_KNOWN, [self.known_at, *wanted])
+            for e, a, v in rows:
                 values[e][a] = v
         return {e: name_from(e, held, self.keys) for e, held in values.items()}
 

@@ -21,10 +21,12 @@ _ABOUT = """
     select given, a, v from unnest(%s::bigint[]) given, lateral (select a, v from facts where e = given offset 0) f
     where a not in ('fs/at', 'fs/actor') order by 2, 3
 """
-_LIKE_KNOWN_AT = """
-    coalesce((select max(issued.v) from "core/evidence" cited join "document/issued_at" issued on issued.e = cited.v
-              where cited.e = t.tx), t.at) <= %s
-"""
+_ISSUED = '(select v from "document/issued_at" where e = {})'
+_READ_AS_OF = (
+    "(select least(r.read_at, coalesce(r.issued_at, {})) from factstore.readings r where r.tx = t.tx)"
+)
+_LATEST_EVIDENCE = f"""(
+    select max(coalesce({_ISSUED.format("cited.v")}, t.at)) from "core/evidence" cited where cited.e = t.tx)"""
 
 
 @dataclass
@@ -33,6 +35,8 @@ class Transaction:
     actor: int
     at: datetime
     is_void: bool
+    replaces_attribute: bool
+    claims_as_of: datetime | None  # None unless it has a source
     about: list[tuple[str, str]] = field(default_factory=list)
     changed: dict[str, int] = field(default_factory=dict)
     undo: str | None = None
@@ -43,12 +47,17 @@ def _command(visit: Visit, *arguments: object) -> str:
 
 
 def _transactions(visit: Visit, tests: list[str]) -> list[Transaction]:
+    has_dates = {"core/evidence", "document/issued_at"} <= visit.attributes.keys()
+    issued = _ISSUED.format("r.source") if has_dates else "null"
+    claims_as_of = _READ_AS_OF.format(issued) if visit.has_claims else "null"
     params = []
     if visit.known_at:
-        tests = [*tests, _LIKE_KNOWN_AT if "core/evidence" in visit.attributes else "t.at <= %s"]
+        cited = _LATEST_EVIDENCE if has_dates else "null"
+        tests = [*tests, f"coalesce({claims_as_of}, least(t.at, {cited})) <= %s"]
         params = [visit.known_at]
-    sql = f"""select tx, actor, at, tx in (select factstore.voided()) from factstore.transactions t
-              where {" and ".join(tests) or "true"} order by tx desc limit {_PAGE + 1}"""
+    sql = f"""select tx, actor, at, tx in (select factstore.voided()),
+                     tx in (select tx from history."fs/replaced_by"), {claims_as_of}
+              from factstore.transactions t where {" and ".join(tests) or "true"} order by tx desc limit {_PAGE + 1}"""
     found = {row[0]: Transaction(*row) for row in visit.recorded(sql, params)}
     for tx, a, count in visit.recorded(_SUMMARIES, [list(found)]):
         found[tx].changed[a] = count
@@ -57,7 +66,9 @@ def _transactions(visit: Visit, tests: list[str]) -> list[Transaction]:
     for one in found.values():
         idents = {a for a, _ in one.about}
         is_revert = "fs/reverts" in idents
-        is_final = any(a.startswith("fs/") for a in idents) or all(a.startswith("fs/") for a in one.changed)
+        # A source's claims can be reverted even if they changed nothing.
+        has_data = one.claims_as_of or not all(a.startswith("fs/") for a in one.changed)
+        is_final = any(a.startswith("fs/") for a in idents) or one.replaces_attribute or not has_data
         one.is_void &= not is_revert
         one.undo = _command(visit, "--tx", one.tx) if is_revert or not (is_final or one.is_void) else None
     return list(found.values())

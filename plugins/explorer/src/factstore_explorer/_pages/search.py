@@ -39,10 +39,11 @@ def _can_search(visit: Visit, ident: str) -> bool:
 
 def _matching(visit: Visit, idents: list[str], operator: str, pattern: str) -> list[list[Any]]:
     folding = 'collate "C"' * (operator == "ilike" and pattern.isascii())  # twice as quick
-    test = f"v::text {folding} {operator} %s"
     parts = [
-        f"""(select e, '{ident}', left(v::text, 300) from {values} x
-             where {test} {"order by v" * (operator == "like")} limit {_MOST + 1})"""
-        for ident, values in visit.values_where(idents, test, pattern).items()
+        f"""(select e, '{ident}', left(v::text, 300) from "{ident}"
+             where v::text {folding} {operator} %s {"order by v" * (operator == "like")} limit {_MOST + 1})"""
+        for ident in idents
     ]
+    if visit.known_at:  # together, many matches in one attribute would have all of them ranked whole
+        return [hit for part in parts for hit in visit.rows(part, [pattern])]
     return visit.rows(" union all ".join(parts), [pattern] * len(parts)) if parts else []
