@@ -105,3 +105,47 @@ def test_documents_count_in_the_order_that_they_were_issued(store, ask):
     answer = ask("late_orders")
     assert slips(answer) == [("PO-1", 9, 2)]
     assert [step["since"].day for step in answer["orders"][0]["history"]] == [1, 10, 20]
+
+
+def claim(store, day, etd=None, *, series=None, **more):
+    """A source of that day in March gives PO-1 an ETD on that day in May."""
+    fact = {"e": ["po/number", "PO-1"], "a": "po/etd", **more} | ({"v": date(2026, 5, etd)} if etd else {})
+    source = ["document/hash", f"{day:a>64}"]
+    store.transact([fact], source=source, issued_at=date(2026, 3, day), series=series)
+
+
+def history(ask):
+    [row] = ask("late_orders", po="PO-1")["orders"]
+    return [(step["since"].day, step["etd"].day) for step in row["history"]]
+
+
+@pytest.mark.factstore_packs("factstore-ecom-ops", "factstore-documents")
+def test_exports_and_documents_make_one_history(store, ask):
+    claim(store, 20, 12, series="orders")
+    mail = Document("1" * 64, "mid:1", datetime(2026, 3, 10, tzinfo=UTC), "PO-1: ETD 2026-05-04")
+    record(
+        store, mail, [{"e": ["po/number", "PO-1"], "a": "po/etd", "v": "2026-05-04", "quote": "2026-05-04"}]
+    )
+    claim(store, 1, 1, series="orders")
+    claim(store, 25, 12, series="orders")
+    claim(store, 26, 30, valid_from="2999-01-01")
+    assert history(ask) == [(1, 1), (10, 4), (20, 12)]
+    assert slips(ask("late_orders")) == [("PO-1", 11, 2)]
+    store.revert(source=["document/hash", f"{20:a>64}"])
+    assert history(ask) == [(1, 1), (10, 4), (25, 12)]
+
+
+def test_a_blank_or_a_retraction_ends_only_its_own_date(store, books, ask):
+    """The duplicate's date shows when the order's own has ended."""
+    other = {"e": ["po/number", "OLD"], "a": "po/etd", "v": "2026-05-28"}
+    store.transact([other], source=["document/hash", "b" * 64], issued_at="2026-03-02")
+    claim(store, 1, 1, series="orders")
+    claim(store, 3, 1)
+    books.merge("po/number", "OLD", "PO-1")
+    claim(store, 4, op="blank", series="orders")
+    claim(store, 5, 9, op="retract")
+    assert history(ask) == [(1, 1)]
+    claim(store, 6, 7, series="orders")
+    claim(store, 7, op="blank", series="another")
+    claim(store, 8, op="blank", series="orders")
+    assert history(ask) == [(1, 1), (6, 7), (8, 28)]

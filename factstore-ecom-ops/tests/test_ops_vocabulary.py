@@ -37,9 +37,9 @@ def test_attributes_match_the_vocabulary(store, store_name, factstore_admin):
 
 
 def test_a_second_install_writes_nothing(store, store_name, factstore_admin):
-    before = store.query("select 1").as_of
+    before = store.head()
     assert {done.tx for done in factstore_admin.install(store_name, "factstore-ecom-ops")} == {None}
-    assert store.query("select 1").as_of == before
+    assert store.head() == before
 
 
 def test_search_finds_the_etd(store):

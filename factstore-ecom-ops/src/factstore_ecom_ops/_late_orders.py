@@ -1,21 +1,19 @@
 """`late_orders`: how far and how often each order's ETD moved."""
 
-from collections import defaultdict
-from datetime import date
-from itertools import groupby, pairwise
+from itertools import pairwise
 from typing import Any
 
 from ._arguments import LateOrdersArguments
+from ._etd_history import etd_histories
 from ._model import Order
 from ._paging import Row, page
 from ._selection import Selection
-from ._snapshot import Snapshot
 from ._supply import Supply
 
 
 def late_orders(supply: Supply, given: LateOrdersArguments) -> dict[str, Any]:
     selection = Selection(supply, given.sku, given.supplier, given.po)
-    timelines = _timelines(supply.snapshot)
+    timelines = etd_histories(supply.snapshot)
     held = supply.snapshot.all_held("po/etd")
     rows, warnings, checked = [], [], 0
     for order in supply.orders.values():
@@ -48,41 +46,6 @@ def late_orders(supply: Supply, given: LateOrdersArguments) -> dict[str, Any]:
     )
 
 
-# Both give (e, date, whether it holds, tx, the time from which it counts), in the order that they count in.
-_AS_RECORDED = """
-    select e, v, op = 'assert', tx, (select at from factstore.transactions t where t.tx = h.tx)
-    from history."po/etd" h where tx not in (select factstore.voided()) order by tx, op desc
-"""
-_AS_ISSUED = """
-    select e, v::date, holds, tx, counts_from from documents.claims('po/etd', null) order by counts_from, tiebreak, e
-"""
-
-
-def _timelines(snapshot: Snapshot) -> dict[int, list[dict[str, Any]]]:
-    """Each order's successive ETDs: by their documents' dates where the store knows those.
-
-    Replaying with the survivor's date on top keeps a stale date on a duplicate from looking like a move.
-    """
-    events = snapshot.query(_AS_ISSUED if snapshot.registered(["statement/entity"]) else _AS_RECORDED)
-    live: dict[int, dict[int, tuple[int, date]]] = defaultdict(dict)
-    timelines: dict[int, list[dict[str, Any]]] = {}
-    for place, ((tx, since), changes) in enumerate(groupby(events, key=lambda event: event[3:])):
-        touched = set()
-        for e, etd, holds, *_ in changes:
-            touched.add(order := snapshot.survivor(e))
-            if holds:
-                live[order][e] = (place, etd)
-            else:
-                live[order].pop(e, None)
-        for order in touched:
-            if dates := live[order]:
-                *_, etd = min((snapshot.distance(e), -newer, e, v) for e, (newer, v) in dates.items())
-                timeline = timelines.setdefault(order, [])
-                if not timeline or timeline[-1]["etd"] != etd:
-                    timeline.append({"etd": etd, "tx": tx, "since": since})
-    return timelines
-
-
 def _row(order: Order, timeline: list[dict[str, Any]]) -> Row:
     dates = [step["etd"] for step in timeline]
     data = {
@@ -97,7 +60,4 @@ def _row(order: Order, timeline: list[dict[str, Any]]) -> Row:
     }
     if order.etd is None:
         return Row(data, [f"{order.name} has no ETD now: {dates[-1]} was retracted."])
-    overruled = (
-        f"{order.name} has the ETD {order.etd}, written directly, but its latest document says {dates[-1]}."
-    )
-    return Row(data, [] if order.etd == dates[-1] else [overruled])
+    return Row(data, [])

@@ -23,7 +23,7 @@ class Held(NamedTuple):
 class Snapshot:
     def __init__(self, store: Store, as_of: int | str | None) -> None:
         self._store = store
-        self.as_of = store.query("select", as_of=as_of).as_of
+        self.as_of = store.head() if as_of is None else store.query("select", as_of=as_of).as_of
         self._read: dict[str, list[list[Any]]] = {}
         # The view leaves out chains that never end, so these links can be walked without a guard.
         duplicates = {e for (e,) in self.query("select e from core.duplicates")}
@@ -37,6 +37,9 @@ class Snapshot:
                 "Use query, and add up in SQL."
             )
         return result.rows
+
+    def require_claims(self, action: str) -> None:
+        self._store.require_claims(action)
 
     def registered(self, attributes: Iterable[str]) -> list[str]:
         known = self._store.attributes()
