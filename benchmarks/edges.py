@@ -51,7 +51,7 @@ def hot_value(store: factstore.Store) -> Iterator[str]:
     first, _, last = replacing(0, 500), replacing(500, 9000), replacing(9500, 500)
     yield f"Replacing one value: the first 500 times, and the last 500 of 10,000 | {first:.1f} ms, {last:.1f} ms"
     sql = questions.point_read(0).replace("order/status", "order/total")
-    middle = store.query("select 1").as_of - 5000
+    middle = store.head() - 5000
     now, then = (milliseconds([partial(store.query, sql, as_of=as_of)] * 21) for as_of in (None, middle))
     yield f"Reading it: now, and as of halfway | {now:.1f} ms, {then:.1f} ms"
 

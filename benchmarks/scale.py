@@ -46,7 +46,7 @@ def measure(store: factstore.Store, orders: int, spare: int) -> dict[str, float]
         figures[f"{label}, ms"] = milliseconds(
             partial(store.query, questions.selective(n)[label]) for n in numbers
         )
-    as_of = store.query("select 1").as_of // 2
+    as_of = store.head() // 2
     point_reads = (partial(store.query, questions.point_read(n), as_of=as_of) for n in numbers)
     figures["As-of point read, ms"] = milliseconds(point_reads)
 

@@ -38,9 +38,9 @@ def test_it_brings_its_dependencies(store):
 
 
 def test_a_second_install_writes_nothing(store, store_name, factstore_admin):
-    before = store.query("select 1").as_of
+    before = store.head()
     assert {done.tx for done in factstore_admin.install(store_name, "factstore-ecom-index")} == {None}
-    assert store.query("select 1").as_of == before
+    assert store.head() == before
 
 
 def test_a_quantity_may_be_zero_but_not_negative(store):

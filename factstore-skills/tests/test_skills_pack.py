@@ -19,9 +19,9 @@ def test_it_brings_core(store):
 
 
 def test_a_second_install_writes_nothing(store, store_name, factstore_admin):
-    before = store.query("select 1").as_of
+    before = store.head()
     assert {done.tx for done in factstore_admin.install(store_name, "factstore-skills")} == {None}
-    assert store.query("select 1").as_of == before
+    assert store.head() == before
 
 
 def test_a_signature_lists_attributes(store):

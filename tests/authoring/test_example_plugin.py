@@ -1,6 +1,7 @@
 """Runs each example in docs/plugins.md, and the manifest in docs/packs.md, through the kernel."""
 
 import asyncio
+import hashlib
 import json
 import os
 import select
@@ -16,6 +17,7 @@ import pytest
 from psycopg.conninfo import make_conninfo
 
 import factstore
+from claims_support import store_in_format_2
 from support import call, column, fact, mcp_client, rejected, spec
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "plugin"
@@ -121,6 +123,36 @@ def test_extend_revert(cellar):
     cellar.transact([fact(tasting, "tasting/remark", "Superb")])
     cellar.revert(tx=column(cellar, 'select tx from "tasting/score"')[0])
     assert column(cellar, 'select v from "tasting/remark"') == []
+
+
+def test_after_revert(cellar):
+    cellar.transact([fact(WINE, "wine/vintage", 2019)])
+    typo = cellar.transact([fact(WINE, "wine/vintage", 1919)]).tx
+    cellar.call("cellar.keep_label", *cellar.resolve([WINE]), "W-1 1919")
+    cellar.revert(tx=typo)
+    assert column(cellar, "select printed from cellar.label") == ["W-1 2019"]
+
+
+def test_find_sources(cellar, tmp_path):
+    (file := tmp_path / "march.tastings").write_text("W-1 red\nW-2 white\n")
+    for line in file.read_text().splitlines():
+        code, colour = line.split()
+        source = ["document/hash", hashlib.sha256(line.encode()).hexdigest()]
+        cellar.transact([fact(["wine/code", code], "wine/colour", colour)], source=source)
+    assert len(cellar.revert(file=file).reverted) == 2
+    assert column(cellar, 'select v from "wine/colour"') == []
+
+
+def test_upgrade_store(load, monkeypatch, factstore_admin, factstore_admin_dsn):
+    load("cellar")
+    monkeypatch.setenv("FACTSTORE_ADMIN_DSN", factstore_admin_dsn)
+    with store_in_format_2(factstore_admin) as name, psycopg.connect(factstore_admin_dsn) as server:
+        dsn = factstore_admin.credential(name, "demo reader").dsn
+        with factstore.connect(dsn) as store, pytest.raises(factstore.FormatMismatch):
+            store.require_claims("This")
+        monkeypatch.setenv("CELLAR_TEST_ADDRESS", f"{server.info.host}:{server.info.port}")
+        with factstore.connect(dsn) as store:
+            assert column(store, "select factstore.format()") > [2]
 
 
 def test_the_plugin_leaves_a_store_without_its_pack_alone(load, store, connect_as):

@@ -1,6 +1,7 @@
 """The plugin is this module: factstore finds the hooks among its names."""
 
 from .admin_dsn import provide_admin_dsn
+from .bundles import find_sources
 from .commands import register_commands
 from .duplicates import find_duplicates
 from .excision import extend_excision
@@ -10,19 +11,23 @@ from .on_demand import start_server
 from .own_hooks import cellar_badge, register_hookspecs
 from .packs import register_packs
 from .personal import register_personal_data_rules
+from .relabelling import after_revert
 from .throw_away import provide_test_server
 from .tools import register_tools
 from .undoing import extend_revert
+from .upgrading import upgrade_store
 from .validators import register_validators
 from .verifying import verify_tables
 
 # switch.py is left out, because it would replace factstore-core's switch in every store.
 __all__ = [
+    "after_revert",
     "annotate_entity",
     "cellar_badge",
     "extend_excision",
     "extend_revert",
     "find_duplicates",
+    "find_sources",
     "provide_admin_dsn",
     "provide_test_server",
     "register_commands",
@@ -33,5 +38,6 @@ __all__ = [
     "register_validators",
     "rewrite_for_known_at",
     "start_server",
+    "upgrade_store",
     "verify_tables",
 ]
