@@ -17,6 +17,7 @@ RESULT_KEYS = {
     "refs",
     "omitted_signatures",
     "confidence",
+    "valid_from",
     "problems",
     "outdated",
     "review",
