@@ -216,13 +216,19 @@ def test_a_revert_names_the_mapping_that_it_lacks(store, put, write, caplog):
     assert values(store, "tpl/item_code", "line/sku") == {"mug 1": "MUG-1"}
 
 
-def test_a_file_that_is_reverted_and_then_erased_leaves_no_ghost(store, connect_as, put):
+@pytest.mark.parametrize("is_reverted", [False, True])
+def test_a_file_that_is_erased_leaves_no_ghost(store, connect_as, put, factstore_admin, is_reverted):
     put(store, 1, _SHOP[1])
     path = put(store, 2, _SHOP[2])
     [digest] = column(store, 'select v from "document/hash" order by e desc limit 1')
-    store.revert(file=path)
+    assert buyers(store)
+    if is_reverted:
+        store.revert(file=path)
     connect_as("eraser", "excise").excise(["document/hash", digest])
-    assert column(store, 'select v from "shopify/order_name"') == []
+    assert column(store, "select v from facts where a in ('shopify/order_name', 'order/customer')") == []
+    assert factstore_admin.verify(store.name).ok
+    put(store, 2, [f"{line},again" for line in _SHOP[2]])
+    assert buyers(store)
 
 
 def test_a_link_is_known_once_both_its_files_were_issued(store, put, write):

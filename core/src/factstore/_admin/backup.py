@@ -18,7 +18,7 @@ MANIFEST = "factstore-backup.json"
 # The kernel's other tables are derived from these, or hold the server's logins.
 _TRUTH = ["store", "tx", "attribute", "erased_identity", "pack", "pack_table", "required_check"]
 _TRUTH += ["log", "log_block"]  # in format 1, and since
-_TRUTH += ["reading", "confirmed", "claim", "due"]
+_TRUTH += ["reading", "confirmed", "claim", "unlisted_part", "due"]
 _TABLES = """
     SELECT n.nspname, c.relname, ARRAY(
         SELECT attname::text FROM pg_attribute

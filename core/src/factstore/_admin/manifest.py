@@ -77,7 +77,7 @@ class Manifest(_Strict):
     personal: list[str] = []
     allows_personal: list[str] = []
     roles: dict[
-        str, Literal["evidence", "issued_at", "description", "part_of", "same_as", "bookkeeping"]
+        str, Literal["evidence", "issued_at", "description", "part_of", "same_as", "bookkeeping", "inferred"]
     ] = {}
     in_new_stores: bool = False
     own_schema: Schema | None = Field(None, alias="schema")

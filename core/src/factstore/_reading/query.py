@@ -54,7 +54,7 @@ _ESCAPED = re.compile(rb'["\\](["\\])')
 _MISSING_RELATION = re.compile(r'relation "(?:current\.|history\.)?(.*)" does not exist')
 
 
-class _TooManyEntities(QueryError):
+class _TooManyEntities(Exception):
     """fs.known_in has asked for the whole attributes to be ranked."""
 
 

@@ -69,6 +69,9 @@ CREATE INDEX ON fs.claim (a, v_decimal) WHERE a BETWEEN 2000000 AND 2999999;
 CREATE INDEX ON fs.claim (a, v_ref)     WHERE a >= 6000000;
 CREATE INDEX ON fs.claim (a, v_instant, v_date, v_boolean) WHERE a BETWEEN 3000000 AND 5999999 OR fs.is_long(v_string);
 
+-- The parts that some list of their whole's parts may lack. Only these can be lost, which spares a ranking the search.
+CREATE TABLE fs.unlisted_part (e bigint PRIMARY KEY);
+
 -- Entities and attributes to rank again from `at`. With no time they wait to be asked for: their values
 -- differ from their claims for a reason that a person should see, such as an upgrade.
 CREATE TABLE fs.due (
@@ -105,10 +108,12 @@ CREATE TYPE fs.context AS (
     void      bigint[],         -- those that a revert takes out
     known_at  timestamptz,      -- NULL for the present
     now       timestamptz,      -- in the present, a later valid_from is upcoming
-    -- Of a call that is about to be written: its reading, the date that it gives its source, and its claims.
+    -- Of a call that is about to be written: its reading, the date that it gives its source, its claims, and what it
+    -- adds to fs.unlisted_part.
     reading   fs.reading,
     dated     timestamptz,
-    pending   fs.made_claim[]
+    pending   fs.made_claim[],
+    unlisted  bigint[]
 );
 
 -- What a call with a source or a withdrawal has beyond a plain one. The arrays run parallel to its facts.

@@ -30,7 +30,7 @@ BEGIN
     -- The clock, since a writer's statement may have begun before the last holder of the lock settled something.
     RETURN ROW(horizon, fs.void(horizon), known_at,
                coalesce((SELECT at FROM fs.tx WHERE id = horizon AND id < (SELECT max(id) FROM fs.tx)), clock_timestamp()),
-               NULL, NULL, NULL)::fs.context;
+               NULL, NULL, NULL, NULL)::fs.context;
 END $$;
 
 -- Times and IDs as text that sorts as they do. A rank is such texts joined, so that max() can compare two.
@@ -173,6 +173,12 @@ LANGUAGE sql IMMUTABLE AS $$
     SELECT CASE WHEN known_at IS NULL THEN valid_from IS NULL OR valid_from <= now ELSE counts_from <= known_at END
 $$;
 
+CREATE OR REPLACE FUNCTION fs.unlisted_among(entities bigint[]) RETURNS bigint[]
+LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$
+BEGIN
+    RETURN ARRAY(SELECT e FROM fs.unlisted_part WHERE e = ANY (entities));
+END $$;
+
 -- Where one of these entities was a part of a whole, and a later list of that whole's parts lacks it: the
 -- list's rank. `is_orphan` says that no source of a series has it in any other whole.
 CREATE OR REPLACE FUNCTION fs.lost_parts(entities bigint[], context fs.context)
@@ -188,12 +194,7 @@ DECLARE
 BEGIN
     SELECT array_agg(e), array_agg(whole), array_agg(rank) INTO parts, wholes, ranks FROM (
         SELECT e, v::bigint AS whole, max(rank) AS rank
-        FROM fs.standing_claims(ARRAY(
-            SELECT fs.pair(given, part_of) FROM unnest(entities) given
-            WHERE (SELECT true FROM fs.span WHERE e = given AND a = part_of
-                   UNION ALL SELECT true FROM fs.claim WHERE e = given AND a = part_of LIMIT 1)
-            UNION ALL SELECT fs.pair(e, a) FROM unnest(context.pending) WHERE a = part_of AND e IN (SELECT unnest(entities))
-        ), context)
+        FROM fs.standing_claims(ARRAY(SELECT fs.pair(unnest(entities), part_of)), context)
         WHERE kind = 'stated' AND series IS NOT NULL AND fs.counts(counts_from, valid_from, context.known_at, context.now) GROUP BY e, v
     ) listed;
     IF parts IS NULL THEN
@@ -245,13 +246,13 @@ DECLARE
     known_at timestamptz := context.known_at;
     now      timestamptz := context.now;
     part_of  integer := fs.with_role('part_of');
+    unlisted bigint[] := fs.unlisted_among(ARRAY(SELECT fs.pair_entity(unnest(pairs)))) || context.unlisted;
 BEGIN
     RETURN QUERY
     WITH claim AS MATERIALIZED (
         SELECT * FROM fs.standing_claims(pairs, context) WHERE kind <> 'parts' AND fs.counts(counts_from, valid_from, known_at, now)
     ), lost AS MATERIALIZED (
-        SELECT l.* FROM (SELECT array_agg(DISTINCT e) AS entities FROM claim WHERE series IS NOT NULL AND part_of IS NOT NULL) listed,
-             LATERAL (SELECT * FROM fs.lost_parts(entities, context) WHERE entities IS NOT NULL OFFSET 0) l
+        SELECT * FROM fs.lost_parts(unlisted, context) WHERE unlisted <> '{}'
     ), judged AS (
         SELECT c.*, first_value(c.key) OVER whole_slot AS top_key,
                max(c.rank) FILTER (WHERE c.kind = 'cleared') OVER whole_slot AS cleared,

@@ -20,12 +20,12 @@ BEGIN
         WHERE (SELECT issued_at FROM fs.reading WHERE tx = resting) IS NULL
         UNION SELECT fs.pair_entity(p) FROM unnest(pairs) p WHERE fs.pair_attribute(p) = evidence));
     -- A list of parts is a claim about the whole, under the parts' key.
-    RETURN pairs || fs.pairs_on(ARRAY(
+    RETURN pairs || fs.pairs_on(fs.unlisted_among(ARRAY(
         SELECT fs.pair_entity(p) FROM unnest(pairs) p WHERE fs.pair_attribute(p) = part_of
         UNION
         SELECT part.e FROM (SELECT DISTINCT fs.pair_entity(p) AS e FROM unnest(pairs) p WHERE fs.pair_attribute(p) = ANY (keys)) whole,
         LATERAL (SELECT e FROM fs.span WHERE a = part_of AND v_ref = whole.e AND a >= 6000000
-                 UNION ALL SELECT e FROM fs.claim WHERE a = part_of AND v_ref = whole.e AND a >= 6000000 OFFSET 0) part));
+                 UNION ALL SELECT e FROM fs.claim WHERE a = part_of AND v_ref = whole.e AND a >= 6000000 OFFSET 0) part)));
 END $$;
 
 -- Each slot of these pairs with the value that it has and the one that it should have. `step` is NULL if they

@@ -122,17 +122,37 @@ BEGIN
               AND fs.comparable(m.a, m.v) IS NOT DISTINCT FROM fs.comparable(c.a, c.v)));
 END $$;
 
+-- For fs.unlisted_part: the parts that a call adds to an old whole, those that its lists leave out, and those
+-- that no series put in their whole.
+CREATE OR REPLACE FUNCTION fs.unlisted_by(claims fs.made_claim[], changes fs.change[], head bigint) RETURNS bigint[]
+LANGUAGE plpgsql STABLE SET enable_nestloop = off SET enable_mergejoin = off AS $$
+DECLARE
+    part_of integer := fs.with_role('part_of');
+BEGIN
+    RETURN ARRAY(
+        WITH part AS MATERIALIZED (
+            SELECT part.*, whole.e AS whole FROM (SELECT DISTINCT e FROM unnest(claims) WHERE kind = 'parts' AND e <= head) whole, LATERAL (
+                SELECT e, tx, ended FROM fs.span WHERE a = part_of AND v_ref = whole.e AND a >= 6000000
+                UNION ALL SELECT e, tx, tx FROM fs.claim WHERE a = part_of AND v_ref = whole.e AND a >= 6000000 OFFSET 0) part
+        )
+        SELECT e FROM unnest(changes) WHERE a = part_of AND (v_ref <= head OR e <= head)
+        UNION
+        SELECT e FROM part
+        WHERE (e, whole) NOT IN (SELECT e, CASE WHEN a = part_of THEN v::bigint END FROM unnest(claims) WHERE a = part_of AND kind = 'stated')
+           OR (ended IS NULL AND tx IN (SELECT tx FROM (SELECT DISTINCT tx FROM part) written
+                                        WHERE (SELECT series FROM fs.reading r WHERE r.tx = written.tx) IS NULL)));
+END $$;
+
 -- The pairs in which a call's claims need ranking. A claim of what holds already changes nothing, and one
 -- about a new entity has no rival, unless that is a part of an old whole.
 CREATE OR REPLACE FUNCTION fs.contested_pairs(changes fs.change[], head bigint, context fs.context) RETURNS bigint[]
 LANGUAGE plpgsql STABLE SET enable_nestloop = off SET enable_mergejoin = off AS $$
 DECLARE
     claims   fs.made_claim[] := context.pending;
-    part_of  integer := fs.with_role('part_of');
+    parts    bigint[] := context.unlisted;
     changed  bigint[];
     replaced bigint[];
     since    bigint;
-    parts    bigint[];
 BEGIN
     SELECT array_agg(pair), array_agg(pair) FILTER (WHERE replaces) INTO changed, replaced FROM (
         SELECT fs.pair(e, a) AS pair, bool_or(n IS NULL) AS replaces FROM unnest(changes) WHERE e <= head GROUP BY 1
@@ -148,14 +168,6 @@ BEGIN
             SELECT unnest(replaced) EXCEPT SELECT fs.pair(e, a) FROM fs.made_claims(replaced, since, head)));
     END IF;
 
-    IF (context.reading).series IS NOT NULL THEN
-        parts := ARRAY(
-            SELECT e FROM unnest(changes) WHERE a = part_of AND (v_ref <= head OR e <= head)
-            UNION
-            SELECT part.e FROM (SELECT DISTINCT e FROM unnest(claims) WHERE kind = 'parts' AND e <= head) whole,
-                 LATERAL (SELECT e FROM fs.live WHERE a = part_of AND v_ref = whole.e AND a >= 6000000 OFFSET 0) part
-            WHERE (part.e, whole.e::text) NOT IN (SELECT e, v FROM unnest(claims) WHERE a = part_of AND kind = 'stated'));
-    END IF;
     RETURN changed || fs.pairs_on(parts) || ARRAY(
         SELECT fs.pair(e, a) FROM unnest(claims) c
         WHERE kind = 'withdrawn' OR valid_from IS NOT NULL OR e IN (SELECT unnest(parts))
@@ -276,6 +288,9 @@ BEGIN
         END IF;
     END IF;
 
+    IF sourcing.series IS NOT NULL THEN
+        context.unlisted := fs.unlisted_by(claims, changes, head);
+    END IF;
     contested := fs.contested_pairs(changes, head, context);
     IF context.dated IS NOT NULL AND source <= head THEN
         redated := fs.with_dependents(ARRAY[fs.pair(source, dating)]);
@@ -326,6 +341,7 @@ BEGIN
         SELECT unnest(cited) EXCEPT SELECT v_ref FROM unnest(changes) WHERE e = new_tx AND a = (SELECT fs.with_role('evidence'))));
     outcome := outcome || jsonb_build_object('tx', new_tx, 'at', fs.append(new_tx, writer, changes));
     INSERT INTO fs.reading SELECT (context.reading).* WHERE source IS NOT NULL;
+    INSERT INTO fs.unlisted_part SELECT unnest(context.unlisted) ON CONFLICT DO NOTHING;
     PERFORM fs.confirm(filed.entries), fs.store_claims(filed.rows);
     FOR due IN SELECT valid_from, array_agg(fs.pair(e, a)) AS pairs FROM unnest(filed.rows) WHERE valid_from > context.now GROUP BY 1 LOOP
         PERFORM fs.postpone(due.pairs, due.valid_from);

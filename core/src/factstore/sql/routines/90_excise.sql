@@ -144,6 +144,31 @@ BEGIN
     RETURN removed;
 END $$;
 
+-- Links that a plugin worked out would keep the keys of entities that only an erased source spoke of. This makes
+-- such links no claims, and returns their pairs. They are what a transaction with the role `inferred` has logged.
+CREATE OR REPLACE FUNCTION fs.disown_links(pairs bigint[]) RETURNS bigint[]
+LANGUAGE plpgsql SET enable_seqscan = off SET jit = off SET work_mem = '256MB' AS $$
+DECLARE
+    inferred integer[] := ARRAY(SELECT id FROM fs.attribute WHERE role = 'inferred');
+    keys     integer[] := ARRAY(SELECT id FROM fs.attribute WHERE is_identity);
+    refs     integer[] := ARRAY(SELECT id FROM fs.attribute WHERE id >= 6000000);
+    keyed    bigint[] := ARRAY(SELECT DISTINCT fs.pair_entity(p) FROM unnest(pairs) p WHERE fs.pair_attribute(p) = ANY (keys));
+    links    fs.made_claim[];
+BEGIN
+    links := ARRAY(
+        SELECT DISTINCT fs.entry(link.e, link.a, link.tx, 'derived') FROM (
+            SELECT e FROM fs.settlement(ARRAY(SELECT p FROM unnest(fs.pairs_on(keyed)) p WHERE fs.pair_attribute(p) = ANY (keys)), fs.context_at())
+            WHERE inferred <> '{}' AND held IS NOT NULL GROUP BY e
+            HAVING bool_and(wanted IS NULL OR (SELECT true FROM fs.live l WHERE l.e = by_tx AND l.a = ANY (inferred) LIMIT 1) IS TRUE)
+        ) unclaimed, LATERAL (
+            SELECT e, a, tx FROM fs.live WHERE e = unclaimed.e
+            UNION ALL SELECT e, a, tx FROM fs.live WHERE a = ANY (refs) AND v_ref = unclaimed.e AND a >= 6000000 OFFSET 0
+        ) link
+        WHERE link.e <> link.tx AND (SELECT true FROM fs.live l WHERE l.e = link.tx AND l.a = ANY (inferred) LIMIT 1));
+    PERFORM fs.confirm(links);
+    RETURN ARRAY(SELECT fs.pair(e, a) FROM unnest(links));
+END $$;
+
 -- `targets` is an array of {"e": ID, "attributes": idents or null}. The transaction records the
 -- first; each further one, added by a plugin, gets a record entity of its own.
 -- Returns NULL if a guard is broken.
@@ -160,6 +185,7 @@ DECLARE
     changes fs.change[] := '{}';
     erased  bigint[] := ARRAY(SELECT e FROM jsonb_to_recordset(targets) u (e bigint));
     pairs   bigint[];
+    was_source boolean;
 BEGIN
     IF (jsonb_array_length(targets) > 0) IS NOT TRUE THEN
         RAISE invalid_parameter_value USING MESSAGE = 'Name an entity to excise.';
@@ -179,6 +205,7 @@ BEGIN
             SELECT e FROM jsonb_to_recordset(targets) u (e bigint, attributes text[])
             WHERE attributes IS NULL OR EXISTS (SELECT FROM fs.attribute WHERE ident = ANY (attributes) AND (is_identity OR role = 'issued_at')))));
         pairs := fs.with_dependents(pairs);
+        was_source := EXISTS (SELECT FROM fs.reading WHERE source = ANY (erased));
     END IF;
 
     FOR target IN
@@ -199,6 +226,9 @@ BEGIN
     END LOOP;
     IF NOT removed THEN
         RAISE invalid_parameter_value USING MESSAGE = format('Entity %s has no such facts to excise.', targets->0->'e');
+    END IF;
+    IF was_source THEN
+        pairs := pairs || fs.disown_links(pairs);
     END IF;
     PERFORM fs.append(new_tx, caller.actor, changes || fs.log_settlement(pairs, new_tx));
     RETURN new_tx;
