@@ -14,8 +14,8 @@ from typing import get_args, get_origin
 import factstore
 from public_surface.python import PACKAGES, is_ours, members_of, public_names
 
-# These become a tool's reply, a page, a line of a report or a retry before any Python caller could catch them.
-NEVER_REACH_A_CALLER = {"Ambiguous", "BadArguments", "NotFound", "_NotLoaded", "_TooManyEntities"}
+# These become a tool's reply, a page or a line of a report before any Python caller could catch them.
+NEVER_REACH_A_CALLER = {"Ambiguous", "BadArguments", "NotFound", "_NotLoaded"}
 
 
 @cache

@@ -20,7 +20,8 @@ _OF_ENTITIES = """
 # The reverts that name no source's transaction and no other revert. They are a person's word on the links.
 _BY_HAND = """
     select e from "fs/reverts" group by e
-    having not bool_or(v in (select tx from factstore.readings) or v in (select e from "fs/reverts"))
+    having not bool_or(v in (select tx from factstore.readings) or v in (select e from "fs/reverts")
+                       or v in (select cited.e from "core/evidence" cited join "fs/excised_entity" using (v)))
 """
 _MAKERS = """
     select given, rule.v, (select v from "core/confidence" where e = given) from unnest(%s::bigint[]) given,
@@ -47,7 +48,7 @@ _TAKEN_AWAY = f"""
         select tx from history."{{attribute}}"
         where e = gone.e and v = gone.v and op = 'assert' and tx < gone.tx offset 0
     ) made
-    where gone.op = 'retract'
+    where gone.op = 'retract' and gone.tx not in (select e from "fs/excised_entity")
       and (select v from "catalogue/link_rule" where e = gone.tx) is null
       and (select v from "catalogue/link_rule" where e = made.tx) is not null
       and (gone.tx not in (select factstore.voided())
