@@ -341,6 +341,11 @@ SELECT fs.bucket_of(e), tx, bit_or(fs.bit_of(e)), numbers, kinds FROM (
     FROM (SELECT * FROM entry ORDER BY tx, e, a) sorted GROUP BY tx, e
 ) shapes GROUP BY 1, 2, 4, 5 ORDER BY 1, 2;
 
+-- The parts that some list of their whole's parts lacks.
+INSERT INTO fs.unlisted_part
+SELECT DISTINCT part.e FROM (SELECT DISTINCT e, whole FROM part) part JOIN said list ON list.kind = 'parts' AND list.e = part.whole
+WHERE NOT EXISTS (SELECT FROM said s WHERE s.tx = list.tx AND s.e = part.e AND s.v_ref = part.whole AND s.a = (SELECT fs.number_of('core/part_of')));
+
 DISCARD TEMP;
 ANALYZE fs.reading, fs.confirmed, fs.claim;
 

@@ -10,6 +10,11 @@ ALTER TABLE fs.attribute
     ADD moved_in bigint;  -- and the transaction that moved them
 CREATE INDEX ON fs.attribute (role) WHERE role IS NOT NULL;
 
+-- While a table is empty, all its indexes look equally cheap, and a plan made then could go on to read one whole
+-- for each probe by its second column. `WHERE first_column IS NOT NULL` keeps an index from such plans.
+DROP INDEX fs.ended_e_a_ended_idx;
+CREATE INDEX ON fs.ended (e, a, ended) WHERE e IS NOT NULL;
+
 --   stated     the entity has this value
 --   named      the entity was named by this key, which counts only where no stated value does
 --   retracted  it no longer has this value
@@ -29,7 +34,7 @@ CREATE TABLE fs.reading (
     tiebreak   text NOT NULL,         -- the source's key
     series     text
 );
-CREATE INDEX ON fs.reading (source, tx);
+CREATE INDEX ON fs.reading (source, tx) WHERE source IS NOT NULL;
 
 -- Claims that need no value of their own: those of the values held straight after `tx`, and those with none.
 -- A row stands for up to 64 entities, the bits of `members`, whose IDs divided by 64 give `bucket`.
@@ -41,7 +46,7 @@ CREATE TABLE fs.confirmed (
     a        integer[] NOT NULL,
     kinds    text NOT NULL  -- for each of `a`, the initial of its fs.claim_kind
 );
-CREATE INDEX ON fs.confirmed (bucket, tx);
+CREATE INDEX ON fs.confirmed (bucket, tx) WHERE bucket IS NOT NULL;
 CREATE INDEX ON fs.confirmed (tx);
 
 -- The other claims: outranked and upcoming values, retractions, withdrawals, and those of a moved attribute.
@@ -61,7 +66,7 @@ CREATE TABLE fs.claim (
     v_decimal   numeric,
     v_string    text
 );
-CREATE INDEX ON fs.claim (e, a);
+CREATE INDEX ON fs.claim (e, a) WHERE e IS NOT NULL;
 CREATE INDEX ON fs.claim (tx);
 CREATE INDEX ON fs.claim (withdraws) WHERE withdraws IS NOT NULL;
 CREATE INDEX ON fs.claim (a, v_string)  WHERE a < 2000000 AND fs.is_short(v_string);
