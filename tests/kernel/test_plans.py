@@ -182,3 +182,19 @@ def test_asking_a_cut_result_for_its_columns_runs_nothing_as_the_login(shop):
     assert (result.columns, result.truncated) == (["QUERY PLAN"], True)
     with pytest.raises(factstore.QueryError, match="division by zero"):
         shop.query(sql.replace("<>", "="), max_rows=1)
+
+
+def test_no_probe_by_value_reads_a_whole_index_because_it_was_planned_on_an_empty_table(shop, sql_as):
+    shop.transact([f for n in range(2000) for f in order(n)])
+    connection, plans = sql_as("superuser"), []
+    connection.execute("vacuum analyze")
+    connection.execute("load 'auto_explain'")
+    for setting in ("min_duration = 0", "nested_statements = on", "level = notice"):
+        connection.execute(f"set auto_explain.log_{setting}")
+    connection.add_notice_handler(lambda notice: plans.append(notice.message_primary))
+    connection.execute(
+        "select factstore.resolve('{po/number}', '{PO-7}', 100000), factstore.former_holders('po/number', 'PO-7')"
+    )
+    indexes = set(re.findall(r"Scan using ((?:ended|claim)_\w+)", "\n".join(plans)))
+    assert {"ended_a_v_string_idx", "claim_a_v_string_idx"} <= indexes
+    assert not [index for index in indexes if "_e_a_" in index]

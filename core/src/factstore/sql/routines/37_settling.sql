@@ -142,7 +142,7 @@ BEGIN
     INSERT INTO fs.confirmed (bucket, tx, members, a, kinds)
     SELECT fs.bucket_of(e), tx, bit_or(fs.bit_of(e)), numbers, kinds FROM (
         SELECT e, tx, array_agg(a) AS numbers, string_agg(left(kind::text, 1), '') AS kinds
-        FROM (SELECT e, tx, a, kind FROM unnest(entries) ORDER BY e, tx, a) sorted GROUP BY e, tx
+        FROM (SELECT DISTINCT ON (e, tx, a) e, tx, a, kind FROM unnest(entries) ORDER BY e, tx, a, kind) sorted GROUP BY e, tx
     ) shapes GROUP BY 1, 2, 4, 5;
 END $$;
 

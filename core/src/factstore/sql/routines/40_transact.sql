@@ -100,6 +100,7 @@ DECLARE
     new_tx      bigint := head + 1;
     new_slot    integer;
     returning_to bigint[];        -- for each slot, the entity to which its key comes back
+    once_lost   integer[];
     new_keys    bigint[];
     claims      fs.made_claim[];
     changes     fs.change[];
@@ -142,12 +143,18 @@ BEGIN
         END, CASE WHEN u.kind IN ('t', 'c') THEN NULL ELSE 0 END)
         FROM (SELECT unnest(entity_kinds) AS kind, unnest(entity_attributes) AS k, unnest(entity_keys) AS key) u);
     IF (has_sources OR is_sourced) AND array_position(ids, NULL) IS NOT NULL THEN
+        new_keys := array_fill(NULL::bigint, ARRAY[cardinality(ids)]);
+        -- Most keys have never been lost, and need no search.
+        once_lost := ARRAY(SELECT key FROM unnest(identities) key WHERE key >= 2000000 OR (
+            SELECT true FROM fs.ended WHERE a = key AND a < 2000000 AND fs.is_short(v_string)
+            UNION ALL SELECT true FROM fs.claim WHERE a = key AND a < 2000000 AND fs.is_short(v_string) LIMIT 1));
+    END IF;
+    IF once_lost <> '{}' THEN
         returning_to := ARRAY(
-            SELECT CASE WHEN u.e IS NULL AND u.kind = 'c' THEN (
+            SELECT CASE WHEN u.e IS NULL AND u.kind = 'c' AND numbers[u.k] = ANY (once_lost) THEN (
                 SELECT f.e FROM fs.former_holders(numbers[u.k], types[u.k], u.key) f (e)
                 WHERE fs.takes_key_back(f.e, numbers[u.k], is_sourced) LIMIT 1) END
             FROM (SELECT unnest(ids) AS e, unnest(entity_kinds) AS kind, unnest(entity_attributes) AS k, unnest(entity_keys) AS key) u);
-        new_keys := array_fill(NULL::bigint, ARRAY[cardinality(ids)]);
     END IF;
     FOREACH new_slot IN ARRAY array_positions(ids, NULL) LOOP
         ids[new_slot] := coalesce(returning_to[new_slot], new_tx);

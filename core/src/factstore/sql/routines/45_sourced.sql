@@ -181,25 +181,33 @@ CREATE OR REPLACE FUNCTION fs.filed_claims(
     OUT entries fs.made_claim[], OUT rows fs.made_claim[], OUT outranked integer[]
 ) LANGUAGE plpgsql STABLE SET enable_nestloop = off SET enable_mergejoin = off AS $$
 DECLARE
-    many integer[] := ARRAY(SELECT a FROM unnest(claims) GROUP BY a HAVING (SELECT t.many FROM fs.attribute t WHERE id = a));
+    many      integer[] := ARRAY(SELECT id FROM fs.attribute t WHERE t.many ORDER BY id);
+    many_keys integer[] := ARRAY(SELECT id FROM fs.attribute t WHERE t.many AND is_identity ORDER BY id);
+    -- In the other pairs, exactly the call's values will hold, so their claims are entries as they are.
+    doubtful  bigint[] := contested || ARRAY(
+        SELECT fs.pair(e, a) FROM unnest(claims)
+        WHERE kind = 'retracted' OR (a = ANY (many) AND (e <= head OR kind = 'blank' OR a = ANY (many_keys))));
 BEGIN
+    IF doubtful = '{}' THEN
+        entries := claims;
+        RETURN;
+    END IF;
     WITH claim AS MATERIALIZED (
         SELECT *, fs.pair(e, a) AS pair, fs.comparable(a, v) AS key,
-               valid_from IS NULL AND kind NOT IN ('retracted', 'withdrawn') AS is_plain FROM unnest(claims)
-    ), doubtful AS MATERIALIZED (  -- in the other pairs, exactly the call's values will hold
-        SELECT unnest(contested) AS pair UNION SELECT pair FROM claim WHERE a = ANY (many) AND e <= head
+               valid_from IS NULL AND kind NOT IN ('retracted', 'withdrawn') AS is_plain
+        FROM unnest(claims) WHERE fs.pair(e, a) IN (SELECT unnest(doubtful))
     ), held AS MATERIALIZED (
         SELECT fs.pair(e, a) AS pair, fs.comparable(a, fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref)) AS key FROM (
-            SELECT l.* FROM doubtful, LATERAL (
+            SELECT l.* FROM (SELECT DISTINCT unnest(doubtful) AS pair) u, LATERAL (
                 SELECT e, a, ctid AS live_row, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref FROM fs.live
                 WHERE e = fs.pair_entity(pair) AND a = fs.pair_attribute(pair) OFFSET 0) l
             UNION ALL
             SELECT e, a, live_row, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref FROM unnest(changes)
-            WHERE live_row IS NULL AND fs.pair(e, a) IN (TABLE doubtful) OFFSET 0
+            WHERE live_row IS NULL AND fs.pair(e, a) IN (SELECT unnest(doubtful)) OFFSET 0
         ) l WHERE NOT EXISTS (SELECT FROM unnest(changes) gone WHERE gone.live_row = l.live_row)
     ), disagreeing AS MATERIALIZED (
         SELECT pair FROM (
-            SELECT pair, key, is_plain, false AS is_held FROM claim WHERE kind IN ('stated', 'named') AND pair IN (TABLE doubtful)
+            SELECT pair, key, is_plain, false AS is_held FROM claim WHERE kind IN ('stated', 'named')
             UNION ALL SELECT pair, key, false, true FROM held
         ) both_sides GROUP BY pair, key HAVING bool_or(is_held) <> bool_or(is_plain)
     ), fitting AS MATERIALIZED (
@@ -207,10 +215,11 @@ BEGIN
         HAVING min(kind) = max(kind) AND (min(kind) IN ('blank', 'parts') OR pair NOT IN (SELECT pair FROM disagreeing))
     ), logged AS (
         SELECT DISTINCT fs.pair(e, a) AS pair FROM unnest(changes)
-        WHERE fs.pair(e, a) IN (SELECT unnest(contested) UNION ALL SELECT pair FROM claim)
+        WHERE fs.pair(e, a) IN (SELECT unnest(doubtful))
     )
     SELECT ARRAY(SELECT fs.entry(fs.pair_entity(pair), fs.pair_attribute(pair), new_tx, coalesce(kind, 'derived'))
-                 FROM fitting FULL JOIN logged USING (pair)),
+                 FROM fitting FULL JOIN logged USING (pair)
+                 UNION ALL SELECT c FROM unnest(claims) c WHERE fs.pair(e, a) NOT IN (SELECT unnest(doubtful))),
            ARRAY(SELECT ROW(e, a, tx, kind, false, v, valid_from, withdraws, NULL, NULL, n)::fs.made_claim FROM claim
                  WHERE NOT is_plain OR pair NOT IN (SELECT pair FROM fitting)),
            ARRAY(SELECT n FROM claim c WHERE kind = 'stated' AND pair IN (SELECT unnest(contested))
