@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+EARLIEST = datetime.min.replace(tzinfo=UTC)
+
 
 class Said(NamedTuple):
     kind: str  # stated, retracted, blank, or parts with the listed ones in `v`
@@ -81,9 +83,22 @@ class Model:
             for said in write.said:
                 if (write.source, said) not in withdrawn and not {write.source, said.e} & self.erased:
                     since = max(issued, said.valid_from or issued)
-                    rank = since, issued, write.source or "", said.valid_from or issued, write.tx
+                    rank = since, issued, write.source or "", said.valid_from or EARLIEST, write.tx
                     timed += [(rank, write, said)] if since <= moment else []
-        return [(write, said) for _, write, said in sorted(timed, key=lambda one: one[0])]
+        retractions = [
+            (rank, said) for rank, write, said in timed if said.kind == "retracted" and write.source
+        ]
+
+        def is_called_off(rank, said):
+            return said.valid_from and any(
+                other[1:4] == said[1:4]
+                and its[0] <= said.valid_from
+                and (*its[1:3], its[4]) > (*rank[1:3], rank[4])
+                for its, other in retractions
+            )
+
+        ordered = sorted(timed, key=lambda one: one[0])
+        return [(write, said) for rank, write, said in ordered if not is_called_off(rank, said)]
 
     def values(self, moment):
         """Each (entity, attribute, value) that holds."""
@@ -91,8 +106,11 @@ class Model:
         for write, (kind, e, a, v, _) in self.timeline(moment):
             if kind == "stated":
                 latest[e, a, a in self.many and v] = v
-                for held in backers if write.series and a not in self.many else ():
-                    backers[held] -= {write.series} if held[:2] == (e, a) else set()
+                for held in backers if a not in self.many else ():
+                    if held[:2] == (e, a) and not write.source:
+                        backers[held].clear()
+                    elif held[:2] == (e, a) and write.series:
+                        backers[held].discard(write.series)
                 backers[e, a, v].add(write.series)
             elif kind == "retracted":
                 for held in backers:

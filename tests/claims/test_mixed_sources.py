@@ -95,6 +95,7 @@ def test_the_same_bytes_at_another_date_are_a_further_reading(store, export):
         load(store, path, exported_at=date)
     assert store.head() == before
     assert statuses(store, None, "01-01T00:00Z", "01-15") == ["paid", "paid", "pending"]
+    assert "also loaded as of 2026-02-01" in load(store, path, exported_at="2026-01-10").files[0].notes[-1]
 
 
 def test_a_source_dated_in_the_future_counts_from_its_reading_until_it_is_dated(store, export):
@@ -141,6 +142,9 @@ def test_an_excised_orders_key_goes_from_its_lines_too(store, export, connect_as
     export(1, *order("held", "AB", "#5"))  # its line B is never current
     line = ["shopify/order_line", "#5/A"]
     record(store, paper(1, "2 of #5/A", 4), [says(line, "line/quantity", 2, "2 of")])
+    record(
+        store, paper(2, "3 of #5/Z", 4), [says([line[0], "#5/Z"], "line/quantity", 3, "3 of")]
+    )  # in no order
     connect_as("eraser", "excise").excise(["shopify/order_name", "#5"])
     everything = (
         "select v from factstore.ever_claimed(array(select generate_series(1, %s)::bigint)) where v ~ '^#5'"
@@ -162,7 +166,8 @@ def test_the_second_of_two_calls_about_one_mail_keeps_its_key(store):
     assert store.resolve([ORDER]) == [None]
 
 
-def test_a_mail_is_reverted_by_its_file(store, tmp_path):
+@pytest.mark.parametrize("is_gone", [False, True])
+def test_a_mail_is_reverted_by_its_file(store, tmp_path, is_gone):
     path = tmp_path / "news.eml"
     path.write_text(
         "From: a@example.com\nDate: Sun, 1 Feb 2026 09:00:00 +0000\nSubject: News\n\n#1 is held, 5.00"
@@ -170,6 +175,8 @@ def test_a_mail_is_reverted_by_its_file(store, tmp_path):
     mail(store, 1, "paid")
     for a, v in (("order/status", "held"), ("order/total", "5.00")):
         record(store, factstore_documents.open_document(path), [says(ORDER, a, v, v)])
+    if is_gone:
+        path.unlink()
     assert (len(store.revert(file=path).reverted), statuses(store, None)) == (2, ["paid"])
 
 

@@ -191,6 +191,24 @@ def test_widening_lets_outranked_values_hold(shop, factstore_admin):
     assert factstore_admin.verify(shop.name).ok
 
 
+def test_a_value_that_has_begun_outranks_its_sources_undated_one(shop):
+    says(shop, 5, status("old"), status("new", valid_from="2026-03-01"))
+    assert column(shop, STATUS) == ["new"]
+
+
+def test_a_later_source_replaces_an_upcoming_value_or_calls_it_off(shop):
+    def coming():
+        return [claim.v for claim in shop.entity(PO).upcoming], column(shop, STATUS, known_at="2100-01-01")
+
+    says(shop, 2, status("old"), status("a", valid_from="2099-01-01"))
+    says(shop, 1, retraction(PO, "po/status", "a"))
+    assert coming() == (["a"], ["a"])
+    says(shop, 3, status("b", valid_from="2099-01-01"))
+    assert coming() == (["b"], ["b"])
+    says(shop, 4, retraction(PO, "po/status", "a"), retraction(PO, "po/status", "b"))
+    assert coming() == ([], ["old"])
+
+
 def fall_due(shop):
     says(shop, 1, status("old"))
     soon = datetime.now(UTC) + timedelta(seconds=0.5)

@@ -105,7 +105,7 @@ def check_store(dsn: str, store: str) -> Iterator[Finding]:
         elif count := count_differing(connection):
             yield Finding("warning", subject, describe_differing(store, count))
         connection.execute("SET ROLE NONE")  # the owner of the tables cannot see what logins are doing
-        yield from _check_packs(connection, store)
+        yield from _check_packs(connection, store, version)
         for pid, who, seconds, is_writing in connection.execute(_OPEN_TRANSACTIONS).fetchall():
             if is_writing or seconds >= 60:
                 harm = "holds up every writer" if is_writing else "keeps Postgres from reusing space"
@@ -122,7 +122,7 @@ def check_store(dsn: str, store: str) -> Iterator[Finding]:
             yield Finding("warning", subject, message)
 
 
-def _check_packs(connection: Connection, store: str) -> Iterator[Finding]:
+def _check_packs(connection: Connection, store: str, store_format: int) -> Iterator[Finding]:
     provided, available = {check.name for check in provided_checks()}, available_packs()
     for name, pack in connection.execute(
         "SELECT name, pack FROM fs.required_check WHERE NOT retired"
@@ -133,6 +133,8 @@ def _check_packs(connection: Connection, store: str) -> Iterator[Finding]:
                 f"Install the package that provides {pack}, or run: factstore retire-check {store} {name}"
             )
             yield Finding("problem", f"store {store}", message)
+    if store_format < current_format():
+        return  # the upgrade comes first, and sees to the built-in packs
     for name, version in connection.execute("SELECT name, version FROM fs.pack").fetchall():
         if name in available and Version(newer := available[name].manifest.version) > Version(version):
             message = f"It has {name} {version}, and {newer} is here. Run: factstore install {store} {name}"

@@ -9,14 +9,11 @@ from .manifest import available_packs
 from .packs import install
 from .server import Roles
 
-_DIFFERING = """
-    SELECT count(*) FROM fs.settlement(ARRAY(SELECT pair FROM fs.due WHERE at IS NULL), fs.context_at())
-    WHERE step IN ('assert', 'retract')
-"""
-
 
 def finish_upgrade(connection: Connection, roles: Roles, version: int) -> None:
     """Call it in the transaction that migrated the store from `version`."""
+    if current_format() < CLAIMS_FORMAT:  # the tests make stores of earlier formats with those releases' SQL
+        return
     held: dict[str, str] = dict(connection.execute("SELECT name, version FROM fs.pack").fetchall())
     available = available_packs()
     outdated = [
@@ -26,8 +23,6 @@ def finish_upgrade(connection: Connection, roles: Roles, version: int) -> None:
         and name in available
         and Version(available[name].manifest.version) > Version(held[name])
     ]
-    if current_format() < CLAIMS_FORMAT:
-        return
     if outdated:
         install(connection, roles, outdated)
     if version < CLAIMS_FORMAT:
@@ -39,11 +34,12 @@ def count_differing(connection: Connection) -> int:
     """The values that were left as they are, though their claims give others."""
     if connection.execute("SELECT factstore.format()").fetchall()[0][0] < CLAIMS_FORMAT:
         return 0
-    return int(connection.execute(_DIFFERING).fetchall()[0][0])
+    return int(connection.execute("SELECT count(*) FROM factstore.unsettled()").fetchall()[0][0])
 
 
 def describe_differing(store: str, count: int) -> str:
     return (
         f"Values that differ from what their sources' claims give, as an upgrade or a revert left them: {count:,}. "
+        f"To see them, run: factstore query 'select * from factstore.unsettled()' --store {store}\n"
         f"To let the claims decide, run: factstore verify {store} --repair"
     )

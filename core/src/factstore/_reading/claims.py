@@ -23,10 +23,14 @@ def sourced_claims(
         return [], []
     sql = _STATED.format(plain_array(entities))
     counting: list[Claim] = []
-    upcoming: list[Claim] = []
+    upcoming: dict[tuple[object, ...], Claim] = {}
     for e, a, text, *rest, is_upcoming in run_query_on(
         session, sql, str(as_of), limits.LARGEST_ID, limits.LARGEST_ID
     ).rows:
         claim = Claim(e, a, DECODERS[vocabulary.attributes[a].type](text), *rest)
-        (upcoming if is_upcoming else counting).append(claim)
-    return counting, sorted(upcoming, key=lambda claim: claim.counts_from)
+        if is_upcoming:  # of those for one time, only the highest will take effect
+            slot = claim.v if vocabulary.attributes[a].cardinality == "many" else None
+            upcoming.setdefault((e, a, slot, claim.valid_from), claim)
+        else:
+            counting.append(claim)
+    return counting, sorted(upcoming.values(), key=lambda claim: claim.counts_from)

@@ -22,7 +22,7 @@ from .._values import (
     text_array_with_nulls,
 )
 from .._vocabulary.catalog import UnknownAttribute, Vocabulary
-from .sourcing import CLAIM_OPS, Remark, Sourcing
+from .sourcing import CLAIM_OPS, ClaimOp, Sourcing
 
 # The kinds of entity, as in sql/routines/40_transact.sql.
 ID, TEMPORARY, THIS_TX, LOOKUP, CREATING_LOOKUP = "itxlc"
@@ -78,7 +78,7 @@ class Call:
         self.retractions: set[int] = set()  # rows of the columns above, from 0
         self.expected: dict[int, str | None] = {}  # the same rows, for facts with a `was`
         self.valid_from: dict[int, str] = {}
-        self.remarks: list[Remark] = []  # sent as further rows
+        self.claim_ops: list[ClaimOp] = []  # sent as further rows
 
         self._add_all(facts)
         self.source_slot = sourcing and self._try(None, "In source: ", self._slot, sourcing.source)
@@ -86,11 +86,11 @@ class Call:
 
     @property
     def has_claims(self) -> bool:
-        return bool(self.sourcing or self.remarks)
+        return bool(self.sourcing or self.claim_ops)
 
     def input_indexes(self) -> list[int]:
         """For each row that is sent, its fact's place in the input."""
-        return self.indexes + [remark.place for remark in self.remarks] if self.remarks else self.indexes
+        return self.indexes + [op.input_index for op in self.claim_ops] if self.claim_ops else self.indexes
 
     def _add_all(self, facts: list[Any]) -> None:
         used, slot_of = self._used, self._slot
@@ -107,7 +107,7 @@ class Call:
                         slot = slot_of(fact["e"])
                         last_entity = fact["e"]
                     if has_series and fact.get("op") in ("blank", "all_parts"):
-                        self.remarks.append(Remark(index, slot, position, CLAIM_OPS[fact["op"]]))
+                        self.claim_ops.append(ClaimOp(index, slot, position, CLAIM_OPS[fact["op"]]))
                         continue
                     values.append(encode(fact["v"]))
                 except (KeyError, TypeError, BadValue):
@@ -154,7 +154,7 @@ class Call:
             return
         assert slot is not None and use is not None  # noqa: PT018
         if kind := CLAIM_OPS.get(fact.get("op", "")):
-            self.remarks.append(Remark(index, slot, use[0], kind, value, valid_from, withdraws))
+            self.claim_ops.append(ClaimOp(index, slot, use[0], kind, value, valid_from, withdraws))
             return
         assert value is not None
         if valid_from:
@@ -237,7 +237,7 @@ class Call:
     def _settle_entities(self) -> None:
         """An entity is created only if something is asserted through it, or a source speaks of it."""
         if not (
-            self.retractions or self.expected or self.remarks or self.problems or TEMPORARY in self.kinds
+            self.retractions or self.expected or self.claim_ops or self.problems or TEMPORARY in self.kinds
         ):
             return
         described = self._described | {
@@ -270,10 +270,10 @@ class Call:
             (row, int(was)) for row, was in self.expected.items() if was and self.attribute(row).type == "ref"
         ]
         uses = [(self.indexes[row], slot) for row, slot in uses if slot in slots]
-        for remark in self.remarks:
-            is_ref = self.attributes[remark.position - 1].type == "ref"
-            named = remark.slot, remark.withdraws, int(remark.value or 0) if is_ref else 0
-            uses += [(remark.place, slot) for slot in named if slot in slots]
+        for op in self.claim_ops:
+            is_ref = self.attributes[op.position - 1].type == "ref"
+            named = op.slot, op.withdraws, int(op.value or 0) if is_ref else 0
+            uses += [(op.input_index, slot) for slot in named if slot in slots]
         found: dict[int, list[int | None]] = {slot: [None] for slot in slots & {self.source_slot}}
         for index, slot in sorted(set(uses)):
             found.setdefault(slot, []).append(index)
@@ -310,19 +310,19 @@ class Call:
         ops = [assertion] * len(self.indexes)
         for row in self.retractions:
             ops[row] = retraction
-        remarks, values = self.remarks, text_array(self.values)
-        if remarks:
-            more = text_array_with_nulls(remark.value for remark in remarks)
+        claim_ops, values = self.claim_ops, text_array(self.values)
+        if claim_ops:
+            more = text_array_with_nulls(op.value for op in claim_ops)
             values = f"{values[:-1]},{more[1:]}" if self.values else more
         return [
             text_array([attribute.ident for attribute in self.attributes]),
             "{" + ",".join(self.kinds) + "}",
             integer_array(self.key_attributes),
             text_array(self.keys),
-            integer_array(self.subjects + [remark.slot for remark in remarks]),
-            integer_array(self.positions + [remark.position for remark in remarks]),
+            integer_array(self.subjects + [op.slot for op in claim_ops]),
+            integer_array(self.positions + [op.position for op in claim_ops]),
             values,
-            "{" + ",".join(ops + [remark.kind for remark in remarks]) + "}",
+            "{" + ",".join(ops + [op.kind for op in claim_ops]) + "}",
             integer_array([row + 1 for row in self.expected]),
             text_array_with_nulls(self.expected.values()),
             *(self._claim_parameters() if self.has_claims else ()),
@@ -332,11 +332,11 @@ class Call:
         """The arrays are left out where they would hold only NULL."""
         rows, sourcing = range(len(self.indexes)), self.sourcing or Sourcing(None, None, None)
         valid_from = withdraws = None
-        if self.valid_from or any(remark.withdraws for remark in self.remarks):
+        if self.valid_from or any(op.withdraws for op in self.claim_ops):
             valid_from = text_array_with_nulls(
-                [*map(self.valid_from.get, rows), *(r.valid_from for r in self.remarks)]
+                [*map(self.valid_from.get, rows), *(r.valid_from for r in self.claim_ops)]
             )
-            withdraws = plain_array(["NULL"] * len(rows) + [r.withdraws or "NULL" for r in self.remarks])
+            withdraws = plain_array(["NULL"] * len(rows) + [r.withdraws or "NULL" for r in self.claim_ops])
         return [self.source_slot, sourcing.issued_at, sourcing.series, valid_from, withdraws]
 
 

@@ -62,10 +62,10 @@ class Explainer:
             elif problem["n"] <= len(call.indexes):
                 yield call.indexes[problem["n"] - 1], self._about_row(problem, problem["n"] - 1)
             elif problem["n"] <= stated:
-                remark = call.remarks[problem["n"] - len(call.indexes) - 1]
+                op = call.claim_ops[problem["n"] - len(call.indexes) - 1]
                 yield (
-                    remark.place,
-                    self._fill(problem, call.attributes[remark.position - 1].ident, remark.value),
+                    op.input_index,
+                    self._fill(problem, call.attributes[op.position - 1].ident, op.value),
                 )
             elif indexes := uses.get(slot := problem["n"] - stated):
                 message = self._fill(problem, call.key_attribute(slot).ident, call.key(slot))

@@ -13,7 +13,7 @@ _CHECKED_AT_ONCE = 50_000
 _LISTED = 10
 _OBJECTIONS = {
     "same": "Name two different attributes.",
-    "has_role": "The ranking of claims rests on one of the two, so it cannot take part in a move.",
+    "has_role": "The kernel or a pack relies on {relied_on}, so it cannot take part in a move.",
     "moved": "{old} has been moved already.",
     "replaced": "{new} is replaced itself. Move to the attribute that replaces it.",
     "many_to_one": "{old} has many values and {new} takes one. Register a target with cardinality many.",
@@ -63,9 +63,9 @@ def _attempt(session: Session, origin: Attribute, target: Attribute, dry_run: bo
     if (objection := outcome.get("objection")) == "not_registrant":
         raise PermissionDenied(_DENIED)
     if objection:
-        raise MoveError(
-            f"Nothing was moved. {_OBJECTIONS[objection].format(old=origin.ident, new=target.ident)}"
-        )
+        relied_on = next((a for a in idents if a.startswith("fs/") or a in session.vocabulary().roles), None)
+        reason = _OBJECTIONS[objection].format(old=origin.ident, new=target.ident, relied_on=relied_on)
+        raise MoveError(f"Nothing was moved. {reason}")
     if blocking:
         more = [f"and {len(blocking) - _LISTED:,} more"] if blocking[_LISTED:] else []
         headline = f"Nothing was moved, since {target.ident} cannot take these values. Correct or retract them first."

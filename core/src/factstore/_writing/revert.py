@@ -116,6 +116,10 @@ def _sources(store: "Store", session: Session, file: object, source: Any) -> lis
         return [e] if e else _no_source(show(source))
     if not isinstance(file, str | os.PathLike):
         raise RevertError(f"file must be a path, not {show(file)}.")
+    if Path(file).is_dir():
+        raise RevertError(
+            f"{file} is a folder. Revert its files one by one, or the run by its actor and since."
+        )
     failed: set[str] = set()
     found = [one.item for one in collect("find_sources", failed, store=store, path=Path(file))]
     if failed:

@@ -16,12 +16,12 @@ class Sourcing:
     series: str | None
 
 
-class Remark(NamedTuple):
-    """A fact with one of CLAIM_OPS. It asserts nothing, so validators don't see it."""
+class ClaimOp(NamedTuple):
+    """A blank, a list of parts or a withdrawal. It asserts nothing, so validators don't see it."""
 
-    place: int  # its index in the input
-    slot: int
-    position: int
+    input_index: int
+    slot: int  # of its entity in the call
+    position: int  # of its attribute in the call
     kind: str
     value: str | None = None
     valid_from: str | None = None

@@ -225,6 +225,11 @@ def _notes(report: FileReport, layout: Layout, writer: Writer) -> list[str]:
             "Another export has the same date and differs, so only their hashes decide between them. "
             "Load the later one again with its own --exported-at."
         )
+    if writer.also_read_as_of:
+        notes.append(
+            f"It was also loaded as of {writer.also_read_as_of:%Y-%m-%d}, and still counts from then too. "
+            "If that date was wrong, run `factstore revert --file` on it, and load it again."
+        )
     if writer.with_foreign_parts:
         notes.append(
             f"Records that also have parts which no export wrote: {writer.with_foreign_parts:,}. "

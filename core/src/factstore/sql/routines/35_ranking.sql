@@ -119,7 +119,7 @@ BEGIN
             SELECT * FROM fs.made_claims(pairs, 0, horizon, CASE WHEN NOT every THEN context END)
             UNION ALL SELECT * FROM unnest(context.pending) WHERE fs.pair(e, a) IN (SELECT unnest(pairs))
         ) both_sources
-    ), stamp AS MATERIALIZED (
+    ), stamp AS MATERIALIZED (  -- `since`, `written` and `serial`, and `issued` below, are sortable texts
         SELECT *, fs.sortable(counts_from) AS since, fs.sortable(at) AS written, fs.sortable(tx) AS serial
         FROM fs.dated(ARRAY(SELECT DISTINCT tx FROM made), context)
     ), dated AS MATERIALIZED (
@@ -139,12 +139,19 @@ BEGIN
         SELECT *, least(written, max(since) OVER (PARTITION BY e, a, slot ORDER BY tx))
         FROM dated WHERE is_present AND stands AND (is_direct OR source IS NOT NULL)
     ), standing AS MATERIALIZED (
+        -- A rank is the time from which the claim counts, and then what breaks ties. There a direct write comes
+        -- last, since '~' sorts after '-'. A source has its date, its key (ended by a character below any other),
+        -- the claim's valid_from, which outranks having none, and its transaction.
         SELECT e, a, slot, key, v, kind, tx, source, series, counts_from, valid_from,
                CASE WHEN is_direct THEN top || '~' || serial
-                    ELSE since || '-' || issued || tiebreak || chr(1) || coalesce(fs.sortable(valid_from), issued) || serial END AS rank,
+                    ELSE since || '-' || issued || tiebreak || chr(1) || coalesce(fs.sortable(valid_from), '-') || serial END AS rank,
                home, place, n
         FROM ranked c
-        WHERE kind <> 'withdrawn' AND NOT EXISTS (
+        WHERE kind <> 'withdrawn' AND NOT EXISTS (  -- a later source has called it off before it began
+            SELECT FROM dated r WHERE r.kind = 'retracted' AND r.stands AND r.source IS NOT NULL
+              AND r.e = c.e AND r.a = c.a AND r.key = c.key AND c.kind = 'stated' AND r.counts_from <= c.valid_from
+              AND (r.issued, r.tiebreak, r.tx) > (c.issued, c.tiebreak, c.tx)
+        ) AND NOT EXISTS (
             SELECT FROM made w WHERE w.kind = 'withdrawn' AND w.stands AND w.tx > c.tx
               AND w.e = c.e AND w.a = c.a AND w.key = c.key AND w.withdraws = c.source
               AND w.valid_from IS NOT DISTINCT FROM c.valid_from)
@@ -255,7 +262,8 @@ BEGIN
         SELECT * FROM fs.lost_parts(unlisted, context) WHERE unlisted <> '{}'
     ), judged AS (
         SELECT c.*, first_value(c.key) OVER whole_slot AS top_key,
-               max(c.rank) FILTER (WHERE c.kind = 'cleared') OVER whole_slot AS cleared,
+               -- A direct write ends all below it, whether or not it happened to replace a value.
+               max(c.rank) FILTER (WHERE c.kind = 'cleared' OR (c.kind = 'stated' AND c.source IS NULL)) OVER whole_slot AS cleared,
                greatest(retracted.rank, later.rank, orphan.rank, unlisted.rank) AS ended
         FROM claim c
         LEFT JOIN (SELECT e, a, key, max(rank) AS rank FROM claim WHERE kind = 'retracted' GROUP BY e, a, key) retracted

@@ -170,7 +170,7 @@ BEGIN
 
     RETURN changed || fs.pairs_on(parts) || ARRAY(
         SELECT fs.pair(e, a) FROM unnest(claims) c
-        WHERE kind = 'withdrawn' OR valid_from IS NOT NULL OR e IN (SELECT unnest(parts))
+        WHERE kind IN ('retracted', 'withdrawn') OR valid_from IS NOT NULL OR e IN (SELECT unnest(parts))
            OR (kind = 'blank' AND e <= head AND (SELECT true FROM fs.live l WHERE l.e = c.e AND l.a = c.a LIMIT 1)));
 END $$;
 

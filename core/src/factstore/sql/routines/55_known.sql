@@ -125,3 +125,10 @@ SET DateStyle = 'ISO, YMD' SET TimeZone = 'UTC' AS $$
         UNION ALL SELECT * FROM fs.candidate WHERE a = (SELECT fs.number_of(through)) AND v_ref = given AND a >= 6000000 OFFSET 0
     ) c WHERE num_nonnulls(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref) > 0
 $$;
+
+-- The values that an upgrade or a revert left as they were, though their claims give others.
+CREATE OR REPLACE FUNCTION factstore.unsettled() RETURNS TABLE (e bigint, a text, held text, claimed text, claimed_in bigint)
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+    SELECT s.e, (SELECT ident FROM fs.attribute WHERE id = s.a), s.held, s.wanted, s.by_tx
+    FROM fs.settlement(ARRAY(SELECT pair FROM fs.due WHERE at IS NULL), fs.context_at()) s WHERE s.step IN ('assert', 'retract')
+$$;

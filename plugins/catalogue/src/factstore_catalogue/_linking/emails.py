@@ -105,7 +105,8 @@ class _Records:
                 self._matches[e] = shared.setdefault(match, match)
 
     def _may_change(self, link: Stored, holder: Holder) -> bool:
-        """A link to an account whose file is gone can't be judged. An exact one may rest on a skipped export."""
+        """Not if its account's file is gone. Nor may a guess replace an exact link, which may come from
+        an address in an older export that was not read again."""
         if holder.e is None and int(link.v) not in self._directory:
             return False
         return not self._shelf.missing and (holder.is_sure or link.confidence != EXACT)

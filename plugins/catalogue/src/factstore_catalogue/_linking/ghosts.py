@@ -15,7 +15,8 @@ _EVER_KEYED = """
     select given from unnest(%s::bigint[]) given
     where exists (select from history.facts where e = given and a = any (%s) offset 0)
 """
-# A label is a key too, but ours.
+# The entities that still have a key from a source or a person.
+# One that a link rule gave them, such as an FNSKU, doesn't count.
 _NAMED = """
     select distinct claim.e from factstore.claims(null, %s::bigint[]) claim
     where claim.kind in ('stated', 'named') and claim.a = any (%s)

@@ -105,6 +105,13 @@ class Citation:
         return export, facts + _authorities(store, recipe)
 
 
+def later_reading(store: Store, export: Export) -> datetime | None:
+    """The latest date at which the file has been loaded, if that is later than this one."""
+    sql = """select max(issued_at) from factstore.readings
+             where source = %s and issued_at > %s and tx not in (select factstore.voided())"""
+    return rows(store, sql, [export.e, export.exported_at])[0][0] if export.e and export.exported_at else None
+
+
 def _authorities(store: Store, recipe: Recipe) -> list[Fact]:
     """Names the source on each attribute that it supplies, beside other exports' sources but never over a person's."""
     home = recipe.record.key.ident.partition("/")[0]

@@ -11,7 +11,7 @@ from .._mapping import Link
 from .._records import Batch, Lookup, Recipe, Thing
 from .._report import FileReport, Problems
 from .adoption import Adoption
-from .exports import Citation, Exports, Fact
+from .exports import Citation, Exports, Fact, later_reading
 from .plan import Plan
 from .refusals import Refusals, take_out_unregistered
 from .stored import count_with_foreign_parts, fixed_values
@@ -52,6 +52,7 @@ class Writer:
         export, self._about_export = citation.describe(store, exports, recipe)
         report.exported_at = dated = export.exported_at
         self.is_tied = bool(exports.tied_with(export))
+        self.also_read_as_of = later_reading(store, export)
         self._sourcing: dict[str, Any] = {
             "source": ("document/hash", citation.hash),
             # With no date of its own, the reading follows its document's, which --exported-at can still correct.

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from factstore import Entity, Store
+from factstore.files import url_of
 
 from .._document import Document, UnreadableDocument
 from .given import checksum, page_of
@@ -16,6 +17,7 @@ from .writing import PACK, require_pack, rows
 _SHOWN = 5
 _MOST_FILES = 30
 _CONTEXT = 60
+_LOCATED = """select e, v from "document/location" where split_part(v, '#', 1) = %s"""
 _PLACE = re.compile(r"char=(\d+),(\d+);check=(\w+)").fullmatch
 
 
@@ -86,8 +88,11 @@ def documents_in(store: Store, path: Path) -> list[int]:
     """The documents of a file that the store has: a mailbox holds many, and a mail its attachments."""
     from .._reading import read
 
-    if PACK not in store.packs() or not path.is_file():
+    if PACK not in store.packs():
         return []
+    if not path.is_file():  # then they are known by their place, unless several files have had this path
+        found = rows(store, _LOCATED, [url_of(path)], None)
+        return [e for e, _ in found] if len({place for _, place in found}) == len(found) else []
     try:
         lookups = [("document/hash", document.hash) for document in read(path, on_skip=lambda *_: None)]
     except UnreadableDocument:
