@@ -190,34 +190,6 @@ BEGIN
         UNION ALL SELECT e FROM fs.span WHERE a = evidence AND v_ref = given AND a >= 6000000 OFFSET 0) found ORDER BY 1);
 END $$;
 
--- The entities that have had this identity value or a claim of it, but have no key of any kind now. The newest comes first.
-CREATE OR REPLACE FUNCTION fs.former_holders(attribute integer, type fs.value_type, key text) RETURNS SETOF bigint
-LANGUAGE sql STABLE AS $$
-    SELECT e FROM (
-        SELECT e FROM fs.ended WHERE type = 'string'
-            AND a = attribute AND v_string = fs.identity_string(key) AND a < 2000000 AND fs.is_short(v_string)
-        UNION SELECT e FROM fs.claim WHERE type = 'string'
-            AND a = attribute AND v_string = fs.identity_string(key) AND a < 2000000 AND fs.is_short(v_string)
-        UNION SELECT fs.rare_former_holders(attribute, type, key) WHERE type <> 'string'
-    ) former
-    WHERE (SELECT true FROM fs.live l WHERE l.e = former.e AND (SELECT is_identity FROM fs.attribute WHERE id = l.a) LIMIT 1) IS NULL
-    ORDER BY e DESC
-$$;
-
-CREATE OR REPLACE FUNCTION fs.rare_former_holders(attribute integer, type fs.value_type, key text) RETURNS SETOF bigint
-LANGUAGE plpgsql STABLE SET plan_cache_mode = force_custom_plan AS $$
-DECLARE
-    v record := (SELECT t FROM fs.from_text(attribute, key) t);
-BEGIN
-    RETURN QUERY SELECT e FROM (
-        SELECT e, a, v_decimal, v_boolean, v_date, v_instant, v_ref FROM fs.ended
-        UNION ALL SELECT e, a, v_decimal, v_boolean, v_date, v_instant, v_ref FROM fs.claim
-    ) held
-    WHERE a = attribute AND CASE type
-        WHEN 'decimal' THEN v_decimal = v.v_decimal WHEN 'boolean' THEN v_boolean = v.v_boolean
-        WHEN 'date' THEN v_instant IS NULL AND v_date = v.v_date WHEN 'instant' THEN v_instant = v.v_instant ELSE v_ref = v.v_ref END;
-END $$;
-
 CREATE OR REPLACE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON fs.reading
     FOR EACH STATEMENT EXECUTE FUNCTION fs.refuse_rewrite();
 CREATE OR REPLACE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON fs.confirmed

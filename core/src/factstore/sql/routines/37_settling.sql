@@ -234,3 +234,15 @@ BEGIN
     PERFORM fs.caller(), fs.lock_for_writing();
     RETURN fs.settle_due();
 END $$;
+
+-- After changes that give a source another date, or a transaction other evidence: settles what rests on those.
+CREATE OR REPLACE FUNCTION fs.follow_dates(changes fs.change[], head bigint, writer bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    dating integer[] := ARRAY[fs.with_role('issued_at'), fs.with_role('evidence')];
+    pairs  bigint[] := ARRAY(SELECT fs.pair(e, a) FROM unnest(changes) WHERE a = ANY (dating) AND e <= head);
+BEGIN
+    IF pairs <> '{}' THEN
+        PERFORM fs.settle(fs.with_dependents(pairs), writer);
+    END IF;
+END $$;

@@ -10,7 +10,7 @@
 --   entity_keys        the ID, or the lookup's value
 --   fact_*             one element per fact; a ref's value is its entity's position
 --   was_facts          the positions of facts that have a `was`, and was_values what they expect
---   sourcing           NULL for a plain call. 45_sourced.sql takes the others further.
+--   sourcing           NULL for a plain call. 43_call_claims.sql and 45_sourced.sql take the others further.
 --
 -- Plans are made once per connection, often on an empty store. Every table is therefore reached by a
 -- LATERAL index probe or a forced hash join, and no two arrays are joined, so no plan can turn quadratic.
