@@ -74,8 +74,8 @@ class Model:
         date = write.issued_at or (dates[-1] if dates else write.found_date)
         return min(date or write.read_at, write.read_at)
 
-    def timeline(self, moment):
-        """The claims that count by then, lowest first."""
+    def ranked(self):
+        """Each standing claim, with its rank and its write."""
         standing, timed = self.standing(), []
         for write in standing:
             issued = self.time_of(write)
@@ -84,7 +84,12 @@ class Model:
                 if (write.source, said) not in withdrawn and not {write.source, said.e} & self.erased:
                     since = max(issued, said.valid_from or issued)
                     rank = since, issued, write.source or "", said.valid_from or EARLIEST, write.tx
-                    timed += [(rank, write, said)] if since <= moment else []
+                    timed.append((rank, write, said))
+        return timed
+
+    def timeline(self, moment):
+        """The claims that count by then, lowest first."""
+        timed = [one for one in self.ranked() if one[0][0] <= moment]
         retractions = [
             (rank, said) for rank, write, said in timed if said.kind == "retracted" and write.source
         ]
@@ -102,33 +107,26 @@ class Model:
 
     def values(self, moment):
         """Each (entity, attribute, value) that holds."""
-        latest, backers, parts = {}, defaultdict(set), defaultdict(set)
+        latest, parts = {}, defaultdict(set)
+        backers = set()  # of (entity, attribute, value, series), for the claims that nothing has ended
         for write, (kind, e, a, v, _) in self.timeline(moment):
+            same = {one for one in backers if one[:2] == (e, a)}
+            own = {one for one in same if write.series and one[3] == write.series}
+            is_absolute = not write.source and a not in self.many
             if kind == "stated":
                 latest[e, a, a in self.many and v] = v
-                for held in backers if a not in self.many else ():
-                    if held[:2] == (e, a) and not write.source:
-                        backers[held].clear()
-                    elif held[:2] == (e, a) and write.series:
-                        backers[held].discard(write.series)
-                backers[e, a, v].add(write.series)
+                backers -= same if is_absolute else set() if a in self.many else own
+                backers.add((e, a, v, write.series))
             elif kind == "retracted":
-                for held in backers:
-                    if held[:2] == (e, a) and (held[2] == v or not (write.source or a in self.many)):
-                        backers[held].clear()
+                backers -= {one for one in same if one[2] == v or is_absolute}
             elif kind == "blank":
-                for held in backers:
-                    if held[:2] == (e, a):
-                        backers[held].discard(write.series)
-            elif kind == "parts":
-                for held in backers:
-                    if held[0] in parts[e] - set(v):
-                        backers[held] &= {None}
+                backers -= own
+            else:
+                backers -= {one for one in backers if one[3] and one[0] in parts[e] - set(v)}
                 parts[e] = set(v)
-        return {(e, a, v) for (e, a, _), v in latest.items() if backers[e, a, v]}
+        return {(e, a, v) for (e, a, _), v in latest.items()} & {one[:3] for one in backers}
 
     def mentioned(self, moment):
         """The entities that may have their key. An upcoming value's entity has it at once."""
-        ever = self.timeline(datetime.max.replace(tzinfo=UTC))
-        claims = [said for write, said in ever if self.time_of(write) <= moment]
+        claims = [said for rank, _, said in self.ranked() if rank[1] <= moment]
         return {said.e for said in claims} | {said.v for said in claims if said.a == "core/same_as"}

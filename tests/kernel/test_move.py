@@ -134,3 +134,22 @@ def test_refusals(shop, target, connect_as, plugin):
     connect_as("olga", "owner").move_attribute("po/status", plain)
     with pytest.raises(MoveError, match="moved already"):
         shop.move_attribute("po/status", plain)
+
+
+def test_a_move_that_would_change_what_holds_is_refused(shop, target):
+    for month, status, tag in ((1, "draft", "1"), (2, "sent", "01")):
+        says(shop, month, fact(PO, "po/status", status), fact(PO, "po/tag", tag))
+    with pytest.raises(MoveError, match="all would hold at once"):
+        shop.move_attribute("po/status", target(cardinality="many"))
+    with pytest.raises(MoveError, match="would be one"):
+        shop.move_attribute("po/tag", target("decimal", "zz/numbers", cardinality="many"))
+
+
+def test_the_old_name_is_refused_or_followed(shop, target, connect_as):
+    says(shop, 1, fact(PO, "po/status", "secret"))
+    shop.move_attribute("po/status", target())
+    for more in ({"op": "retract"}, {"op": "withdraw", "source": ["file/hash", "file 1"]}):
+        [(_, message)] = rejected(shop, [fact(PO, "po/status", "secret", **more)], source=["file/hash", "a"])
+        assert "zz/target" in message
+    connect_as("eraser", "excise").excise(PO, ["po/status"])
+    assert column(shop, "select v from history.facts where v = 'secret'") == []

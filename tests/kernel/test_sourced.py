@@ -133,6 +133,7 @@ def test_bad_calls(shop):
         ([status("a")], {"source": ["po/status", "a"]}, "not an identity"),
         ([status("a")], {"source": 10**9}, "no entity"),
         ([status("a")], {"source": "tmp:file"}, "nothing is asserted"),
+        ([status("a")], {"source": shop.head(), "issued_at": "2026-01-01"}, "cannot be a source"),
         ([status("a")], {"source": "tmp:tx"}, "own source"),
         ([status("a", valid_from="2099-01-01")], {}, "needs a source"),
         ([status("a", valid_from="soon")], source, "in valid_from"),
@@ -183,12 +184,74 @@ def test_a_claim_between_a_reverts_plan_and_its_write_is_respected(shop, connect
     assert column(shop, STATUS) == ["held"]
 
 
-def test_widening_lets_outranked_values_hold(shop, factstore_admin):
+def test_widening_brings_outranked_values_back_only_on_request(shop, factstore_admin):
     says(shop, 2, status("b"))
     says(shop, 1, status("a"))
     shop.transact([fact(["fs/ident", "po/status"], "fs/cardinality", "many")])
+    assert (column(shop, STATUS), factstore_admin.verify(shop.name).ok) == (["b"], True)
+    assert column(shop, "select claimed from factstore.unsettled()") == ["a"]
+    factstore_admin.verify(shop.name, repair=True)
     assert sorted(column(shop, STATUS)) == ["a", "b"]
-    assert factstore_admin.verify(shop.name).ok
+
+
+def rename(store):
+    return says(store, 2, fact(PO, "po/number", "PO-2"))
+
+
+def test_a_key_that_came_back_is_still_left_for_later_values(shop):
+    first = says(shop, 1, status("sent"))
+    shop.transact([fact(PO, "po/total", 5)])
+    shop.revert(tx=rename(shop).tx)
+    assert [one.v for one in shop.revert(tx=first.tx).left] == ["PO-1"]
+
+
+def test_a_source_read_again_after_a_rename_means_the_same_entity(shop):
+    says(shop, 1, status("sent"))
+    rename(shop)
+    assert (says(shop, 1, status("sent")).tx, column(shop, 'select v from "po/number"')) == (None, ["PO-2"])
+
+
+def test_an_entity_keeps_its_key_if_the_one_before_is_taken(shop, connect_as):
+    says(shop, 1, status("sent"))
+    rename(shop)
+    shop.transact([status("another")])
+    connect_as("eraser", "excise").excise(["file/hash", "file 2"])
+    assert sorted(column(shop, 'select v from "po/number"')) == ["PO-1", "PO-2"]
+
+
+@pytest.mark.factstore_packs("core")
+def test_a_sources_date_decides_and_only_an_owner_changes_one_that_decides_an_owners_value(store, connect_as):
+    owner = connect_as("olga", "owner")
+    owner.register_attribute([spec("po/number", unique="identity"), spec("po/status", writable_by="owner")])
+    for month in (1, 2):
+        source = ["document/hash", str(month) * 64]
+        dating = fact(source, "document/issued_at", f"2026-0{month}-01T00:00Z")
+        owner.transact([status(f"month {month}"), dating], source=source)
+    with pytest.raises(factstore.FactstoreError, match="only an owner"):
+        store.transact([dating | {"v": "2025-01-01T00:00Z"}])
+    owner.transact([dating | {"v": "2025-01-01T00:00Z"}])
+    assert column(store, STATUS) == ["month 1"]
+    owner.transact([dating | {"v": "2025-01-01T00:00Z", "op": "retract"}])
+    assert column(store, STATUS) == ["month 2"]
+
+
+@pytest.mark.factstore_packs("core")
+def test_a_lost_part_is_ranked_whatever_else_holds_its_values(store, factstore_admin):
+    store.register_attribute(
+        [spec("po/number", unique="identity"), spec("line/key", unique="identity"), spec("po/status")]
+    )
+    line, listing = ["line/key", "A"], {"e": PO, "a": "line/key", "op": "all_parts"}
+    whole = fact(line, "core/part_of", PO)
+    for month, series, facts in [
+        (1, "s", [whole, fact(line, "po/status", "packed"), listing]),
+        (2, "s", [listing]),
+        (3, None, [whole]),
+        (4, "s", [whole]),
+    ]:
+        store.transact(
+            facts, source=["document/hash", str(month) * 64], issued_at=f"2026-0{month}-01", series=series
+        )
+        assert factstore_admin.verify(store.name).faults == []
 
 
 def test_a_value_that_has_begun_outranks_its_sources_undated_one(shop):

@@ -109,7 +109,7 @@ def _erasures(
     erasures = [Erasure(one, attributes) for one in (e, *twins)]
     asked: set[tuple[int, str]] = set()
     for place, one in enumerate(erasures):  # it grows meanwhile
-        erasures[place] = one = Erasure(one.e, _with_predecessors(session, one.attributes))
+        erasures[place] = one = Erasure(one.e, _under_every_name(session, one.attributes))
         # An added key can take more along. A plugin that adds a whole entity, such as a statement, has seen to that.
         if (place <= len(twins) or one.attributes) and (one.e, str(one.attributes)) not in asked:
             asked.add((one.e, str(one.attributes)))
@@ -128,14 +128,14 @@ def _is_cited(session: Session, e: int, as_of: int) -> bool:
     return bool(stamps(session, cited_by, as_of))
 
 
-def _with_predecessors(session: Session, idents: Sequence[str] | None) -> Sequence[str] | None:
-    """Also the attributes that were moved to these, whose history has the same values."""
-    moved_to = session.cached_vocabulary().moved_to
+def _under_every_name(session: Session, idents: Sequence[str] | None) -> Sequence[str] | None:
+    """Also the attributes that were moved to these, or that these were moved to: they have the same values."""
+    moved_to = session.vocabulary().moved_to if idents else {}
     if not (idents and moved_to):
         return idents
     found = list(idents)
     for ident in found:
-        found += [old for old, new in moved_to.items() if new == ident and old not in found]
+        found += {name for move in moved_to.items() if ident in move for name in move}.difference(found)
     return found
 
 

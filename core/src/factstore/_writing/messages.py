@@ -53,7 +53,12 @@ class Explainer:
         slots = {p.get("slot") or p["n"] - stated for p in problems if "slot" in p or (p["n"] or 0) > stated}
         uses = call.facts_using(slots)
         for problem in problems:
-            if "slot" in problem:
+            if problem["code"] == "bad_source":
+                yield (
+                    None,
+                    "A transaction, an attribute or an actor cannot be a source. Name the document or export.",
+                )
+            elif "slot" in problem:
                 message = self._not_found(problem["slot"])
                 yield from ((index, message) for index in uses.get(problem["slot"], ()))
             elif problem["n"] is None:  # the retraction of a replaced value: blame the new one

@@ -17,6 +17,10 @@ _OBJECTIONS = {
     "moved": "{old} has been moved already.",
     "replaced": "{new} is replaced itself. Move to the attribute that replaces it.",
     "many_to_one": "{old} has many values and {new} takes one. Register a target with cardinality many.",
+    "one_to_many": "Sources have given an entity several values of {old} in turn, and in {new} all would hold at once. "
+    "Register a target with cardinality one.",
+    "merges": "An entity has had two values of {old} that would be one in {new}. Choose a type that keeps them apart.",
+    "unfit": "A current value does not fit {new}. Try again to see which.",
     "ref": "A ref can move only to a ref. Register a target of the same kind.",
     "identity": "{new} is an identity, and a value would name two entities or is an erased key. Correct those first.",
     "sealed": "Other actors' transactions have values of {old}, so only an owner credential may move it.",

@@ -162,8 +162,8 @@ BEGIN
         IF change.ident = 'fs/unique' THEN
             restated := restated || fs.restated_in_nfc(change.subject);
         ELSIF change.ident = 'fs/cardinality' AND EXISTS (SELECT FROM fs.reading) THEN
-            -- Values that outranked each other may now all hold.
-            PERFORM fs.postpone(fs.pairs_of(change.subject), statement_timestamp());
+            -- Values that outranked each other could now all hold, but widening must not bring them back unasked.
+            PERFORM fs.postpone(fs.pairs_of(change.subject), NULL);
         END IF;
     END LOOP;
     UPDATE fs.store SET revision = revision + 1;

@@ -1,6 +1,6 @@
 -- Finding the entity that a key once belonged to.
 
--- The entities that have had this identity value or a claim of it, but have no key of any kind now. The newest comes first.
+-- The entities that have had this identity value or a claim of it, newest first.
 CREATE OR REPLACE FUNCTION fs.former_holders(attribute integer, type fs.value_type, key text) RETURNS SETOF bigint
 LANGUAGE sql STABLE AS $$
     SELECT e FROM (
@@ -10,7 +10,6 @@ LANGUAGE sql STABLE AS $$
             AND a = attribute AND v_string = fs.identity_string(key) AND a < 2000000 AND fs.is_short(v_string)
         UNION SELECT fs.rare_former_holders(attribute, type, key) WHERE type <> 'string'
     ) former
-    WHERE (SELECT true FROM fs.live l WHERE l.e = former.e AND (SELECT is_identity FROM fs.attribute WHERE id = l.a) LIMIT 1) IS NULL
     ORDER BY e DESC
 $$;
 
@@ -28,17 +27,22 @@ BEGIN
         WHEN 'date' THEN v_instant IS NULL AND v_date = v.v_date WHEN 'instant' THEN v_instant = v.v_instant ELSE v_ref = v.v_ref END;
 END $$;
 
--- The entity to which a key comes back, or NULL. A part that one export lacks, or an order whose load was
+-- Whether a lookup that finds nothing means this former holder of its key. A part that one export lacks, or an order whose load was
 -- reverted, keeps its claims, and a second entity would split them. A plain write takes up only what a source
 -- once named. A key that was retracted directly comes back only for a source, and to an empty entity.
-CREATE OR REPLACE FUNCTION fs.takes_key_back(entity bigint, attribute integer, is_sourced boolean) RETURNS boolean
+-- An entity that has another key now is meant only by a `source` that has named it so before.
+CREATE OR REPLACE FUNCTION fs.takes_key_back(entity bigint, attribute integer, is_sourced boolean, source bigint DEFAULT NULL) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     lost_in  bigint := (SELECT max(ended) FROM fs.ended WHERE e = entity AND a = attribute);
     entered  bigint[] := ARRAY(SELECT tx FROM fs.confirmed WHERE bucket = fs.bucket_of(entity)
                                  AND members & fs.bit_of(entity) <> 0 AND attribute = ANY (a));
 BEGIN
-    IF lost_in IS NULL OR lost_in = ANY (entered) OR EXISTS (SELECT FROM fs.live WHERE e = lost_in AND a = fs.number_of('fs/reverts')) THEN
+    IF EXISTS (SELECT FROM fs.live l WHERE l.e = entity AND (SELECT is_identity FROM fs.attribute WHERE id = l.a)) THEN
+        RETURN EXISTS (SELECT FROM fs.reading r WHERE r.source = takes_key_back.source AND r.tx = ANY (entered)
+                         AND r.tx <> ALL (fs.void(9223372036854775807)))
+           AND EXISTS (SELECT FROM fs.live WHERE e = entity AND a = attribute);
+    ELSIF lost_in IS NULL OR lost_in = ANY (entered) OR EXISTS (SELECT FROM fs.live WHERE e = lost_in AND a = fs.number_of('fs/reverts')) THEN
         RETURN is_sourced OR entered <> '{}' OR EXISTS (SELECT FROM fs.claim WHERE e = entity AND a = attribute);
     END IF;
     RETURN is_sourced AND NOT EXISTS (SELECT FROM fs.live WHERE e = entity);

@@ -44,7 +44,7 @@ LANGUAGE sql IMMUTABLE AS $$ SELECT lpad(to_hex(id), 10, '0') $$;
 -- one that it had at `seen_in`, since a revert leaves the description of a source that others cite.
 CREATE OR REPLACE FUNCTION fs.issue_time(entity bigint, dating integer, seen_in bigint, horizon bigint, void bigint[])
 RETURNS TABLE (at timestamptz) LANGUAGE sql STABLE AS $$
-    SELECT (SELECT v_instant FROM fs.span
+    SELECT (SELECT CASE WHEN (ended <= horizon AND ended <> ALL (void)) IS NOT TRUE THEN v_instant END FROM fs.span
             WHERE e = entity AND a = dating AND tx <= horizon
               AND (tx <> ALL (void) OR (tx <= seen_in AND (ended IS NULL OR ended > seen_in)))
             ORDER BY tx <> ALL (void) DESC, tx DESC LIMIT 1)

@@ -55,18 +55,19 @@ BEGIN
 
     RETURN QUERY
     WITH held AS (
-        SELECT l.e, l.a, l.tx, l.ctid AS live_row, text.v, fs.comparable(l.a, text.v) AS key,
+        SELECT l.e, l.a, l.ctid AS live_row, text.v, fs.comparable(l.a, text.v) AS key,
                CASE WHEN l.a = ANY (many) THEN fs.slot_of(fs.comparable(l.a, text.v)) ELSE '' END AS slot
         FROM unnest(pairs) p,
              LATERAL (SELECT *, ctid FROM fs.live WHERE e = fs.pair_entity(p) AND a = fs.pair_attribute(p) OFFSET 0) l,
              LATERAL (SELECT fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref) AS v) text
         OFFSET 0
     ), compared AS MATERIALIZED (
-        SELECT e, a, slot, w.v AS wanted, h.v AS held, h.live_row, h.tx AS held_tx, w.tx, w.source, w.n,
+        SELECT e, a, slot, w.v AS wanted, h.v AS held, h.live_row, w.tx, w.source, w.n,
                w.key IS DISTINCT FROM h.key AS differs, w.v IS NULL AND w.is_ended_by_source IS NOT TRUE AS may_linger
         FROM fs.winners(pairs, context) w FULL JOIN held h USING (e, a, slot)
     ), losing_key AS MATERIALIZED (
-        SELECT e, min(held_tx) AS keyed_tx FROM compared WHERE differs AND may_linger AND a = ANY (keys) GROUP BY e
+        SELECT e, (SELECT min(tx) FROM fs.span WHERE e = c.e AND a = ANY (keys)) AS keyed_tx  -- of its first key ever
+        FROM compared c WHERE differs AND may_linger AND a = ANY (keys) GROUP BY e
     ), ref_attribute AS MATERIALIZED (
         SELECT ARRAY(SELECT id FROM unnest(refs) id WHERE (SELECT true FROM fs.live WHERE a = id AND a >= 6000000 LIMIT 1)) AS numbers
     ), staying AS (
@@ -102,7 +103,7 @@ BEGIN
 END $$;
 
 -- The changes that settle some pairs, and the sources of the values that they assert. A value that the call in
--- `context` claims keeps its place there. A key is `blocked`, and stays off, if another entity has it.
+-- `context` claims keeps its place there. A key is `blocked` if another entity has it, and then the old one stays.
 CREATE OR REPLACE FUNCTION fs.settling_changes(
     pairs bigint[], context fs.context, OUT changes fs.change[], OUT sources bigint[], OUT blocked bigint[]
 ) LANGUAGE plpgsql STABLE
@@ -120,7 +121,7 @@ BEGIN
             WHERE wanted IS NOT NULL AND (SELECT is_identity FROM fs.attribute WHERE id = s.a)
         ) s
         WHERE n IS NULL AND (turn > 1 OR (
-            SELECT h.e IS NOT NULL AND fs.pair(h.e, s.a) NOT IN (SELECT fs.pair(e, a) FROM step WHERE live_row IS NOT NULL)
+            SELECT h.e IS NOT NULL AND fs.pair(h.e, s.a) NOT IN (SELECT fs.pair(e, a) FROM step WHERE wanted IS NULL)
             FROM fs.holder(s.a, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref) h))
     ), free AS MATERIALIZED (
         SELECT * FROM step WHERE wanted IS NULL OR fs.pair(e, a) NOT IN (TABLE taken)
@@ -130,7 +131,7 @@ BEGIN
         UNION ALL
         SELECT ROW(NULL, e, a, live_row, old.v_string, old.v_decimal, old.v_boolean, old.v_date,
                    old.v_instant, old.v_ref)::fs.change
-        FROM step, fs.from_text(a, held) old WHERE live_row IS NOT NULL
+        FROM free, fs.from_text(a, held) old WHERE live_row IS NOT NULL
     ), ARRAY(SELECT DISTINCT source FROM free WHERE wanted IS NOT NULL AND source IS NOT NULL), ARRAY(TABLE taken)
     INTO changes, sources, blocked;
 END $$;
@@ -242,7 +243,16 @@ DECLARE
     dating integer[] := ARRAY[fs.with_role('issued_at'), fs.with_role('evidence')];
     pairs  bigint[] := ARRAY(SELECT fs.pair(e, a) FROM unnest(changes) WHERE a = ANY (dating) AND e <= head);
 BEGIN
-    IF pairs <> '{}' THEN
-        PERFORM fs.settle(fs.with_dependents(pairs), writer);
+    IF pairs = '{}' THEN
+        RETURN;
     END IF;
+    pairs := fs.with_dependents(pairs);
+    IF (fs.caller()).kind <> 'owner' AND EXISTS (
+        SELECT FROM fs.made_claims(ARRAY(SELECT p FROM unnest(pairs) p WHERE fs.pair_attribute(p) IN (
+            SELECT id FROM fs.attribute WHERE owner_only)), 0, head) WHERE NOT is_direct
+    ) THEN
+        RAISE invalid_parameter_value USING MESSAGE = 'Nothing was written. That source claims a value that only '
+            'owners may write, so only an owner credential may change its date.';
+    END IF;
+    PERFORM fs.settle(pairs, writer);
 END $$;

@@ -153,7 +153,7 @@ BEGIN
         returning_to := ARRAY(
             SELECT CASE WHEN u.e IS NULL AND u.kind = 'c' AND numbers[u.k] = ANY (once_lost) THEN (
                 SELECT f.e FROM fs.former_holders(numbers[u.k], types[u.k], u.key) f (e)
-                WHERE fs.takes_key_back(f.e, numbers[u.k], is_sourced) LIMIT 1) END
+                WHERE fs.takes_key_back(f.e, numbers[u.k], is_sourced, ids[sourcing.source_slot]) LIMIT 1) END
             FROM (SELECT unnest(ids) AS e, unnest(entity_kinds) AS kind, unnest(entity_attributes) AS k, unnest(entity_keys) AS key) u);
     END IF;
     FOREACH new_slot IN ARRAY array_positions(ids, NULL) LOOP
@@ -285,6 +285,9 @@ BEGIN
         claims := fs.call_claims(new_tx, stated, numbers, types, is_identity, ids, entity_kinds, entity_attributes, entity_keys,
                                  fact_entities, fact_attributes, fact_values, sourcing);
         problems := problems || fs.claim_problems(claims, identities, restricted, is_owner);
+        IF fs.is_of_the_kernel(ids[sourcing.source_slot]) THEN
+            problems := problems || jsonb_build_object('slot', sourcing.source_slot, 'code', 'bad_source');
+        END IF;
     END IF;
     IF problems <> '[]' THEN
         RETURN json_build_object('head', head, 'ids', ids, 'problems', problems);

@@ -52,6 +52,14 @@ LANGUAGE sql IMMUTABLE AS $$
     SELECT attribute.ident LIKE 'fs/%' OR coalesce(attribute.role IN ('evidence', 'issued_at', 'description', 'bookkeeping'), false)
 $$;
 
+-- Whether an entity is a transaction, an attribute, an actor or the record of an excision.
+CREATE OR REPLACE FUNCTION fs.is_of_the_kernel(entity bigint) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN EXISTS (SELECT FROM fs.tx WHERE id = entity)
+        OR EXISTS (SELECT FROM fs.live l WHERE l.e = entity AND (SELECT ident LIKE 'fs/%' FROM fs.attribute WHERE id = l.a));
+END $$;
+
 -- A call's facts as claims, and a naming of each entity: by its lookup, or else by its oldest key.
 -- Facts about the source itself, transactions and attributes are direct.
 CREATE OR REPLACE FUNCTION fs.call_claims(
@@ -126,7 +134,8 @@ BEGIN
                 WHEN is_direct THEN CASE WHEN kind IN ('blank', 'parts') OR valid_from IS NOT NULL THEN 'not_a_claim' END
                 WHEN kind <> 'named' AND a = ANY (restricted) THEN (
                     SELECT CASE WHEN owner_only AND NOT is_owner THEN 'owner_only'
-                                WHEN replaced_by IS NOT NULL AND kind = 'stated' THEN 'replaced' END
+                                WHEN replaced_by IS NOT NULL AND kind = 'stated' THEN 'replaced'
+                                WHEN moved_in IS NOT NULL AND (v IS NULL OR (factstore.moved(ident, v)).ident <> ident) THEN 'replaced' END
                     FROM fs.attribute WHERE id = a)
             END FROM unnest(claims)
             UNION ALL

@@ -28,13 +28,15 @@ CREATE OR REPLACE FUNCTION fs.contested_pairs(changes fs.change[], head bigint, 
 LANGUAGE plpgsql STABLE SET enable_nestloop = off SET enable_mergejoin = off AS $$
 DECLARE
     claims   fs.made_claim[] := context.pending;
-    parts    bigint[] := context.unlisted;
+    parts    bigint[] := context.unlisted || fs.unlisted_among(ARRAY(
+        SELECT DISTINCT e FROM unnest(claims) WHERE e <= head AND (context.reading).series IS NOT NULL));
     changed  bigint[];
     replaced bigint[];
     since    bigint;
 BEGIN
     SELECT array_agg(pair), array_agg(pair) FILTER (WHERE replaces) INTO changed, replaced FROM (
-        SELECT fs.pair(e, a) AS pair, bool_or(n IS NULL) AS replaces FROM unnest(changes) WHERE e <= head GROUP BY 1
+        SELECT fs.pair(e, a) AS pair, bool_or(n IS NULL) AND NOT (SELECT is_identity FROM fs.attribute WHERE id = a) AS replaces
+        FROM unnest(changes) WHERE e <= head GROUP BY e, a
     ) u WHERE pair IN (SELECT fs.pair(e, a) FROM unnest(claims));
     -- No claim counts from later than it was written. So a source that is newer than the last word on a
     -- value replaces it with no look at its history, however long that is.

@@ -77,6 +77,16 @@ LANGUAGE sql AS $$
     UPDATE fs.due SET pair = fs.pair(fs.pair_entity(pair), new_number) WHERE fs.pair_attribute(pair) = old_number;
 $$;
 
+-- Whether a move to a many-valued attribute would let values hold that sources have replaced, or make two values one.
+CREATE OR REPLACE FUNCTION fs.changes_meaning(pairs bigint[], old_attribute fs.attribute, new_attribute fs.attribute)
+RETURNS boolean LANGUAGE sql STABLE AS $$
+    SELECT EXISTS (
+        SELECT FROM fs.made_claims(pairs, 0, 9223372036854775807),
+                    fs.comparable(new_attribute.id, fs.converted(v, old_attribute.type, new_attribute)) new_key
+        WHERE new_key IS NOT NULL GROUP BY e, CASE WHEN old_attribute.many THEN new_key END
+        HAVING count(DISTINCT fs.comparable(a, v)) > 1 AND (old_attribute.many OR NOT bool_and(is_direct)))
+$$;
+
 -- Returns {"tx": ...}, or {"objection": code}, or NULL if the attribute has been written since `basis`.
 -- `unfit` lists the converted values that a check refuses. Those and the ones that don't convert only end what was before them.
 CREATE OR REPLACE FUNCTION factstore.move_attribute(old_ident text, new_ident text, unfit text[], basis bigint, dry_run boolean)
@@ -99,6 +109,8 @@ DECLARE
         WHEN new_attribute.replaced_by IS NOT NULL THEN 'replaced'
         WHEN old_attribute.many AND NOT new_attribute.many THEN 'many_to_one'
         WHEN (old_attribute.type = 'ref') <> (new_attribute.type = 'ref') THEN 'ref'
+        WHEN new_attribute.many AND fs.changes_meaning(pairs, old_attribute, new_attribute)
+            THEN CASE WHEN old_attribute.many THEN 'merges' ELSE 'one_to_many' END
         WHEN caller.kind <> 'owner' AND EXISTS (SELECT FROM unnest(pairs) p JOIN fs.tx ON id = fs.pair_entity(p) WHERE actor <> caller.actor)
             THEN 'sealed'
     END;
@@ -149,6 +161,12 @@ BEGIN
             OR fs.erased_problems(changes, ARRAY[new_attribute.id]) IS NOT NULL
         ) THEN
             objection := 'identity';
+        ELSIF NOT dry_run AND EXISTS (
+            SELECT FROM unnest(changes), fs.converted(fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref),
+                                                      old_attribute.type, new_attribute) new_text
+            WHERE a = old_attribute.id AND (new_text IS NULL OR new_text IN (SELECT unnest(unfit)))
+        ) THEN
+            objection := 'unfit';
         END IF;
         IF dry_run OR objection IS NOT NULL THEN
             RAISE SQLSTATE 'FS002';

@@ -84,12 +84,15 @@ LANGUAGE sql SET enable_seqscan = off SET jit = off AS $$
     ) rest;
 $$;
 
--- A source that is erased whole loses its claims. One that loses only its key loses the copy that breaks its ties.
-CREATE OR REPLACE FUNCTION fs.erase_readings(entity bigint, wholly boolean) RETURNS void
+-- A source that is erased whole loses its claims. One that loses its key or date loses their copies here.
+CREATE OR REPLACE FUNCTION fs.erase_readings(entity bigint, wholly boolean, of_key boolean, of_date boolean) RETURNS void
 LANGUAGE sql SET enable_seqscan = off SET jit = off AS $$
     WITH struck AS (DELETE FROM fs.reading WHERE source = entity RETURNING *),
     claims AS (DELETE FROM fs.claim WHERE wholly AND tx = ANY (ARRAY(SELECT tx FROM struck)) AND NOT is_direct AND kind <> 'withdrawn')
-    INSERT INTO fs.reading SELECT tx, source, issued_at, read_at, fs.sortable(source), series FROM struck WHERE NOT wholly;
+    INSERT INTO fs.reading
+    SELECT tx, source, CASE WHEN NOT of_date THEN issued_at END, read_at,
+           CASE WHEN of_key THEN fs.sortable(source) ELSE tiebreak END, series
+    FROM struck WHERE NOT wholly;
     DELETE FROM fs.claim WHERE wholly AND withdraws = entity;
 $$;
 
@@ -115,8 +118,9 @@ BEGIN
     WHERE digest IS NOT NULL ON CONFLICT DO NOTHING;
 
     PERFORM fs.erase_claims(entity, numbers);
-    IF idents IS NULL OR EXISTS (SELECT FROM fs.attribute WHERE id = ANY (numbers) AND is_identity) THEN
-        PERFORM fs.erase_readings(entity, idents IS NULL);
+    IF EXISTS (SELECT FROM fs.reading WHERE source = entity) THEN
+        PERFORM fs.erase_readings(entity, idents IS NULL, bool_or(is_identity), bool_or(role IS NOT DISTINCT FROM 'issued_at'))
+        FROM fs.attribute WHERE id = ANY (numbers);
     END IF;
 
     -- The log is indexed by transaction alone, and the spans say which ones to look in.
@@ -213,9 +217,7 @@ BEGIN
     LOOP
         IF (target.e BETWEEN 1 AND head) IS NOT TRUE THEN
             RAISE invalid_parameter_value USING MESSAGE = format('There is no entity %s.', target.e);
-        ELSIF EXISTS (SELECT FROM fs.tx WHERE id = target.e) OR EXISTS (
-            SELECT FROM fs.live l JOIN fs.attribute t ON t.id = l.a WHERE l.e = target.e AND t.ident LIKE 'fs/%'
-        ) THEN
+        ELSIF fs.is_of_the_kernel(target.e) THEN
             RAISE invalid_parameter_value USING MESSAGE = format(
                 'Entity %s is a transaction, an attribute, an actor or the record of an excision. These cannot be excised.', target.e);
         END IF;
