@@ -59,7 +59,8 @@ CREATE TEMP TABLE logged AS
     FROM held h JOIN claimable c USING (a)
     CROSS JOIN LATERAL (VALUES (h.tx, true), (h.ended, false)) event (tx, asserted)
     JOIN sourced t ON t.tx = event.tx
-    WHERE h.e <> t.tx AND (t.work IN ('recording', 'withdrawal') OR (h.e <> t.source AND h.e NOT IN (SELECT e FROM fs.attribute)));
+    WHERE h.e <> t.tx
+      AND (t.work IN ('recording', 'withdrawal') OR (h.e <> t.source AND h.e NOT IN (SELECT e FROM fs.attribute)));
 ANALYZE logged;
 
 -- The claims, as they are found. One that `fits` in fs.confirmed needs no `v`.
@@ -68,26 +69,32 @@ CREATE TEMP TABLE said (tx bigint, e bigint, a integer, kind fs.claim_kind, fits
 -- Statements ---------------------------------------------------------------------------------
 
 INSERT INTO fs.reading (tx, source, read_at, tiebreak)
-SELECT t.tx, t.source, least(t.at, min(t.at) FILTER (WHERE t.stands) OVER (PARTITION BY t.source)), coalesce(hash.v, fs.sortable(t.source))
-FROM sourced t LEFT JOIN (SELECT e, min(v) AS v FROM held WHERE a = (SELECT fs.number_of('document/hash')) GROUP BY e) hash ON hash.e = t.source
+SELECT t.tx, t.source, least(t.at, min(t.at) FILTER (WHERE t.stands) OVER (PARTITION BY t.source)),
+       coalesce(hash.v, fs.sortable(t.source))
+FROM sourced t
+LEFT JOIN (SELECT e, min(v) AS v FROM held WHERE a = (SELECT fs.number_of('document/hash')) GROUP BY e) hash
+    ON hash.e = t.source
 WHERE t.work = 'recording';
 
 -- Each as it was first made, whether or not it was reverted since.
 CREATE TEMP TABLE statement AS
-    SELECT made.id, made.tx, t.source, made.e, c.a, c.many, made.kind, typed.v_ref, text.v, fs.comparable(c.a, text.v) AS key
+    SELECT made.id, made.tx, t.source, made.e, c.a, c.many, made.kind, typed.v_ref, text.v,
+           fs.comparable(c.a, text.v) AS key
     FROM (
         SELECT h.e AS id, h.tx, min(h.v_ref) FILTER (WHERE f.ident = 'statement/entity') AS e,
                min(h.v_ref) FILTER (WHERE f.ident = 'statement/document') AS document,
                min(h.v) FILTER (WHERE f.ident = 'statement/attribute') AS ident,
                min(h.v) FILTER (WHERE f.ident IN ('statement/value', 'statement/ref')) AS v,
-               CASE WHEN bool_or(f.ident = 'statement/basis' AND h.v = 'named') THEN 'named' ELSE 'stated' END::fs.claim_kind AS kind
+               CASE WHEN bool_or(f.ident = 'statement/basis' AND h.v = 'named')
+                    THEN 'named' ELSE 'stated' END::fs.claim_kind AS kind
         FROM held h JOIN fs.attribute f ON f.id = h.a WHERE f.ident LIKE 'statement/%' GROUP BY h.e, h.tx
     ) made
     JOIN sourced t ON t.tx = made.tx AND t.work = 'recording' AND t.source = made.document
     JOIN claimable c USING (ident),
     -- A statement is ordinary facts, so someone may have written one that has no such value.
     fs.from_text(c.a, CASE WHEN pg_input_is_valid(made.v, CASE c.type
-        WHEN 'string' THEN 'text' WHEN 'instant' THEN 'timestamptz' WHEN 'ref' THEN 'bigint' ELSE c.type::text END) THEN made.v END) typed,
+        WHEN 'string' THEN 'text' WHEN 'instant' THEN 'timestamptz' WHEN 'ref' THEN 'bigint'
+        ELSE c.type::text END) THEN made.v END) typed,
     LATERAL (SELECT fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, typed.v_ref) AS v) text
     WHERE made.e IS NOT NULL AND text.v IS NOT NULL;
 
@@ -139,8 +146,10 @@ CREATE TEMP TABLE load AS
         SELECT t.tx, t.at, t.source, t.stands,
                (SELECT v FROM held WHERE e = t.source AND a = layout AND tx <= t.tx ORDER BY tx DESC LIMIT 1) AS series,
                least((SELECT v_instant FROM held WHERE e = t.source AND a = dating AND tx <= t.tx AND ended > t.tx),
-                     (SELECT * FROM fs.issue_time(t.source, dating, t.tx, 9223372036854775807, ARRAY(TABLE voided)))) AS dated
-        FROM sourced t, fs.number_of('catalogue/layout') layout, fs.number_of('document/issued_at') dating WHERE t.work = 'load'
+                     (SELECT * FROM fs.issue_time(t.source, dating, t.tx, 9223372036854775807,
+                                                  ARRAY(TABLE voided)))) AS dated
+        FROM sourced t, fs.number_of('catalogue/layout') layout, fs.number_of('document/issued_at') dating
+        WHERE t.work = 'load'
     ) described;
 
 -- Of two exports with one date, the later load won. '!' sorts below the hashes that break ties from now on.
@@ -148,10 +157,12 @@ INSERT INTO fs.reading (tx, source, issued_at, read_at, tiebreak, series)
 SELECT tx, source, CASE WHEN dated <= read_at THEN dated END, read_at, '!' || fs.sortable(first_tx), series
 FROM (SELECT *, least(at, min(at) FILTER (WHERE stands) OVER (PARTITION BY source, dated)) AS read_at FROM load) timed;
 
--- Each export spoke of the attribute `a` of entities that have the `key`. Where the two are the same, it listed all such parts.
+-- Each export spoke of the attribute `a` of entities that have the `key`. Where the two are the same, it listed
+-- all such parts.
 CREATE TEMP TABLE covers AS
     SELECT DISTINCT h.e AS source, key.a AS key, covered.a, covered.many
-    FROM held h JOIN claimable key ON key.ident = split_part(h.v, ' ', 1) JOIN claimable covered ON covered.ident = split_part(h.v, ' ', 2)
+    FROM held h JOIN claimable key ON key.ident = split_part(h.v, ' ', 1)
+    JOIN claimable covered ON covered.ident = split_part(h.v, ' ', 2)
     WHERE h.a = (SELECT fs.number_of('catalogue/covers'));
 
 -- The keys of each export's own records.
@@ -159,17 +170,22 @@ CREATE TEMP TABLE indexed_by AS
     SELECT DISTINCT h.e AS source, t.id AS key FROM held h JOIN fs.attribute t ON t.e = h.v_ref
     WHERE h.a = (SELECT fs.number_of('catalogue/indexed_by'));
 
-CREATE TEMP TABLE keyed AS SELECT e, a AS key, tx, ended, v, many FROM held JOIN claimable USING (a) WHERE is_identity AND EXISTS (TABLE load);
-CREATE TEMP TABLE part AS SELECT e, v_ref AS whole, tx, ended FROM held WHERE a = (SELECT fs.number_of('core/part_of')) AND EXISTS (TABLE load);
+CREATE TEMP TABLE keyed AS
+    SELECT e, a AS key, tx, ended, v, many FROM held JOIN claimable USING (a) WHERE is_identity AND EXISTS (TABLE load);
+CREATE TEMP TABLE part AS
+    SELECT e, v_ref AS whole, tx, ended FROM held
+    WHERE a = (SELECT fs.number_of('core/part_of')) AND EXISTS (TABLE load);
 ANALYZE load, covers, indexed_by, keyed, part;
 
 -- Exports: what they logged ------------------------------------------------------------------
 
 -- A new key came from a lookup, unless it was a column of an entity with another key.
 INSERT INTO said
-SELECT l.tx, l.e, l.a, CASE WHEN c.is_identity AND field.e IS NULL THEN 'named' ELSE 'stated' END::fs.claim_kind, NOT c.many, l.v, l.v_ref
+SELECT l.tx, l.e, l.a, CASE WHEN c.is_identity AND field.e IS NULL THEN 'named' ELSE 'stated' END::fs.claim_kind,
+       NOT c.many, l.v, l.v_ref
 FROM logged l JOIN claimable c USING (a) LEFT JOIN (
-    SELECT DISTINCT l.tx, l.e, l.a FROM logged l JOIN claimable USING (a) JOIN load USING (tx) JOIN covers c USING (source, a)
+    SELECT DISTINCT l.tx, l.e, l.a
+    FROM logged l JOIN claimable USING (a) JOIN load USING (tx) JOIN covers c USING (source, a)
     JOIN keyed k ON k.e = l.e AND k.key = c.key AND k.tx <= l.tx AND k.ended > l.tx
     WHERE is_identity AND c.key <> c.a
 ) field USING (tx, e, a)
@@ -213,7 +229,8 @@ END $$;
 CREATE TEMP TABLE touched AS
     SELECT s.tx, s.e, coalesce(part.whole, s.e) AS record
     FROM (SELECT DISTINCT tx, e FROM said JOIN load USING (tx) WHERE kind IN ('stated', 'blank')) s
-    LEFT JOIN part ON part.e = s.e AND part.tx <= s.tx AND part.ended > s.tx AND part.tx IN (SELECT tx FROM load UNION TABLE revert)
+    LEFT JOIN part ON part.e = s.e AND part.tx <= s.tx AND part.ended > s.tx
+                      AND part.tx IN (SELECT tx FROM load UNION TABLE revert)
     UNION SELECT tx, whole, whole FROM lost WHERE whole IS NOT NULL;
 ANALYZE seen, touched;
 
@@ -258,11 +275,14 @@ CREATE TEMP TABLE on_list AS
     SELECT list.tx, list.record, list.key, part.e, part.tx IN (TABLE revert) AS is_doubtful
     FROM list JOIN part ON part.whole = list.record AND part.tx <= list.tx AND part.ended > list.tx
     JOIN keyed k ON k.e = part.e AND k.key = list.key AND k.tx <= list.tx AND k.ended > list.tx
-    WHERE EXISTS (SELECT FROM part first JOIN load USING (tx) WHERE first.e = part.e AND first.whole = part.whole AND first.tx <= part.tx);
+    WHERE EXISTS (SELECT FROM part first JOIN load USING (tx)
+                  WHERE first.e = part.e AND first.whole = part.whole AND first.tx <= part.tx);
 ANALYZE on_list;
 
 CREATE TEMP TABLE member AS
-    SELECT tx, record, record AS e FROM listed UNION SELECT tx, record, e FROM touched UNION SELECT tx, record, e FROM on_list;
+    SELECT tx, record, record AS e FROM listed
+    UNION SELECT tx, record, e FROM touched
+    UNION SELECT tx, record, e FROM on_list;
 ANALYZE member;
 
 -- The series that wrote each value that a revert brought back.
@@ -287,15 +307,18 @@ SELECT found.tx, found.e, found.a, min(found.kind), true, min(found.v_ref) FROM 
     WHERE h.e IS NULL OR writer.series = c.series OR r.e IS NOT NULL
     UNION ALL  -- A list in doubt is left out, so that loading the file again is news and settles it.
     SELECT tx, record, key, 'parts', NULL FROM (
-        TABLE list EXCEPT (SELECT tx, record, key FROM on_list WHERE is_doubtful EXCEPT SELECT tx, whole, key FROM lost)) sure
+        TABLE list
+        EXCEPT (SELECT tx, record, key FROM on_list WHERE is_doubtful EXCEPT SELECT tx, whole, key FROM lost)) sure
 ) found
 WHERE NOT EXISTS (SELECT FROM said s WHERE s.tx = found.tx AND s.e = found.e AND s.a = found.a)
   -- A value that was erased since looks like a blank, and was none.
-  AND NOT (found.kind = 'blank' AND found.e IN (SELECT v_ref FROM fs.live WHERE a = (SELECT fs.number_of('fs/excised_entity'))))
+  AND NOT (found.kind = 'blank'
+           AND found.e IN (SELECT v_ref FROM fs.live WHERE a = (SELECT fs.number_of('fs/excised_entity'))))
 GROUP BY found.tx, found.e, found.a;
 
 INSERT INTO said
-SELECT DISTINCT tx, e, (SELECT fs.number_of('core/part_of')), 'stated'::fs.claim_kind, false, record::text, record FROM on_list l
+SELECT DISTINCT tx, e, (SELECT fs.number_of('core/part_of')), 'stated'::fs.claim_kind, false, record::text, record
+FROM on_list l
 WHERE NOT EXISTS (SELECT FROM part WHERE part.e = l.e AND part.whole = l.record AND part.tx = l.tx);
 ANALYZE said;
 
@@ -328,7 +351,8 @@ SELECT s.e, s.a, s.tx, s.kind, false, typed.* FROM said s, fs.from_text(s.a, s.v
 INSERT INTO fs.confirmed (bucket, tx, members, a, kinds)
 WITH left_behind AS (
     SELECT tx, e, a FROM logged l WHERE work = 'erased' AND EXISTS (SELECT FROM fs.live WHERE e = l.e AND a = l.a)
-      AND NOT EXISTS (SELECT FROM said s JOIN sourced t USING (tx) WHERE s.e = l.e AND s.a = l.a AND t.stands AND s.kind = 'stated')
+      AND NOT EXISTS (SELECT FROM said s JOIN sourced t USING (tx)
+                      WHERE s.e = l.e AND s.a = l.a AND t.stands AND s.kind = 'stated')
 ), entry AS (
     SELECT tx, e, a, min(kind) AS kind FROM (
         SELECT tx, e, a, kind FROM said WHERE fits
@@ -343,8 +367,11 @@ SELECT fs.bucket_of(e), tx, bit_or(fs.bit_of(e)), numbers, kinds FROM (
 
 -- The parts that some list of their whole's parts lacks.
 INSERT INTO fs.unlisted_part
-SELECT DISTINCT part.e FROM (SELECT DISTINCT e, whole FROM part) part JOIN said list ON list.kind = 'parts' AND list.e = part.whole
-WHERE NOT EXISTS (SELECT FROM said s WHERE s.tx = list.tx AND s.e = part.e AND s.v_ref = part.whole AND s.a = (SELECT fs.number_of('core/part_of')));
+SELECT DISTINCT part.e FROM (SELECT DISTINCT e, whole FROM part) part
+JOIN said list ON list.kind = 'parts' AND list.e = part.whole
+WHERE NOT EXISTS (SELECT FROM said s
+                  WHERE s.tx = list.tx AND s.e = part.e AND s.v_ref = part.whole
+                    AND s.a = (SELECT fs.number_of('core/part_of')));
 
 DISCARD TEMP;
 ANALYZE fs.reading, fs.confirmed, fs.claim;

@@ -80,7 +80,8 @@ BEGIN
         FROM (SELECT fs.pair_entity(p) AS e, fs.pair_attribute(p) AS a FROM (SELECT unnest(pairs) AS p) u) pair
         WHERE a = ANY (attributes) GROUP BY 1, 2
     ), near AS MATERIALIZED (
-        SELECT bucket, array_agg(a) AS numbers, array_agg(members) AS masks, bit_or(members) AS members FROM asked GROUP BY bucket
+        SELECT bucket, array_agg(a) AS numbers, array_agg(members) AS masks, bit_or(members) AS members
+        FROM asked GROUP BY bucket
     ), span AS MATERIALIZED (
         SELECT s.e, s.a, s.tx, s.ended, s.tableoid AS home, s.ctid AS place,
                fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref) AS v
@@ -90,20 +91,24 @@ BEGIN
         ) s WHERE masks[array_position(numbers, s.a)] & fs.bit_of(s.e) <> 0
     ), own_row AS MATERIALIZED (
         SELECT c.* FROM near, LATERAL (
-            SELECT *, tableoid, ctid FROM fs.claim WHERE e BETWEEN 64 * bucket AND 64 * bucket + 63 AND a = ANY (numbers) OFFSET 0
+            SELECT *, tableoid, ctid FROM fs.claim
+            WHERE e BETWEEN 64 * bucket AND 64 * bucket + 63 AND a = ANY (numbers) OFFSET 0
         ) c
         WHERE masks[array_position(numbers, c.a)] & fs.bit_of(c.e) <> 0
           AND (c.tx > since OR c.valid_from IS NOT NULL) AND coalesce(c.moved_in, c.tx) <= horizon
     ), packed AS MATERIALIZED (
         SELECT * FROM (
-            SELECT near.bucket, c.a, c.tx, fs.kind_of(c.initial) AS kind, c.members & masks[array_position(numbers, c.a)] AS members
+            SELECT near.bucket, c.a, c.tx, fs.kind_of(c.initial) AS kind,
+                   c.members & masks[array_position(numbers, c.a)] AS members
             FROM near, LATERAL (
                 SELECT tx, members, unnest(a) AS a, unnest(string_to_array(kinds, NULL)) AS initial FROM fs.confirmed
-                WHERE bucket = near.bucket AND tx > since AND tx <= horizon AND members & near.members <> 0 AND a && numbers OFFSET 0
+                WHERE bucket = near.bucket AND tx > since AND tx <= horizon
+                  AND members & near.members <> 0 AND a && numbers OFFSET 0
             ) c
         ) met WHERE members <> 0
     ), irregular AS (  -- bitmaps of the pairs that have had several values, and of those with a withdrawal
-        SELECT fs.bucket_of(e) AS bucket, a, bit_or(fs.bit_of(e)) AS varied, bit_or(fs.bit_of(e)) FILTER (WHERE is_withdrawn) AS withdrawn
+        SELECT fs.bucket_of(e) AS bucket, a, bit_or(fs.bit_of(e)) AS varied,
+               bit_or(fs.bit_of(e)) FILTER (WHERE is_withdrawn) AS withdrawn
         FROM (SELECT e, a, false AS is_withdrawn FROM span WHERE ended IS NOT NULL OR a = ANY (is_many)
               GROUP BY e, a HAVING count(*) > 1 OR max(ended) IS NOT NULL
               UNION ALL SELECT e, a, true FROM own_row WHERE kind = 'withdrawn') pair GROUP BY 1, 2
@@ -114,11 +119,13 @@ BEGIN
             SELECT c.bucket, c.a, c.tx, c.kind, c.members & (~coalesce(bit_or(c.members) OVER higher, 0) | coalesce(
                        CASE WHEN d.series IS NULL OR c.a = ANY (is_many) THEN x.varied ELSE x.withdrawn END, 0))
             FROM packed c
-            JOIN fs.dated(ARRAY(SELECT DISTINCT tx FROM packed WHERE tx <> ALL (void)), deciding) d ON d.tx = c.tx AND d.source IS NOT NULL
+            JOIN fs.dated(ARRAY(SELECT DISTINCT tx FROM packed WHERE tx <> ALL (void)), deciding) d
+                ON d.tx = c.tx AND d.source IS NOT NULL
             LEFT JOIN irregular x ON x.bucket = c.bucket AND x.a = c.a
             WHERE void IS NOT NULL
             WINDOW higher AS (PARTITION BY c.bucket, c.a, c.kind, d.series, d.counts_from <= known_at
-                              ORDER BY d.counts_from DESC, d.tiebreak DESC, c.tx DESC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
+                              ORDER BY d.counts_from DESC, d.tiebreak DESC, c.tx DESC
+                              ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
         ) kept, fs.members_of(bucket, members) m WHERE members <> 0 AND kind <> 'derived'
     )
     -- What was logged directly.
@@ -127,7 +134,9 @@ BEGIN
         SELECT e, a, tx, 'stated'::fs.claim_kind AS kind, v, home, place FROM span WHERE tx > since
         UNION ALL SELECT e, a, ended, 'cleared', v, NULL, NULL FROM span WHERE ended <= horizon
     ) s
-    WHERE NOT EXISTS (SELECT FROM packed c WHERE c.bucket = fs.bucket_of(s.e) AND c.a = s.a AND c.tx = s.tx AND c.members & fs.bit_of(s.e) <> 0)
+    WHERE NOT EXISTS (SELECT FROM packed c
+                      WHERE c.bucket = fs.bucket_of(s.e) AND c.a = s.a AND c.tx = s.tx
+                        AND c.members & fs.bit_of(s.e) <> 0)
     UNION ALL  -- Confirmations of values that still hold.
     SELECT c.e, c.a, c.tx, c.kind, false, s.v, NULL, NULL, s.home, s.place, NULL
     FROM entry c JOIN span s ON s.e = c.e AND s.a = c.a AND s.ended IS NULL AND s.tx <= c.tx
@@ -153,7 +162,8 @@ END $$;
 
 -- The pairs in which some entities have, or had, a value or a claim of one.
 CREATE OR REPLACE FUNCTION fs.pairs_on(entities bigint[]) RETURNS bigint[]
-LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$
+LANGUAGE plpgsql STABLE
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$
 BEGIN
     RETURN ARRAY(SELECT DISTINCT fs.pair(given, used.a) FROM unnest(entities) given, LATERAL (
         SELECT a FROM fs.span WHERE e = given UNION ALL SELECT a FROM fs.claim WHERE e = given OFFSET 0) used);
@@ -161,7 +171,8 @@ END $$;
 
 -- The same for every entity, and one attribute.
 CREATE OR REPLACE FUNCTION fs.pairs_of(attribute integer) RETURNS bigint[]
-LANGUAGE plpgsql STABLE SET plan_cache_mode = force_custom_plan SET enable_seqscan = on SET enable_bitmapscan = on SET jit = off AS $$
+LANGUAGE plpgsql STABLE
+SET plan_cache_mode = force_custom_plan SET enable_seqscan = on SET enable_bitmapscan = on SET jit = off AS $$
 BEGIN
     RETURN ARRAY(SELECT fs.pair(e, attribute) FROM (
         SELECT e FROM fs.span WHERE a = attribute AND fs.is_indexed(a, v_string)
@@ -171,7 +182,8 @@ END $$;
 -- The pairs about which some transactions logged or claimed anything, apart from their own provenance.
 CREATE OR REPLACE FUNCTION fs.pairs_in(transactions bigint[]) RETURNS bigint[]
 LANGUAGE plpgsql STABLE
-SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off SET work_mem = '256MB' AS $$
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off
+SET jit = off SET work_mem = '256MB' AS $$
 BEGIN
     RETURN ARRAY(SELECT DISTINCT fs.pair(used.e, used.a) FROM unnest(transactions) given, LATERAL (
         SELECT e, a FROM fs.log_entry WHERE tx = given AND e <> given
@@ -181,7 +193,8 @@ END $$;
 
 -- The transactions that have one of these entities as their source, or cite it.
 CREATE OR REPLACE FUNCTION fs.resting_on(sources bigint[]) RETURNS bigint[]
-LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$
+LANGUAGE plpgsql STABLE
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$
 DECLARE
     evidence integer := fs.with_role('evidence');
 BEGIN

@@ -24,15 +24,17 @@ BEGIN
     ) held
     WHERE a = attribute AND CASE type
         WHEN 'decimal' THEN v_decimal = v.v_decimal WHEN 'boolean' THEN v_boolean = v.v_boolean
-        WHEN 'date' THEN v_instant IS NULL AND v_date = v.v_date WHEN 'instant' THEN v_instant = v.v_instant ELSE v_ref = v.v_ref END;
+        WHEN 'date' THEN v_instant IS NULL AND v_date = v.v_date
+        WHEN 'instant' THEN v_instant = v.v_instant ELSE v_ref = v.v_ref END;
 END $$;
 
--- Whether a lookup that finds nothing means this former holder of its key. A part that one export lacks, or an order whose load was
--- reverted, keeps its claims, and a second entity would split them. A plain write takes up only what a source
--- once named. A key that was retracted directly comes back only for a source, and to an empty entity.
--- An entity that has another key now is meant only by a `source` that has named it so before.
-CREATE OR REPLACE FUNCTION fs.takes_key_back(entity bigint, attribute integer, is_sourced boolean, source bigint DEFAULT NULL) RETURNS boolean
-LANGUAGE plpgsql STABLE AS $$
+-- Whether a lookup that finds nothing means this former holder of its key. A part that one export lacks, or an
+-- order whose load was reverted, keeps its claims, and a second entity would split them. A plain write takes up
+-- only what a source once named. A key that was retracted directly comes back only for a source, and to an
+-- empty entity. An entity that has another key now is meant only by a `source` that has named it so before.
+CREATE OR REPLACE FUNCTION fs.takes_key_back(entity bigint, attribute integer, is_sourced boolean,
+                                             source bigint DEFAULT NULL)
+RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 DECLARE
     lost_in  bigint := (SELECT max(ended) FROM fs.ended WHERE e = entity AND a = attribute);
     entered  bigint[] := ARRAY(SELECT tx FROM fs.confirmed WHERE bucket = fs.bucket_of(entity)
@@ -42,7 +44,8 @@ BEGIN
         RETURN EXISTS (SELECT FROM fs.reading r WHERE r.source = takes_key_back.source AND r.tx = ANY (entered)
                          AND r.tx <> ALL (fs.void(9223372036854775807)))
            AND EXISTS (SELECT FROM fs.live WHERE e = entity AND a = attribute);
-    ELSIF lost_in IS NULL OR lost_in = ANY (entered) OR EXISTS (SELECT FROM fs.live WHERE e = lost_in AND a = fs.number_of('fs/reverts')) THEN
+    ELSIF lost_in IS NULL OR lost_in = ANY (entered)
+       OR EXISTS (SELECT FROM fs.live WHERE e = lost_in AND a = fs.number_of('fs/reverts')) THEN
         RETURN is_sourced OR entered <> '{}' OR EXISTS (SELECT FROM fs.claim WHERE e = entity AND a = attribute);
     END IF;
     RETURN is_sourced AND NOT EXISTS (SELECT FROM fs.live WHERE e = entity);

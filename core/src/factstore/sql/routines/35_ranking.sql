@@ -69,16 +69,19 @@ BEGIN
     RETURN QUERY
     SELECT given, t.at, r.source, r.series, r.tiebreak, CASE
         WHEN r.source IS NOT NULL THEN least(r.read_at, coalesce(r.issued_at, CASE
-            WHEN r.source = redated THEN new_date ELSE (SELECT * FROM fs.issue_time(r.source, dating, given, horizon, void)) END))
+            WHEN r.source = redated THEN new_date
+            ELSE (SELECT * FROM fs.issue_time(r.source, dating, given, horizon, void)) END))
         ELSE least(t.at, (
             SELECT max(CASE WHEN cited.v_ref = redated THEN new_date
-                            ELSE coalesce((SELECT * FROM fs.issue_time(cited.v_ref, dating, given, horizon, void)), t.at) END)
+                            ELSE coalesce((SELECT * FROM fs.issue_time(cited.v_ref, dating, given, horizon, void)),
+                                          t.at) END)
             FROM fs.span cited WHERE cited.e = given AND cited.a = evidence AND cited.tx <= horizon
               AND (cited.tx = given OR cited.tx <> ALL (void))))
         END
     FROM unnest(transactions) given
     CROSS JOIN LATERAL (SELECT coalesce((SELECT at FROM fs.tx WHERE id = given), coming.read_at) AS at OFFSET 0) t
-    LEFT JOIN LATERAL (SELECT * FROM fs.reading WHERE tx = given UNION ALL SELECT (coming).* WHERE coming.tx = given OFFSET 0) r ON true;
+    LEFT JOIN LATERAL (SELECT * FROM fs.reading WHERE tx = given
+                       UNION ALL SELECT (coming).* WHERE coming.tx = given OFFSET 0) r ON true;
 END $$;
 
 CREATE OR REPLACE FUNCTION fs.slot_of(key text) RETURNS text
@@ -86,8 +89,8 @@ LANGUAGE sql IMMUTABLE AS $$ SELECT coalesce('=' || key, '') $$;
 
 -- The claims that stand, upcoming ones included: those that are not reverted or withdrawn, and whose source
 -- is not erased. The later `rank` is the higher. `slot` is what a claim competes for: '' in a one-valued
--- attribute, and else fs.slot_of its value, since each of many is decided by itself. Unless it is asked for `every` claim, it
--- may leave out some that cannot affect a winner.
+-- attribute, and else fs.slot_of its value, since each of many is decided by itself. Unless it is asked for
+-- `every` claim, it may leave out some that cannot affect a winner.
 CREATE OR REPLACE FUNCTION fs.standing_claims(pairs bigint[], context fs.context, every boolean DEFAULT false)
 RETURNS TABLE (
     e bigint, a integer, slot text, key text, v text, kind fs.claim_kind, tx bigint, source bigint, series text,
@@ -144,7 +147,8 @@ BEGIN
         -- the claim's valid_from, which outranks having none, and its transaction.
         SELECT e, a, slot, key, v, kind, tx, source, series, counts_from, valid_from,
                CASE WHEN is_direct THEN top || '~' || serial
-                    ELSE since || '-' || issued || tiebreak || chr(1) || coalesce(fs.sortable(valid_from), '-') || serial END AS rank,
+                    ELSE since || '-' || issued || tiebreak || chr(1)
+                         || coalesce(fs.sortable(valid_from), '-') || serial END AS rank,
                home, place, n
         FROM ranked c
         WHERE kind <> 'withdrawn' AND NOT EXISTS (  -- a later source has called it off before it began
@@ -158,30 +162,36 @@ BEGIN
     )
     SELECT * FROM standing
     UNION ALL  -- What lingers with no claim is still known, or the values that it was left for would have no key.
-    SELECT p.e, p.a, CASE WHEN p.a = ANY (many) THEN fs.slot_of(fs.comparable(p.a, held.v)) ELSE '' END, fs.comparable(p.a, held.v), held.v,
+    SELECT p.e, p.a, CASE WHEN p.a = ANY (many) THEN fs.slot_of(fs.comparable(p.a, held.v)) ELSE '' END,
+           fs.comparable(p.a, held.v), held.v,
            'named', held.tx, NULL, NULL, known.at, NULL, fs.sortable(known.at), held.home, held.place, NULL
     FROM (
-        SELECT * FROM (SELECT DISTINCT fs.pair_entity(p) AS e, fs.pair_attribute(p) AS a FROM unnest(pairs) p WHERE NOT is_present) p
+        SELECT * FROM (SELECT DISTINCT fs.pair_entity(p) AS e, fs.pair_attribute(p) AS a
+                       FROM unnest(pairs) p WHERE NOT is_present) p
         WHERE a = ANY (lingering)
           AND NOT EXISTS (SELECT FROM standing c WHERE c.e = p.e AND c.a = p.a AND c.kind IN ('stated', 'named')) OFFSET 0
     ) p, LATERAL (
-        SELECT tx, fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref) AS v, tableoid AS home, ctid AS place
+        SELECT tx, fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref) AS v,
+               tableoid AS home, ctid AS place
         FROM fs.span WHERE e = p.e AND a = p.a AND tx <= horizon AND (ended IS NULL OR ended > horizon) OFFSET 0
     ) held, LATERAL (
         SELECT least(CASE WHEN held.tx = ANY (void) AND d.source IS NOT NULL THEN d.at ELSE d.counts_from END,
-                     CASE WHEN p.a = ANY (describing) THEN (SELECT * FROM fs.issue_time(p.e, dating, held.tx, horizon, void)) END) AS at
+                     CASE WHEN p.a = ANY (describing)
+                          THEN (SELECT * FROM fs.issue_time(p.e, dating, held.tx, horizon, void)) END) AS at
         FROM fs.dated(ARRAY[held.tx], context) d
     ) known;
 END $$;
 
 -- Whether a claim counts yet.
-CREATE OR REPLACE FUNCTION fs.counts(counts_from timestamptz, valid_from timestamptz, known_at timestamptz, now timestamptz) RETURNS boolean
-LANGUAGE sql IMMUTABLE AS $$
+CREATE OR REPLACE FUNCTION fs.counts(counts_from timestamptz, valid_from timestamptz,
+                                     known_at timestamptz, now timestamptz)
+RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
     SELECT CASE WHEN known_at IS NULL THEN valid_from IS NULL OR valid_from <= now ELSE counts_from <= known_at END
 $$;
 
 CREATE OR REPLACE FUNCTION fs.unlisted_among(entities bigint[]) RETURNS bigint[]
-LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$
+LANGUAGE plpgsql STABLE
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$
 BEGIN
     RETURN ARRAY(SELECT e FROM fs.unlisted_part WHERE e = ANY (entities));
 END $$;
@@ -202,7 +212,9 @@ BEGIN
     SELECT array_agg(e), array_agg(whole), array_agg(rank) INTO parts, wholes, ranks FROM (
         SELECT e, v::bigint AS whole, max(rank) AS rank
         FROM fs.standing_claims(ARRAY(SELECT fs.pair(unnest(entities), part_of)), context)
-        WHERE kind = 'stated' AND series IS NOT NULL AND fs.counts(counts_from, valid_from, context.known_at, context.now) GROUP BY e, v
+        WHERE kind = 'stated' AND series IS NOT NULL
+          AND fs.counts(counts_from, valid_from, context.known_at, context.now)
+        GROUP BY e, v
     ) listed;
     IF parts IS NULL THEN
         RETURN;
@@ -219,16 +231,20 @@ BEGIN
     ), list AS (
         SELECT e, a, max(rank) AS rank FROM fs.standing_claims(ARRAY(
             SELECT fs.pair(whole, a) FROM listed JOIN keyed ON keyed.bucket = fs.bucket_of(whole)
-            UNION ALL SELECT fs.pair(whole, c.a) FROM listed, LATERAL (SELECT a FROM fs.claim WHERE e = whole AND kind = 'parts' OFFSET 0) c
-            UNION ALL SELECT fs.pair(e, a) FROM unnest(context.pending) WHERE kind = 'parts' AND e IN (SELECT whole FROM listed)
+            UNION ALL SELECT fs.pair(whole, c.a)
+                      FROM listed, LATERAL (SELECT a FROM fs.claim WHERE e = whole AND kind = 'parts' OFFSET 0) c
+            UNION ALL SELECT fs.pair(e, a) FROM unnest(context.pending)
+                      WHERE kind = 'parts' AND e IN (SELECT whole FROM listed)
         ), context)
         WHERE kind = 'parts' AND fs.counts(counts_from, valid_from, context.known_at, context.now) GROUP BY e, a
     ), suspect AS MATERIALIZED (
-        SELECT listed.part, listed.whole, list.a, list.rank FROM listed JOIN list ON list.e = listed.whole AND list.rank > listed.rank
+        SELECT listed.part, listed.whole, list.a, list.rank
+        FROM listed JOIN list ON list.e = listed.whole AND list.rank > listed.rank
     ), has_key AS (
         SELECT fs.pair_entity(p) AS part, array_agg(t.id) AS keys FROM unnest(
             fs.pairs_on(ARRAY(SELECT part FROM suspect))
-            || ARRAY(SELECT fs.pair(e, a) FROM unnest(context.pending) WHERE kind <> 'parts' AND e IN (SELECT part FROM suspect))
+            || ARRAY(SELECT fs.pair(e, a) FROM unnest(context.pending)
+                     WHERE kind <> 'parts' AND e IN (SELECT part FROM suspect))
         ) p, LATERAL (SELECT id FROM fs.attribute WHERE id = fs.pair_attribute(p) AND is_identity OFFSET 0) t GROUP BY 1
     ), lost AS (
         -- A part whose key was erased is taken to be of the list's kind.
@@ -247,7 +263,8 @@ RETURNS TABLE (
     e bigint, a integer, slot text, key text, v text, tx bigint, source bigint, home oid, place tid, n integer,
     is_ended_by_source boolean
 ) LANGUAGE plpgsql STABLE
-SET plan_cache_mode = force_generic_plan SET enable_nestloop = off SET enable_mergejoin = off SET jit = off SET work_mem = '256MB' AS $$
+SET plan_cache_mode = force_generic_plan SET enable_nestloop = off SET enable_mergejoin = off
+SET jit = off SET work_mem = '256MB' AS $$
 #variable_conflict use_column
 DECLARE
     known_at timestamptz := context.known_at;
@@ -257,19 +274,22 @@ DECLARE
 BEGIN
     RETURN QUERY
     WITH claim AS MATERIALIZED (
-        SELECT * FROM fs.standing_claims(pairs, context) WHERE kind <> 'parts' AND fs.counts(counts_from, valid_from, known_at, now)
+        SELECT * FROM fs.standing_claims(pairs, context)
+        WHERE kind <> 'parts' AND fs.counts(counts_from, valid_from, known_at, now)
     ), lost AS MATERIALIZED (
         SELECT * FROM fs.lost_parts(unlisted, context) WHERE unlisted <> '{}'
     ), judged AS (
         SELECT c.*, first_value(c.key) OVER whole_slot AS top_key,
                -- A direct write ends all below it, whether or not it happened to replace a value.
-               max(c.rank) FILTER (WHERE c.kind = 'cleared' OR (c.kind = 'stated' AND c.source IS NULL)) OVER whole_slot AS cleared,
+               max(c.rank) FILTER (WHERE c.kind = 'cleared' OR (c.kind = 'stated' AND c.source IS NULL))
+                   OVER whole_slot AS cleared,
                greatest(retracted.rank, later.rank, orphan.rank, unlisted.rank) AS ended
         FROM claim c
         LEFT JOIN (SELECT e, a, key, max(rank) AS rank FROM claim WHERE kind = 'retracted' GROUP BY e, a, key) retracted
             ON retracted.e = c.e AND retracted.a = c.a AND retracted.key = c.key
         LEFT JOIN (SELECT e, a, series, max(rank) AS rank FROM claim  -- a series' later word replaces its earlier ones
-                   WHERE series IS NOT NULL AND (kind = 'blank' OR (kind = 'stated' AND slot = '')) GROUP BY e, a, series) later
+                   WHERE series IS NOT NULL AND (kind = 'blank' OR (kind = 'stated' AND slot = ''))
+                   GROUP BY e, a, series) later
             ON later.e = c.e AND later.a = c.a AND later.series = c.series
         LEFT JOIN (SELECT part, max(rank) AS rank FROM lost WHERE is_orphan GROUP BY part) orphan
             ON orphan.part = c.e AND c.series IS NOT NULL
@@ -280,7 +300,8 @@ BEGIN
     SELECT DISTINCT ON (e, a, slot) e, a, slot, CASE WHEN holds THEN key END, CASE WHEN holds THEN v END, tx, source,
            CASE WHEN holds THEN home END, CASE WHEN holds THEN place END, n, NOT holds AND source IS NOT NULL
     FROM (
-        SELECT *, (kind = 'named' OR (kind = 'stated' AND key = top_key)) AND (greatest(cleared, ended) > rank) IS NOT TRUE AS holds
+        SELECT *, (kind = 'named' OR (kind = 'stated' AND key = top_key))
+                  AND (greatest(cleared, ended) > rank) IS NOT TRUE AS holds
         FROM judged
     ) decided
     ORDER BY e, a, slot, holds DESC, holds AND kind = 'stated' DESC, rank DESC;

@@ -5,7 +5,8 @@
 -- were claimed on the strength of a date or a citation.
 CREATE OR REPLACE FUNCTION fs.with_dependents(pairs bigint[]) RETURNS bigint[]
 LANGUAGE plpgsql STABLE
-SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off SET work_mem = '256MB' AS $$
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off
+SET jit = off SET work_mem = '256MB' AS $$
 DECLARE
     evidence integer := fs.with_role('evidence');
     dating   integer := fs.with_role('issued_at');
@@ -16,14 +17,17 @@ BEGIN
         RETURN pairs;
     END IF;
     pairs := pairs || fs.pairs_in(ARRAY(
-        SELECT resting FROM unnest(fs.resting_on(ARRAY(SELECT fs.pair_entity(p) FROM unnest(pairs) p WHERE fs.pair_attribute(p) = dating))) resting
+        SELECT resting
+        FROM unnest(fs.resting_on(ARRAY(SELECT fs.pair_entity(p) FROM unnest(pairs) p
+                                        WHERE fs.pair_attribute(p) = dating))) resting
         WHERE (SELECT issued_at FROM fs.reading WHERE tx = resting) IS NULL
         UNION SELECT fs.pair_entity(p) FROM unnest(pairs) p WHERE fs.pair_attribute(p) = evidence));
     -- A list of parts is a claim about the whole, under the parts' key.
     RETURN pairs || fs.pairs_on(fs.unlisted_among(ARRAY(
         SELECT fs.pair_entity(p) FROM unnest(pairs) p WHERE fs.pair_attribute(p) = part_of
         UNION
-        SELECT part.e FROM (SELECT DISTINCT fs.pair_entity(p) AS e FROM unnest(pairs) p WHERE fs.pair_attribute(p) = ANY (keys)) whole,
+        SELECT part.e FROM (SELECT DISTINCT fs.pair_entity(p) AS e FROM unnest(pairs) p
+                            WHERE fs.pair_attribute(p) = ANY (keys)) whole,
         LATERAL (SELECT e FROM fs.span WHERE a = part_of AND v_ref = whole.e AND a >= 6000000
                  UNION ALL SELECT e FROM fs.claim WHERE a = part_of AND v_ref = whole.e AND a >= 6000000 OFFSET 0) part)));
 END $$;
@@ -69,7 +73,8 @@ BEGIN
         SELECT e, (SELECT min(tx) FROM fs.span WHERE e = c.e AND a = ANY (keys)) AS keyed_tx  -- of its first key ever
         FROM compared c WHERE differs AND may_linger AND a = ANY (keys) GROUP BY e
     ), ref_attribute AS MATERIALIZED (
-        SELECT ARRAY(SELECT id FROM unnest(refs) id WHERE (SELECT true FROM fs.live WHERE a = id AND a >= 6000000 LIMIT 1)) AS numbers
+        SELECT ARRAY(SELECT id FROM unnest(refs) id
+                     WHERE (SELECT true FROM fs.live WHERE a = id AND a >= 6000000 LIMIT 1)) AS numbers
     ), staying AS (
         SELECT use.keyed AS e, use.tx, use.e = use.tx AS is_citation, use.e = use.keyed AND use.a = ANY (keys) AS is_key,
                use.tx >= use.keyed_tx AS is_later
@@ -78,26 +83,31 @@ BEGIN
                 SELECT e, a, tx, ctid FROM fs.live WHERE e = k.e
                 UNION ALL
                 SELECT l.* FROM unnest((SELECT numbers FROM ref_attribute)) number,
-                     LATERAL (SELECT e, a, tx, ctid FROM fs.live WHERE a = number AND v_ref = k.e AND a >= 6000000 OFFSET 0) l
+                     LATERAL (SELECT e, a, tx, ctid FROM fs.live
+                              WHERE a = number AND v_ref = k.e AND a >= 6000000 OFFSET 0) l
                 OFFSET 0
             ) found OFFSET 0
         ) use
         WHERE NOT (use.e = use.tx AND use.tx IN (SELECT unnest(void)))
           AND NOT EXISTS (SELECT FROM compared c WHERE c.differs AND c.live_row = use.ctid)
         UNION ALL  -- a value that comes back is a use too
-        SELECT k.e, c.tx, false, c.a = ANY (keys), true FROM losing_key k JOIN compared c ON c.e = k.e WHERE c.differs AND c.wanted IS NOT NULL
+        SELECT k.e, c.tx, false, c.a = ANY (keys), true
+        FROM losing_key k JOIN compared c ON c.e = k.e WHERE c.differs AND c.wanted IS NOT NULL
         UNION ALL
         SELECT k.e, c.tx, false, false, true
         FROM losing_key k JOIN compared c ON c.wanted = k.e::text WHERE c.differs AND c.a = ANY (refs)
         UNION ALL  -- and so is being a source, in a store that has no attribute for evidence
-        SELECT k.e, r.tx, true, false, true FROM losing_key k, LATERAL (SELECT tx FROM fs.reading WHERE source = k.e OFFSET 0) r
+        SELECT k.e, r.tx, true, false, true
+        FROM losing_key k, LATERAL (SELECT tx FROM fs.reading WHERE source = k.e OFFSET 0) r
         WHERE r.tx NOT IN (SELECT unnest(void))
     ), in_use AS (
         SELECT e, max(tx) AS tx, bool_or(is_citation) AS is_cited FROM staying GROUP BY e
         HAVING bool_or(is_later) AND NOT bool_or(is_key)
     )
     SELECT c.e, c.a, c.slot, c.wanted, c.held, c.live_row,
-           CASE WHEN NOT c.differs THEN NULL WHEN c.wanted IS NOT NULL THEN 'assert' WHEN u.e IS NULL THEN 'retract' ELSE 'in_use' END,
+           CASE WHEN NOT c.differs THEN NULL
+                WHEN c.wanted IS NOT NULL THEN 'assert'
+                WHEN u.e IS NULL THEN 'retract' ELSE 'in_use' END,
            coalesce(u.tx, c.tx), c.source, c.n
     FROM compared c LEFT JOIN in_use u ON u.e = c.e AND c.differs AND c.may_linger AND (c.a = ANY (keys) OR u.is_cited);
 END $$;
@@ -107,14 +117,16 @@ END $$;
 CREATE OR REPLACE FUNCTION fs.settling_changes(
     pairs bigint[], context fs.context, OUT changes fs.change[], OUT sources bigint[], OUT blocked bigint[]
 ) LANGUAGE plpgsql STABLE
-SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off SET work_mem = '256MB' AS $$
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off
+SET jit = off SET work_mem = '256MB' AS $$
 DECLARE
     direct integer[] := ARRAY(SELECT id FROM fs.attribute t WHERE role IS NOT NULL AND fs.is_always_direct(t));
 BEGIN
     -- Only a revert changes those.
     pairs := ARRAY(SELECT p FROM unnest(pairs) p WHERE fs.pair_attribute(p) <> ALL (direct));
     WITH step AS MATERIALIZED (
-        SELECT s.*, v.* FROM fs.settlement(pairs, context) s, fs.from_text(s.a, s.wanted) v WHERE s.step IN ('assert', 'retract')
+        SELECT s.*, v.* FROM fs.settlement(pairs, context) s, fs.from_text(s.a, s.wanted) v
+        WHERE s.step IN ('assert', 'retract')
     ), taken AS MATERIALIZED (
         SELECT fs.pair(e, a) AS pair FROM (
             SELECT s.*, row_number() OVER (PARTITION BY a, fs.comparable(a, wanted) ORDER BY n, e DESC) AS turn FROM step s
@@ -127,7 +139,8 @@ BEGIN
         SELECT * FROM step WHERE wanted IS NULL OR fs.pair(e, a) NOT IN (TABLE taken)
     )
     SELECT ARRAY(
-        SELECT ROW(n, e, a, NULL, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref)::fs.change FROM free WHERE wanted IS NOT NULL
+        SELECT ROW(n, e, a, NULL, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref)::fs.change
+        FROM free WHERE wanted IS NOT NULL
         UNION ALL
         SELECT ROW(NULL, e, a, live_row, old.v_string, old.v_decimal, old.v_boolean, old.v_date,
                    old.v_instant, old.v_ref)::fs.change
@@ -143,7 +156,8 @@ BEGIN
     INSERT INTO fs.confirmed (bucket, tx, members, a, kinds)
     SELECT fs.bucket_of(e), tx, bit_or(fs.bit_of(e)), numbers, kinds FROM (
         SELECT e, tx, array_agg(a) AS numbers, string_agg(left(kind::text, 1), '') AS kinds
-        FROM (SELECT DISTINCT ON (e, tx, a) e, tx, a, kind FROM unnest(entries) ORDER BY e, tx, a, kind) sorted GROUP BY e, tx
+        FROM (SELECT DISTINCT ON (e, tx, a) e, tx, a, kind FROM unnest(entries) ORDER BY e, tx, a, kind) sorted
+        GROUP BY e, tx
     ) shapes GROUP BY 1, 2, 4, 5;
 END $$;
 
@@ -161,7 +175,8 @@ $$;
 CREATE OR REPLACE FUNCTION fs.citations(tx bigint, sources bigint[]) RETURNS fs.change[]
 LANGUAGE sql STABLE AS $$
     SELECT ARRAY(SELECT ROW(NULL, tx, evidence, NULL, NULL, NULL, NULL, NULL, NULL, source)::fs.change
-                 FROM fs.with_role('evidence') evidence, (SELECT DISTINCT unnest(sources) AS source) cited WHERE evidence IS NOT NULL)
+                 FROM fs.with_role('evidence') evidence, (SELECT DISTINCT unnest(sources) AS source) cited
+                 WHERE evidence IS NOT NULL)
 $$;
 
 -- Logs under `new_tx` whatever settles these pairs. Returns NULL if nothing does, and else the citations with

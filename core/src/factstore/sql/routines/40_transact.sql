@@ -154,7 +154,8 @@ BEGIN
             SELECT CASE WHEN u.e IS NULL AND u.kind = 'c' AND numbers[u.k] = ANY (once_lost) THEN (
                 SELECT f.e FROM fs.former_holders(numbers[u.k], types[u.k], u.key) f (e)
                 WHERE fs.takes_key_back(f.e, numbers[u.k], is_sourced, ids[sourcing.source_slot]) LIMIT 1) END
-            FROM (SELECT unnest(ids) AS e, unnest(entity_kinds) AS kind, unnest(entity_attributes) AS k, unnest(entity_keys) AS key) u);
+            FROM (SELECT unnest(ids) AS e, unnest(entity_kinds) AS kind, unnest(entity_attributes) AS k,
+                         unnest(entity_keys) AS key) u);
     END IF;
     FOREACH new_slot IN ARRAY array_positions(ids, NULL) LOOP
         ids[new_slot] := coalesce(returning_to[new_slot], new_tx);
@@ -282,7 +283,8 @@ BEGIN
         END IF;
     END IF;
     IF is_sourced THEN
-        claims := fs.call_claims(new_tx, stated, numbers, types, is_identity, ids, entity_kinds, entity_attributes, entity_keys,
+        claims := fs.call_claims(new_tx, stated, numbers, types, is_identity, ids,
+                                 entity_kinds, entity_attributes, entity_keys,
                                  fact_entities, fact_attributes, fact_values, sourcing);
         problems := problems || fs.claim_problems(claims, identities, restricted, is_owner);
         IF fs.is_of_the_kernel(ids[sourcing.source_slot]) THEN
@@ -339,8 +341,8 @@ CREATE OR REPLACE FUNCTION factstore.write(
     was_facts integer[] DEFAULT '{}', was_values text[] DEFAULT '{}',
     guard_basis bigint DEFAULT NULL, guard_idents text[] DEFAULT '{}', guard_entities bigint[] DEFAULT '{}',
     -- In place of fact_asserts, and as in fs.sourcing.
-    fact_kinds text[] DEFAULT NULL, source_slot integer DEFAULT NULL, issued_at timestamptz DEFAULT NULL, series text DEFAULT NULL,
-    valid_from timestamptz[] DEFAULT NULL, withdraws integer[] DEFAULT NULL
+    fact_kinds text[] DEFAULT NULL, source_slot integer DEFAULT NULL, issued_at timestamptz DEFAULT NULL,
+    series text DEFAULT NULL, valid_from timestamptz[] DEFAULT NULL, withdraws integer[] DEFAULT NULL
 ) RETURNS json LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     caller   record := fs.authorize('{writer,owner}');
@@ -377,11 +379,14 @@ BEGIN
         END IF;
     END IF;
     outcome := fs.transact(caller.actor, caller.kind = 'owner', head, dry_run, idents, entity_kinds, entity_attributes,
-                           entity_keys, fact_entities, fact_attributes, fact_values, fact_asserts, was_facts, was_values, sourcing);
+                           entity_keys, fact_entities, fact_attributes, fact_values, fact_asserts,
+                           was_facts, was_values, sourcing);
     -- A revert was planned without the claims that have been made since.
     IF guard_basis < head AND 'fs/reverts' = ANY (idents) THEN
         IF outcome->>'tx' IS NOT NULL AND EXISTS (SELECT FROM fs.reading) THEN
-            PERFORM fs.settle(fs.with_dependents(fs.pairs_in(ARRAY(SELECT id FROM fs.tx WHERE id > guard_basis AND id <= head))), caller.actor);
+            PERFORM fs.settle(fs.with_dependents(fs.pairs_in(ARRAY(SELECT id FROM fs.tx
+                                                                   WHERE id > guard_basis AND id <= head))),
+                              caller.actor);
         END IF;
     END IF;
     RETURN outcome;

@@ -11,7 +11,8 @@ CREATE OR REPLACE PROCEDURE factstore.transact_claims(
 BEGIN
     outcome := factstore.write(revision, dry_run, idents, entity_kinds, entity_attributes, entity_keys,
                                fact_entities, fact_attributes, fact_values, NULL, was_facts, was_values,
-                               guard_basis, guard_idents, guard_entities, fact_kinds, source_slot, issued_at, series, valid_from, withdraws);
+                               guard_basis, guard_idents, guard_entities, fact_kinds, source_slot, issued_at, series,
+                               valid_from, withdraws);
     COMMIT;
 END $$;
 
@@ -24,7 +25,8 @@ DECLARE
     ops   boolean[];
     fits  boolean;
 BEGIN
-    SELECT coalesce(array_agg(CASE WHEN valid_from IS NULL THEN CASE kind WHEN 'stated' THEN true WHEN 'retracted' THEN false END END), '{}'),
+    SELECT coalesce(array_agg(CASE WHEN valid_from IS NULL
+                                   THEN CASE kind WHEN 'stated' THEN true WHEN 'retracted' THEN false END END), '{}'),
            bool_and(coalesce(CASE
                WHEN kind IN ('blank', 'parts') THEN v IS NULL AND valid_from IS NULL AND sourcing.series IS NOT NULL
                WHEN kind = 'withdrawn' THEN v IS NOT NULL AND withdraws BETWEEN 1 AND entities
@@ -32,7 +34,8 @@ BEGIN
     INTO ops, fits
     FROM (SELECT unnest(sourcing.kinds) AS kind, unnest(fact_values) AS v, unnest(sourcing.valid_from) AS valid_from,
                  unnest(sourcing.withdraws) AS withdraws) u;
-    IF fits IS FALSE OR NOT times @> sourcing.issued_at OR sourcing.source_slot NOT BETWEEN 1 AND entities OR length(sourcing.series) > 512 THEN
+    IF fits IS FALSE OR NOT times @> sourcing.issued_at
+       OR sourcing.source_slot NOT BETWEEN 1 AND entities OR length(sourcing.series) > 512 THEN
         RAISE invalid_parameter_value USING MESSAGE = 'The source or the claims of a call are not valid.';
     END IF;
     RETURN ops;
@@ -49,7 +52,8 @@ $$;
 -- Whether an attribute's values are never a source's claims, but always direct writes.
 CREATE OR REPLACE FUNCTION fs.is_always_direct(attribute fs.attribute) RETURNS boolean
 LANGUAGE sql IMMUTABLE AS $$
-    SELECT attribute.ident LIKE 'fs/%' OR coalesce(attribute.role IN ('evidence', 'issued_at', 'description', 'bookkeeping'), false)
+    SELECT attribute.ident LIKE 'fs/%'
+        OR coalesce(attribute.role IN ('evidence', 'issued_at', 'description', 'bookkeeping'), false)
 $$;
 
 -- Whether an entity is a transaction, an attribute, an actor or the record of an excision.
@@ -57,7 +61,8 @@ CREATE OR REPLACE FUNCTION fs.is_of_the_kernel(entity bigint) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN EXISTS (SELECT FROM fs.tx WHERE id = entity)
-        OR EXISTS (SELECT FROM fs.live l WHERE l.e = entity AND (SELECT ident LIKE 'fs/%' FROM fs.attribute WHERE id = l.a));
+        OR EXISTS (SELECT FROM fs.live l
+                   WHERE l.e = entity AND (SELECT ident LIKE 'fs/%' FROM fs.attribute WHERE id = l.a));
 END $$;
 
 -- A call's facts as claims, and a naming of each entity: by its lookup, or else by its oldest key.
@@ -83,14 +88,16 @@ BEGIN
     claims := ARRAY(
         SELECT ROW(ids[slot], numbers[k], new_tx, kind,
                    kind <> 'withdrawn' AND (source IS NULL OR direct[k] OR ids[slot] IN (SELECT unnest(unranked))),
-                   CASE WHEN types[k] = 'ref' THEN CASE WHEN v IS NOT NULL THEN coalesce(ids[v::integer]::text, fs.refuse_value('ref')) END
+                   CASE WHEN types[k] = 'ref'
+                        THEN CASE WHEN v IS NOT NULL THEN coalesce(ids[v::integer]::text, fs.refuse_value('ref')) END
                         WHEN kind = 'withdrawn' OR valid_from IS NOT NULL THEN (  -- nothing has checked these yet
                             SELECT fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, NULL)
                             FROM fs.typed(types[k], is_identity[k], v))
                         ELSE fs.stored_text(types[k], is_identity[k], v) END,
                    valid_from, ids[withdraws], NULL, NULL, n)::fs.made_claim
-        FROM (SELECT generate_series(1, stated) AS n, unnest(fact_entities[:stated]) AS slot, unnest(fact_attributes[:stated]) AS k,
-                     unnest(fact_values[:stated]) AS v, unnest(sourcing.kinds) AS kind, unnest(sourcing.valid_from) AS valid_from,
+        FROM (SELECT generate_series(1, stated) AS n, unnest(fact_entities[:stated]) AS slot,
+                     unnest(fact_attributes[:stated]) AS k, unnest(fact_values[:stated]) AS v,
+                     unnest(sourcing.kinds) AS kind, unnest(sourcing.valid_from) AS valid_from,
                      unnest(sourcing.withdraws) AS withdraws) u);
     IF source IS NULL THEN
         RETURN claims;
@@ -101,7 +108,8 @@ BEGIN
             SELECT e, a, v FROM unnest(claims) WHERE kind IN ('stated', 'retracted') AND valid_from IS NULL
               AND a = ANY (ARRAY(SELECT number FROM unnest(numbers, is_identity) u (number, is_key) WHERE is_key))
         ), entity AS MATERIALIZED (
-            SELECT * FROM (SELECT generate_series(1, cardinality(ids)) AS slot, unnest(ids) AS e, unnest(entity_kinds) AS kind,
+            SELECT * FROM (SELECT generate_series(1, cardinality(ids)) AS slot, unnest(ids) AS e,
+                                  unnest(entity_kinds) AS kind,
                                   unnest(entity_attributes) AS k, unnest(entity_keys) AS key) u
             WHERE e NOT IN (SELECT unnest(unranked))
         )
@@ -110,7 +118,9 @@ BEGIN
             FROM entity WHERE kind IN ('l', 'c') AND NOT direct[k]
             UNION ALL
             SELECT slot, e, oldest.a, false, oldest.v
-            FROM (SELECT * FROM entity WHERE kind = 'i' AND e NOT IN (SELECT e FROM keyed UNION ALL SELECT e FROM entity WHERE kind IN ('l', 'c'))) x,
+            FROM (SELECT * FROM entity
+                  WHERE kind = 'i'
+                    AND e NOT IN (SELECT e FROM keyed UNION ALL SELECT e FROM entity WHERE kind IN ('l', 'c'))) x,
             LATERAL (
                 SELECT l.a, fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref) AS v FROM fs.live l
                 WHERE l.e = x.e AND (SELECT t.is_identity AND NOT fs.is_always_direct(t) FROM fs.attribute t WHERE id = l.a)
@@ -135,7 +145,8 @@ BEGIN
                 WHEN kind <> 'named' AND a = ANY (restricted) THEN (
                     SELECT CASE WHEN owner_only AND NOT is_owner THEN 'owner_only'
                                 WHEN replaced_by IS NOT NULL AND kind = 'stated' THEN 'replaced'
-                                WHEN moved_in IS NOT NULL AND (v IS NULL OR (factstore.moved(ident, v)).ident <> ident) THEN 'replaced' END
+                                WHEN moved_in IS NOT NULL AND (v IS NULL OR (factstore.moved(ident, v)).ident <> ident)
+                                    THEN 'replaced' END
                     FROM fs.attribute WHERE id = a)
             END FROM unnest(claims)
             UNION ALL
@@ -149,21 +160,25 @@ BEGIN
 END $$;
 
 -- Whether any of these claims is not yet the last word of `earlier`, the transactions of the same reading.
-CREATE OR REPLACE FUNCTION fs.has_news(claims fs.made_claim[], earlier bigint[], source bigint, void bigint[]) RETURNS boolean
+CREATE OR REPLACE FUNCTION fs.has_news(claims fs.made_claim[], earlier bigint[], source bigint, void bigint[])
+RETURNS boolean
 LANGUAGE plpgsql STABLE SET enable_nestloop = off SET enable_mergejoin = off AS $$
 DECLARE
-    many integer[] := ARRAY(SELECT a FROM unnest(claims) GROUP BY a HAVING (SELECT t.many FROM fs.attribute t WHERE id = a));
+    many integer[] := ARRAY(SELECT a FROM unnest(claims) GROUP BY a
+                            HAVING (SELECT t.many FROM fs.attribute t WHERE id = a));
 BEGIN
     RETURN (
         WITH made AS (
             SELECT *, max(tx) FILTER (WHERE kind <> 'named')
-                          OVER (PARTITION BY e, a, valid_from, CASE WHEN a = ANY (many) THEN fs.comparable(a, v) END) AS last_tx
+                          OVER (PARTITION BY e, a, valid_from,
+                                             CASE WHEN a = ANY (many) THEN fs.comparable(a, v) END) AS last_tx
             FROM fs.made_claims(ARRAY(SELECT fs.pair(e, a) FROM unnest(claims)), earlier[1] - 1, 9223372036854775807)
             WHERE NOT is_direct AND CASE WHEN kind = 'withdrawn' THEN withdraws = source AND tx <> ALL (void)
                                          ELSE tx IN (SELECT unnest(earlier)) END
         )
         SELECT count(*) > 0 FROM unnest(claims) c WHERE NOT EXISTS (
             SELECT FROM made m WHERE m.e = c.e AND m.a = c.a AND (m.tx < m.last_tx) IS NOT TRUE
-              AND (m.kind = c.kind OR (m.kind = 'stated' AND c.kind = 'named')) AND m.valid_from IS NOT DISTINCT FROM c.valid_from
+              AND (m.kind = c.kind OR (m.kind = 'stated' AND c.kind = 'named'))
+              AND m.valid_from IS NOT DISTINCT FROM c.valid_from
               AND fs.comparable(m.a, m.v) IS NOT DISTINCT FROM fs.comparable(c.a, c.v)));
 END $$;

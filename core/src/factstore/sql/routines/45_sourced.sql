@@ -10,14 +10,17 @@ DECLARE
 BEGIN
     RETURN ARRAY(
         WITH part AS MATERIALIZED (
-            SELECT part.*, whole.e AS whole FROM (SELECT DISTINCT e FROM unnest(claims) WHERE kind = 'parts' AND e <= head) whole, LATERAL (
+            SELECT part.*, whole.e AS whole
+            FROM (SELECT DISTINCT e FROM unnest(claims) WHERE kind = 'parts' AND e <= head) whole, LATERAL (
                 SELECT e, tx, ended FROM fs.span WHERE a = part_of AND v_ref = whole.e AND a >= 6000000
-                UNION ALL SELECT e, tx, tx FROM fs.claim WHERE a = part_of AND v_ref = whole.e AND a >= 6000000 OFFSET 0) part
+                UNION ALL SELECT e, tx, tx FROM fs.claim
+                          WHERE a = part_of AND v_ref = whole.e AND a >= 6000000 OFFSET 0) part
         )
         SELECT e FROM unnest(changes) WHERE a = part_of AND (v_ref <= head OR e <= head)
         UNION
         SELECT e FROM part
-        WHERE (e, whole) NOT IN (SELECT e, CASE WHEN a = part_of THEN v::bigint END FROM unnest(claims) WHERE a = part_of AND kind = 'stated')
+        WHERE (e, whole) NOT IN (SELECT e, CASE WHEN a = part_of THEN v::bigint END FROM unnest(claims)
+                                 WHERE a = part_of AND kind = 'stated')
            OR (ended IS NULL AND tx IN (SELECT tx FROM (SELECT DISTINCT tx FROM part) written
                                         WHERE (SELECT series FROM fs.reading r WHERE r.tx = written.tx) IS NULL)));
 END $$;
@@ -35,7 +38,8 @@ DECLARE
     since    bigint;
 BEGIN
     SELECT array_agg(pair), array_agg(pair) FILTER (WHERE replaces) INTO changed, replaced FROM (
-        SELECT fs.pair(e, a) AS pair, bool_or(n IS NULL) AND NOT (SELECT is_identity FROM fs.attribute WHERE id = a) AS replaces
+        SELECT fs.pair(e, a) AS pair,
+               bool_or(n IS NULL) AND NOT (SELECT is_identity FROM fs.attribute WHERE id = a) AS replaces
         FROM unnest(changes) WHERE e <= head GROUP BY e, a
     ) u WHERE pair IN (SELECT fs.pair(e, a) FROM unnest(claims));
     -- No claim counts from later than it was written. So a source that is newer than the last word on a
@@ -78,7 +82,9 @@ BEGIN
                valid_from IS NULL AND kind NOT IN ('retracted', 'withdrawn') AS is_plain
         FROM unnest(claims) WHERE fs.pair(e, a) IN (SELECT unnest(doubtful))
     ), held AS MATERIALIZED (
-        SELECT fs.pair(e, a) AS pair, fs.comparable(a, fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref)) AS key FROM (
+        SELECT fs.pair(e, a) AS pair,
+               fs.comparable(a, fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref)) AS key
+        FROM (
             SELECT l.* FROM (SELECT DISTINCT unnest(doubtful) AS pair) u, LATERAL (
                 SELECT e, a, ctid AS live_row, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref FROM fs.live
                 WHERE e = fs.pair_entity(pair) AND a = fs.pair_attribute(pair) OFFSET 0) l
@@ -110,17 +116,21 @@ END $$;
 
 CREATE OR REPLACE FUNCTION fs.store_claims(claims fs.made_claim[], moved_in bigint DEFAULT NULL) RETURNS void
 LANGUAGE sql AS $$
-    INSERT INTO fs.claim (e, a, tx, kind, is_direct, valid_from, withdraws, moved_in, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref)
-    SELECT e, a, tx, kind, is_direct, valid_from, withdraws, moved_in, typed.* FROM unnest(claims), fs.from_text(a, v) typed ORDER BY e, a
+    INSERT INTO fs.claim (e, a, tx, kind, is_direct, valid_from, withdraws, moved_in,
+                          v_string, v_decimal, v_boolean, v_date, v_instant, v_ref)
+    SELECT e, a, tx, kind, is_direct, valid_from, withdraws, moved_in, typed.*
+    FROM unnest(claims), fs.from_text(a, v) typed ORDER BY e, a
 $$;
 
 -- The row of fs.reading for a call, and the standing transactions of the same reading, oldest first.
 CREATE OR REPLACE FUNCTION fs.next_reading(
-    new_tx bigint, source bigint, changes fs.change[], sourcing fs.sourcing, void bigint[], OUT reading fs.reading, OUT earlier bigint[]
+    new_tx bigint, source bigint, changes fs.change[], sourcing fs.sourcing, void bigint[],
+    OUT reading fs.reading, OUT earlier bigint[]
 ) LANGUAGE plpgsql AS $$
 DECLARE
     dating integer := fs.with_role('issued_at');
-    dated  timestamptz := coalesce((SELECT v_instant FROM unnest(changes) WHERE e = source AND a = dating AND live_row IS NULL),
+    dated  timestamptz := coalesce((SELECT v_instant FROM unnest(changes)
+                                    WHERE e = source AND a = dating AND live_row IS NULL),
                                    (SELECT v_instant FROM fs.live WHERE e = source AND a = dating));
 BEGIN
     SELECT array_agg(r.tx ORDER BY r.tx) FILTER (WHERE r.series IS NOT DISTINCT FROM sourcing.series), min(r.read_at)
@@ -134,7 +144,8 @@ BEGIN
             (SELECT r.tiebreak FROM fs.reading r WHERE r.source = next_reading.source ORDER BY r.tx LIMIT 1),
             (SELECT fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref) FROM (
                 SELECT tx, a, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref FROM fs.live WHERE e = source
-                UNION ALL SELECT new_tx, a, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref FROM unnest(changes) WHERE e = source
+                UNION ALL SELECT new_tx, a, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref
+                          FROM unnest(changes) WHERE e = source
              ) held WHERE (SELECT is_identity FROM fs.attribute WHERE id = a) ORDER BY tx, a LIMIT 1),
             fs.sortable(source)),
         sourcing.series);
@@ -168,7 +179,8 @@ BEGIN
         context.reading := next.reading;
         -- Most calls show at their first claim that they are news.
         IF is_news AND next.earlier IS NOT NULL AND new_tx = head + 1 THEN
-            is_news := fs.has_news(claims[:1], next.earlier, source, context.void) OR fs.has_news(claims, next.earlier, source, context.void);
+            is_news := fs.has_news(claims[:1], next.earlier, source, context.void)
+                       OR fs.has_news(claims, next.earlier, source, context.void);
         END IF;
         context.dated := (SELECT v_instant FROM unnest(changes) WHERE e = source AND a = dating AND live_row IS NULL);
         IF is_news AND context.dated IS NULL AND dating IS NOT NULL AND sourcing.issued_at IS NOT NULL
@@ -190,7 +202,8 @@ BEGIN
     END IF;
     -- What the call writes directly takes effect.
     contested := ARRAY(SELECT unnest(contested) EXCEPT (
-        SELECT fs.pair(e, a) FROM unnest(changes) WHERE contested <> '{}' EXCEPT SELECT fs.pair(e, a) FROM unnest(claims) WHERE contested <> '{}'));
+        SELECT fs.pair(e, a) FROM unnest(changes) WHERE contested <> '{}'
+        EXCEPT SELECT fs.pair(e, a) FROM unnest(claims) WHERE contested <> '{}'));
     IF contested <> '{}' THEN
         settled := fs.settling_changes(contested, context);
         ranked := settled.changes;
@@ -209,7 +222,8 @@ BEGIN
     END IF;
 
     -- Provenance alone is no change.
-    is_news := is_news OR EXISTS (SELECT FROM unnest(changes) WHERE e <> new_tx AND (e <= head OR e IS DISTINCT FROM source));
+    is_news := is_news
+               OR EXISTS (SELECT FROM unnest(changes) WHERE e <> new_tx AND (e <= head OR e IS DISTINCT FROM source));
     IF is_news OR contested <> '{}' THEN
         filed := fs.filed_claims(claims, changes, contested, head, new_tx);
         outcome := outcome || jsonb_build_object('outranked', filed.outranked);
@@ -228,12 +242,14 @@ BEGIN
         changes := changes || fs.evolve_attributes(changes);
     END IF;
     changes := changes || fs.citations(new_tx, ARRAY(
-        SELECT unnest(cited) EXCEPT SELECT v_ref FROM unnest(changes) WHERE e = new_tx AND a = (SELECT fs.with_role('evidence'))));
+        SELECT unnest(cited)
+        EXCEPT SELECT v_ref FROM unnest(changes) WHERE e = new_tx AND a = (SELECT fs.with_role('evidence'))));
     outcome := outcome || jsonb_build_object('tx', new_tx, 'at', fs.append(new_tx, writer, changes));
     INSERT INTO fs.reading SELECT (context.reading).* WHERE source IS NOT NULL;
     INSERT INTO fs.unlisted_part SELECT unnest(context.unlisted) ON CONFLICT DO NOTHING;
     PERFORM fs.confirm(filed.entries), fs.store_claims(filed.rows);
-    FOR due IN SELECT valid_from, array_agg(fs.pair(e, a)) AS pairs FROM unnest(filed.rows) WHERE valid_from > context.now GROUP BY 1 LOOP
+    FOR due IN SELECT valid_from, array_agg(fs.pair(e, a)) AS pairs FROM unnest(filed.rows)
+               WHERE valid_from > context.now GROUP BY 1 LOOP
         PERFORM fs.postpone(due.pairs, due.valid_from);
     END LOOP;
     IF contested <> '{}' THEN
@@ -250,16 +266,21 @@ LANGUAGE plpgsql STABLE SET enable_nestloop = off SET enable_mergejoin = off AS 
 BEGIN
     RETURN (
         WITH change AS MATERIALIZED (
-            SELECT e, a, fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref) AS v, live_row IS NULL AS asserts FROM unnest(ranked)
+            SELECT e, a, fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref) AS v,
+                   live_row IS NULL AS asserts
+            FROM unnest(ranked)
         ), matched AS MATERIALIZED (
             SELECT x.*, min(c.n) FILTER (WHERE c.kind <> 'blank') AS n, min(c.n) FILTER (WHERE c.kind = 'blank') AS blank
-            FROM change x LEFT JOIN (SELECT * FROM unnest(claims) WHERE ranked <> '{}') c ON c.e = x.e AND c.a = x.a AND CASE
-                WHEN c.kind = 'blank' THEN NOT x.asserts
-                ELSE fs.comparable(c.a, c.v) = fs.comparable(x.a, x.v) AND c.kind <> 'withdrawn' AND (c.kind <> 'retracted') = x.asserts END
+            FROM change x LEFT JOIN (SELECT * FROM unnest(claims) WHERE ranked <> '{}') c
+                ON c.e = x.e AND c.a = x.a
+                AND CASE WHEN c.kind = 'blank' THEN NOT x.asserts
+                         ELSE fs.comparable(c.a, c.v) = fs.comparable(x.a, x.v)
+                              AND c.kind <> 'withdrawn' AND (c.kind <> 'retracted') = x.asserts END
             GROUP BY x.e, x.a, x.v, x.asserts
         ), other AS MATERIALIZED (
             SELECT *, NOT asserts AND NOT (SELECT many FROM fs.attribute WHERE id = a)
-                      AND fs.pair(e, a) IN (SELECT fs.pair(e, a) FROM matched WHERE asserts AND n IS NOT NULL) AS is_replaced
+                      AND fs.pair(e, a) IN (SELECT fs.pair(e, a) FROM matched
+                                            WHERE asserts AND n IS NOT NULL) AS is_replaced
             FROM (SELECT e, a, v, asserts FROM matched WHERE n IS NULL) unasked
             UNION ALL
             SELECT e, a, fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref), false, true
@@ -268,6 +289,8 @@ BEGIN
         SELECT jsonb_build_object(
             'logged', ARRAY(SELECT n FROM unnest(plain) WHERE n IS NOT NULL
                             UNION ALL SELECT DISTINCT coalesce(n, blank) FROM matched WHERE coalesce(n, blank) IS NOT NULL),
-            'replaced', (SELECT jsonb_build_array(array_agg(e), array_agg(a), array_agg(v)) FROM other WHERE is_replaced HAVING count(*) > 0),
-            'derived', (SELECT jsonb_agg(jsonb_build_array(e, a, v, asserts) ORDER BY e, a, asserts) FROM other WHERE NOT is_replaced)));
+            'replaced', (SELECT jsonb_build_array(array_agg(e), array_agg(a), array_agg(v))
+                         FROM other WHERE is_replaced HAVING count(*) > 0),
+            'derived', (SELECT jsonb_agg(jsonb_build_array(e, a, v, asserts) ORDER BY e, a, asserts)
+                        FROM other WHERE NOT is_replaced)));
 END $$;

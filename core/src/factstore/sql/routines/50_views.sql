@@ -60,7 +60,8 @@ BEGIN
             HINT = 'Name attributes without a schema, as in "po/etd", or use as_of.';
     ELSIF concat(current_setting('factstore.as_of', true), current_setting('factstore.checked', true)) = '' THEN
         IF factstore.overdue() IS NOT NULL THEN
-            RAISE WARNING 'Values that are valid from % have not taken effect yet, so this answer may be out of date.', factstore.overdue()
+            RAISE WARNING 'Values that are valid from % have not taken effect yet, so this answer may be out of date.',
+                          factstore.overdue()
                 USING HINT = 'Run SELECT factstore.settle(), and ask again.';
         END IF;
     END IF;
@@ -100,7 +101,8 @@ CREATE OR REPLACE VIEW history.facts AS
         UNION ALL SELECT e, a, v, tx, 'assert' FROM fs.stamp
     ) logged WHERE fs.is_within(tx, (SELECT factstore.as_of()));
 
-CREATE OR REPLACE FUNCTION fs.logged_text(type fs.value_type, v_string text, v_decimal numeric, v_integer bigint, v_time timestamptz)
+CREATE OR REPLACE FUNCTION fs.logged_text(type fs.value_type, v_string text, v_decimal numeric,
+                                          v_integer bigint, v_time timestamptz)
 RETURNS text LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT CASE type
         WHEN 'string' THEN v_string

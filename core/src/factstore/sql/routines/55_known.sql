@@ -3,19 +3,22 @@
 CREATE OR REPLACE VIEW factstore.readings AS
     SELECT tx, source, issued_at, read_at, series FROM fs.reading WHERE fs.is_within(tx, (SELECT factstore.horizon()));
 
--- The pairs of one attribute, or of all but the bookkeeping, for some entities or for all. A set for each attribute keeps a ranking small.
+-- The pairs of one attribute, or of all but the bookkeeping, for some entities or for all. A set for each
+-- attribute keeps a ranking small.
 CREATE OR REPLACE FUNCTION fs.chosen_pairs(wanted text, entities bigint[]) RETURNS SETOF bigint[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     numbers integer[] := ARRAY(SELECT id FROM fs.attribute WHERE ident = wanted UNION ALL
-                               SELECT id FROM fs.attribute WHERE wanted IS NULL AND role IS DISTINCT FROM 'bookkeeping' AND ident NOT LIKE 'fs/%');
+                               SELECT id FROM fs.attribute
+                               WHERE wanted IS NULL AND role IS DISTINCT FROM 'bookkeeping' AND ident NOT LIKE 'fs/%');
 BEGIN
     IF entities IS NULL THEN
         RETURN QUERY SELECT pairs FROM unnest(numbers) a, fs.pairs_of(a) pairs WHERE pairs <> '{}';
     ELSIF wanted IS NULL THEN
         RETURN NEXT ARRAY(SELECT p FROM unnest(fs.pairs_on(entities)) p WHERE fs.pair_attribute(p) = ANY (numbers));
     ELSE
-        RETURN NEXT ARRAY(SELECT fs.pair(e, numbers[1]) FROM unnest(entities) e WHERE e BETWEEN 1 AND 1e12 AND numbers <> '{}');
+        RETURN NEXT ARRAY(SELECT fs.pair(e, numbers[1]) FROM unnest(entities) e
+                          WHERE e BETWEEN 1 AND 1e12 AND numbers <> '{}');
     END IF;
 END $$;
 
@@ -27,7 +30,8 @@ RETURNS TABLE (
 ) LANGUAGE sql STABLE SECURITY DEFINER ROWS 10000 SET search_path = pg_catalog, pg_temp SET jit = off AS $$
     SELECT c.e, (SELECT t.ident FROM fs.attribute t WHERE t.id = c.a), c.v, c.kind::text, c.source, c.series, c.counts_from,
            c.valid_from, NOT fs.counts(c.counts_from, c.valid_from, NULL, context.now), c.tx, c.rank
-    FROM fs.context_at(factstore.as_of()) context, fs.chosen_pairs(ident, entities) pairs, fs.standing_claims(pairs, context, true) c
+    FROM fs.context_at(factstore.as_of()) context, fs.chosen_pairs(ident, entities) pairs,
+         fs.standing_claims(pairs, context, true) c
 $$;
 
 -- The kernel's own facts, of which no source speaks. They are the same at any known_at.
@@ -42,11 +46,13 @@ RETURNS TABLE (e bigint, a text, v text, tx bigint)
 LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 100000 SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 BEGIN
     IF ident IS NULL OR ident LIKE 'fs/%' THEN
-        RETURN QUERY EXECUTE 'SELECT * FROM fs_known.kernel WHERE ($1 IS NULL OR a = $1) AND ($2 IS NULL OR e = ANY ($2))' USING ident, entities;
+        RETURN QUERY EXECUTE 'SELECT * FROM fs_known.kernel WHERE ($1 IS NULL OR a = $1) AND ($2 IS NULL OR e = ANY ($2))'
+            USING ident, entities;
     END IF;
     IF moment IS NOT NULL AND (ident LIKE 'fs/%') IS NOT TRUE THEN
         RETURN QUERY SELECT w.e, coalesce(known.ident, (SELECT t.ident FROM fs.attribute t WHERE t.id = w.a)), w.v, w.tx
-        FROM fs.context_at(factstore.horizon(), moment) context, fs.chosen_pairs(known.ident, entities) pairs, fs.winners(pairs, context) w
+        FROM fs.context_at(factstore.horizon(), moment) context, fs.chosen_pairs(known.ident, entities) pairs,
+             fs.winners(pairs, context) w
         WHERE w.v IS NOT NULL;
     END IF;
 END $$;
@@ -68,7 +74,8 @@ BEGIN
         END IF;
         last := jsonb_build_object('pair', pair, 'count', coalesce((last->>'count')::integer, 0) + 1, 'winners', (
             SELECT jsonb_object_agg(w.home || ' ' || w.place, w.tx)
-            FROM fs.winners(ARRAY[pair], fs.context_at(factstore.horizon(), current_setting('factstore.known_at')::timestamptz)) w
+            FROM fs.winners(ARRAY[pair],
+                            fs.context_at(factstore.horizon(), current_setting('factstore.known_at')::timestamptz)) w
             WHERE w.v IS NOT NULL));
         PERFORM set_config('factstore.last_ranking', last::text, true);
     END IF;
@@ -87,7 +94,8 @@ DECLARE
     kind record;
 BEGIN
     FOR kind IN VALUES
-        ('string', 'v_string', 'fs.is_short(v_string) OR fs.is_long(v_string)'), ('key', 'v_string', 'fs.is_short(v_string)'),
+        ('string', 'v_string', 'fs.is_short(v_string) OR fs.is_long(v_string)'),
+        ('key', 'v_string', 'fs.is_short(v_string)'),
         ('decimal', 'v_decimal', 'true'), ('boolean', 'v_boolean', 'true'), ('date', 'v_date', 'v_instant IS NULL'),
         ('instant', 'v_instant', 'true'), ('ref', 'v_ref', 'true')
     LOOP
@@ -116,19 +124,24 @@ $$;
 
 -- Every value that these entities have had or been claimed to have, whether or not the claim stands; or, given
 -- a ref attribute, every such ref to them. An excision must reach all of it.
-CREATE OR REPLACE FUNCTION factstore.ever_claimed(entities bigint[], through text DEFAULT NULL) RETURNS TABLE (e bigint, a text, v text)
+CREATE OR REPLACE FUNCTION factstore.ever_claimed(entities bigint[], through text DEFAULT NULL)
+RETURNS TABLE (e bigint, a text, v text)
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off
 SET DateStyle = 'ISO, YMD' SET TimeZone = 'UTC' AS $$
-    SELECT DISTINCT c.e, (SELECT ident FROM fs.attribute WHERE id = c.a), fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref)
+    SELECT DISTINCT c.e, (SELECT ident FROM fs.attribute WHERE id = c.a),
+                    fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref)
     FROM unnest(entities) given, LATERAL (
         SELECT * FROM fs.candidate WHERE through IS NULL AND e = given
-        UNION ALL SELECT * FROM fs.candidate WHERE a = (SELECT fs.number_of(through)) AND v_ref = given AND a >= 6000000 OFFSET 0
+        UNION ALL SELECT * FROM fs.candidate
+                  WHERE a = (SELECT fs.number_of(through)) AND v_ref = given AND a >= 6000000 OFFSET 0
     ) c WHERE num_nonnulls(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref) > 0
 $$;
 
 -- The values that an upgrade or a revert left as they were, though their claims give others.
-CREATE OR REPLACE FUNCTION factstore.unsettled() RETURNS TABLE (e bigint, a text, held text, claimed text, claimed_in bigint)
+CREATE OR REPLACE FUNCTION factstore.unsettled()
+RETURNS TABLE (e bigint, a text, held text, claimed text, claimed_in bigint)
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off AS $$
     SELECT s.e, (SELECT ident FROM fs.attribute WHERE id = s.a), s.held, s.wanted, s.by_tx
-    FROM fs.settlement(ARRAY(SELECT pair FROM fs.due WHERE at IS NULL), fs.context_at()) s WHERE s.step IN ('assert', 'retract')
+    FROM fs.settlement(ARRAY(SELECT pair FROM fs.due WHERE at IS NULL), fs.context_at()) s
+    WHERE s.step IN ('assert', 'retract')
 $$;

@@ -25,8 +25,10 @@ BEGIN
         'head', (SELECT max(id) FROM fs.tx), 'named', named, 'changes_anything', cardinality(turned) > 0,
         'objection', (SELECT min(fs.revert_objection(tx, caller.actor, caller.kind = 'owner')) FROM unnest(named) tx),
         'facts', greatest(
-            (SELECT count(*) FROM (SELECT unnest(a) FROM fs.log_block WHERE tx = ANY (turned) AND asserted LIMIT most + 1) counted),
-            (SELECT sum(bit_count(members::bit(64)) * length(translate(kinds, 'nbpd', ''))) FROM fs.confirmed WHERE tx = ANY (turned))));
+            (SELECT count(*) FROM (SELECT unnest(a) FROM fs.log_block
+                                   WHERE tx = ANY (turned) AND asserted LIMIT most + 1) counted),
+            (SELECT sum(bit_count(members::bit(64)) * length(translate(kinds, 'nbpd', '')))
+             FROM fs.confirmed WHERE tx = ANY (turned))));
 END $$;
 
 -- Of one transaction, or else an actor's after `since`.
@@ -76,7 +78,8 @@ DECLARE
     context fs.context := fs.context_at();
     -- A key can also be left over from a withdrawal or an excision.
     lingers boolean := EXISTS (SELECT FROM fs.reading);
-    undone  bigint[] := ARRAY(SELECT unnest(context.void) EXCEPT SELECT e FROM fs.live WHERE a = fs.number_of('fs/reverts') AND a >= 6000000);
+    undone  bigint[] := ARRAY(SELECT unnest(context.void)
+                              EXCEPT SELECT e FROM fs.live WHERE a = fs.number_of('fs/reverts') AND a >= 6000000);
     keys    integer[] := ARRAY(SELECT id FROM fs.attribute WHERE is_identity AND lingers);
     pairs   bigint[] := fs.with_dependents(fs.pairs_in(turned));
     nearby  bigint[];
@@ -104,19 +107,24 @@ BEGIN
         FROM (
             SELECT l.e, l.a, l.tx, l.asserted, t.many, t.ident LIKE 'fs/%' AS is_kernel,
                    fs.logged_text(t.type, l.v_string, l.v_decimal, l.v_integer, l.v_time) AS v
-            FROM (SELECT l.* FROM unnest(turned) given, LATERAL (SELECT * FROM fs.log_entry WHERE tx = given AND e <> given OFFSET 0) l OFFSET 0) l
+            FROM (SELECT l.*
+                  FROM unnest(turned) given,
+                       LATERAL (SELECT * FROM fs.log_entry WHERE tx = given AND e <> given OFFSET 0) l
+                  OFFSET 0) l
             JOIN fs.attribute t ON t.id = l.a
         ) entry GROUP BY 1, 2, 3, 4
     )
     SELECT e, a, coalesce(wanted, held), step, CASE WHEN step = 'in_use' THEN by_tx END
     FROM slot WHERE step = 'retract' OR (step IS NOT NULL AND NOT is_nearby)
     UNION ALL
-    SELECT DISTINCT source, 0, NULL::text, 'cite', NULL::bigint FROM slot WHERE step = 'assert' AND source IS NOT NULL AND NOT is_nearby
+    SELECT DISTINCT source, 0, NULL::text, 'cite', NULL::bigint FROM slot
+    WHERE step = 'assert' AND source IS NOT NULL AND NOT is_nearby
     UNION ALL
     SELECT e, a, v, 'vocabulary', NULL FROM logged WHERE is_kernel
     UNION ALL  -- A value that a later source only confirms needs no mention.
     SELECT l.e, l.a, l.v, 'changed', s.by_tx FROM logged l JOIN slot s USING (e, a, slot)
-    WHERE s.step IS NULL AND s.by_tx > l.tx AND (s.source IS NULL OR fs.comparable(l.a, s.held) IS DISTINCT FROM fs.comparable(l.a, l.v))
+    WHERE s.step IS NULL AND s.by_tx > l.tx
+      AND (s.source IS NULL OR fs.comparable(l.a, s.held) IS DISTINCT FROM fs.comparable(l.a, l.v))
     ORDER BY 1, 2, 3;
 END $$;
 
@@ -124,7 +132,8 @@ END $$;
 CREATE OR REPLACE FUNCTION factstore.leave_unsettled(entities bigint[], idents text[]) RETURNS void
 LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
     SELECT fs.authorize('{writer,owner}');
-    SELECT fs.postpone(ARRAY(SELECT fs.pair(u.e, t.id) FROM unnest(entities, idents) u (e, ident) JOIN fs.attribute t USING (ident)), NULL);
+    SELECT fs.postpone(ARRAY(SELECT fs.pair(u.e, t.id) FROM unnest(entities, idents) u (e, ident)
+                             JOIN fs.attribute t USING (ident)), NULL);
 $$;
 
 -- Settles keys that a revert left for the sake of other values, and returns those that have gone.
@@ -133,7 +142,8 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 #variable_conflict use_column
 DECLARE
     caller record := fs.authorize('{writer,owner}');
-    pairs  bigint[] := ARRAY(SELECT fs.pair(u.e, t.id) FROM unnest(entities, idents) u (e, ident) JOIN fs.attribute t USING (ident));
+    pairs  bigint[] := ARRAY(SELECT fs.pair(u.e, t.id) FROM unnest(entities, idents) u (e, ident)
+                             JOIN fs.attribute t USING (ident));
 BEGIN
     PERFORM fs.lock_for_writing();
     PERFORM fs.settle(pairs, caller.actor);

@@ -14,14 +14,17 @@ BEGIN
         RETURN NULL;
     ELSIF new_type = 'string' THEN
         v := CASE WHEN old_type = 'instant' THEN to_json(v::timestamptz) #>> '{}' ELSE v END;
-        RETURN CASE WHEN NOT new_attribute.is_identity THEN v WHEN fs.is_usable_identity(normalize(v, NFC)) THEN normalize(v, NFC) END;
+        RETURN CASE WHEN NOT new_attribute.is_identity THEN v
+                    WHEN fs.is_usable_identity(normalize(v, NFC)) THEN normalize(v, NFC) END;
     END IF;
     v := btrim(v);
     IF new_type = 'decimal' THEN
         RETURN CASE WHEN v ~ '^[+-]?[0-9]{1,100}(\.[0-9]{1,100})?$' THEN v::numeric::text END;
     ELSIF new_type = 'boolean' THEN
-        RETURN CASE WHEN lower(v) IN ('true', 'yes', '1') THEN 'true' WHEN lower(v) IN ('false', 'no', '0') THEN 'false' END;
-    ELSIF v !~ '^[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9:.]+ ?(Z|[+-][0-9]{2}(:?[0-9]{2})?))?$' OR NOT pg_input_is_valid(v, 'timestamptz') THEN
+        RETURN CASE WHEN lower(v) IN ('true', 'yes', '1') THEN 'true'
+                    WHEN lower(v) IN ('false', 'no', '0') THEN 'false' END;
+    ELSIF v !~ '^[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9:.]+ ?(Z|[+-][0-9]{2}(:?[0-9]{2})?))?$'
+       OR NOT pg_input_is_valid(v, 'timestamptz') THEN
         RETURN NULL;
     END IF;
     moment := v::timestamptz;
@@ -62,10 +65,13 @@ DECLARE
 BEGIN
     PERFORM fs.authorize('{writer,owner}');
     RETURN QUERY SELECT e, v, fs.converted(v, old_attribute.type, new_attribute), bool_or(is_needed) FROM (
-        SELECT e, fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref) AS v, home = 'fs.live'::regclass AS is_needed
+        SELECT e, fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref) AS v,
+               home = 'fs.live'::regclass AS is_needed
         FROM fs.candidate WHERE a = old_attribute.id AND fs.is_indexed(a, v_string)
         UNION ALL
-        SELECT e, v, true FROM fs.standing_claims(ARRAY(SELECT pair FROM fs.due WHERE fs.pair_attribute(pair) = old_attribute.id), context)
+        SELECT e, v, true
+        FROM fs.standing_claims(ARRAY(SELECT pair FROM fs.due
+                                      WHERE fs.pair_attribute(pair) = old_attribute.id), context)
         WHERE kind = 'stated' AND valid_from > context.now
     ) ever WHERE v IS NOT NULL GROUP BY e, v ORDER BY e, v;
 END $$;
@@ -73,7 +79,8 @@ END $$;
 -- The erased keys of an attribute stay out of the one that takes its place, and so do a pair's dates in fs.due.
 CREATE OR REPLACE FUNCTION fs.carry_over(old_number integer, new_number integer) RETURNS void
 LANGUAGE sql AS $$
-    INSERT INTO fs.erased_identity SELECT new_number, digest, tx FROM fs.erased_identity WHERE a = old_number ON CONFLICT DO NOTHING;
+    INSERT INTO fs.erased_identity
+    SELECT new_number, digest, tx FROM fs.erased_identity WHERE a = old_number ON CONFLICT DO NOTHING;
     UPDATE fs.due SET pair = fs.pair(fs.pair_entity(pair), new_number) WHERE fs.pair_attribute(pair) = old_number;
 $$;
 
@@ -88,8 +95,10 @@ RETURNS boolean LANGUAGE sql STABLE AS $$
 $$;
 
 -- Returns {"tx": ...}, or {"objection": code}, or NULL if the attribute has been written since `basis`.
--- `unfit` lists the converted values that a check refuses. Those and the ones that don't convert only end what was before them.
-CREATE OR REPLACE FUNCTION factstore.move_attribute(old_ident text, new_ident text, unfit text[], basis bigint, dry_run boolean)
+-- `unfit` lists the converted values that a check refuses. Those and the ones that don't convert only end what
+-- was before them.
+CREATE OR REPLACE FUNCTION factstore.move_attribute(old_ident text, new_ident text,
+                                                    unfit text[], basis bigint, dry_run boolean)
 RETURNS json LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off SET work_mem = '256MB'
 SET DateStyle = 'ISO, YMD' SET TimeZone = 'UTC' AS $$
 DECLARE
@@ -102,8 +111,10 @@ DECLARE
     changes       fs.change[];
     objection     text := CASE
         WHEN old_attribute.id IS NULL OR new_attribute.id IS NULL OR old_attribute.id = new_attribute.id THEN 'same'
-        WHEN old_attribute.role IS NOT NULL OR new_attribute.role IS NOT NULL OR old_ident LIKE 'fs/%' OR new_ident LIKE 'fs/%' THEN 'has_role'
-        WHEN caller.kind <> 'owner' AND (old_attribute.registrant <> caller.actor OR old_attribute.owner_only OR new_attribute.owner_only)
+        WHEN old_attribute.role IS NOT NULL OR new_attribute.role IS NOT NULL
+          OR old_ident LIKE 'fs/%' OR new_ident LIKE 'fs/%' THEN 'has_role'
+        WHEN caller.kind <> 'owner'
+         AND (old_attribute.registrant <> caller.actor OR old_attribute.owner_only OR new_attribute.owner_only)
             THEN 'not_registrant'
         WHEN old_attribute.moved_in IS NOT NULL THEN 'moved'
         WHEN new_attribute.replaced_by IS NOT NULL THEN 'replaced'
@@ -111,13 +122,15 @@ DECLARE
         WHEN (old_attribute.type = 'ref') <> (new_attribute.type = 'ref') THEN 'ref'
         WHEN new_attribute.many AND fs.changes_meaning(pairs, old_attribute, new_attribute)
             THEN CASE WHEN old_attribute.many THEN 'merges' ELSE 'one_to_many' END
-        WHEN caller.kind <> 'owner' AND EXISTS (SELECT FROM unnest(pairs) p JOIN fs.tx ON id = fs.pair_entity(p) WHERE actor <> caller.actor)
+        WHEN caller.kind <> 'owner'
+         AND EXISTS (SELECT FROM unnest(pairs) p JOIN fs.tx ON id = fs.pair_entity(p) WHERE actor <> caller.actor)
             THEN 'sealed'
     END;
 BEGIN
     IF objection IS NOT NULL THEN
         RETURN json_build_object('objection', objection);
-    ELSIF fs.guard_is_broken(basis, ARRAY[old_ident], '{}') OR EXISTS (SELECT FROM fs.claim WHERE tx > basis AND a = old_attribute.id) THEN
+    ELSIF fs.guard_is_broken(basis, ARRAY[old_ident], '{}')
+       OR EXISTS (SELECT FROM fs.claim WHERE tx > basis AND a = old_attribute.id) THEN
         RETURN NULL;
     END IF;
     -- Blanks and lists of parts are claims about entities that may never have had a value.
@@ -127,7 +140,8 @@ BEGIN
         UNION SELECT fs.pair(e, a) FROM fs.claim WHERE a = old_attribute.id AND kind IN ('blank', 'parts', 'cleared'));
     -- Where the new attribute has claims of its own, or takes many values, the two are ranked together.
     shared := CASE WHEN new_attribute.many AND NOT old_attribute.many
-                   THEN ARRAY(SELECT fs.pair(fs.pair_entity(p), new_attribute.id) FROM unnest(pairs) p) ELSE fs.pairs_of(new_attribute.id) END;
+                   THEN ARRAY(SELECT fs.pair(fs.pair_entity(p), new_attribute.id) FROM unnest(pairs) p)
+                   ELSE fs.pairs_of(new_attribute.id) END;
 
     BEGIN
         PERFORM fs.store_claims(ARRAY(
@@ -135,7 +149,8 @@ BEGIN
                        CASE WHEN NOT is_lost THEN new_text END, valid_from, withdraws, NULL, NULL, NULL)::fs.made_claim
             FROM (
                 SELECT *, v IS NOT NULL AND (new_text IS NULL OR new_text IN (SELECT unnest(unfit))) AS is_lost FROM (
-                    SELECT *, fs.converted(v, old_attribute.type, new_attribute) AS new_text FROM fs.made_claims(pairs, 0, new_tx) OFFSET 0
+                    SELECT *, fs.converted(v, old_attribute.type, new_attribute) AS new_text
+                    FROM fs.made_claims(pairs, 0, new_tx) OFFSET 0
                 ) converted
             ) judged
             WHERE NOT is_lost OR (NOT new_attribute.many AND kind IN ('stated', 'cleared') AND NOT EXISTS (
@@ -150,8 +165,10 @@ BEGIN
             )
             SELECT ROW(NULL, e, a, live_row, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref)::fs.change FROM held
             UNION ALL
-            SELECT DISTINCT ROW(NULL, e, new_attribute.id, NULL, x.v_string, x.v_decimal, x.v_boolean, x.v_date, x.v_instant, x.v_ref)::fs.change
-            FROM (SELECT e, fs.converted(fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref), old_attribute.type, new_attribute) AS v
+            SELECT DISTINCT ROW(NULL, e, new_attribute.id, NULL,
+                                x.v_string, x.v_decimal, x.v_boolean, x.v_date, x.v_instant, x.v_ref)::fs.change
+            FROM (SELECT e, fs.converted(fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref),
+                                         old_attribute.type, new_attribute) AS v
                   FROM held WHERE fs.pair(e, new_attribute.id) NOT IN (SELECT unnest(shared)) OFFSET 0) kept,
                  fs.from_text(new_attribute.id, kept.v) x
             WHERE kept.v IS NOT NULL);
@@ -181,7 +198,8 @@ BEGIN
             SELECT ROW(NULL, e, a, ctid, NULL, NULL, NULL, NULL, NULL, v_ref)::fs.change
             FROM fs.live WHERE e = old_attribute.e AND a = fs.number_of('fs/replaced_by'));
     END IF;
-    UPDATE fs.attribute SET replaced_by = new_attribute.e, moved_in = new_tx, moved_to = new_attribute.id WHERE id = old_attribute.id;
+    UPDATE fs.attribute SET replaced_by = new_attribute.e, moved_in = new_tx, moved_to = new_attribute.id
+    WHERE id = old_attribute.id;
     UPDATE fs.store SET revision = revision + 1;
     PERFORM fs.append(new_tx, caller.actor, changes);
     RETURN json_build_object('tx', new_tx);

@@ -68,12 +68,14 @@ BEGIN
     END LOOP;
 END $$;
 
--- Removes the claims about some of an entity's attributes. A list of its parts holds no value, and stays: lost parts would come back.
+-- Removes the claims about some of an entity's attributes. A list of its parts holds no value, and stays: lost
+-- parts would come back.
 CREATE OR REPLACE FUNCTION fs.erase_claims(entity bigint, numbers integer[]) RETURNS void
 LANGUAGE sql SET enable_seqscan = off SET jit = off AS $$
     DELETE FROM fs.claim WHERE e = entity AND a = ANY (numbers) AND kind <> 'parts';
     WITH struck AS (
-        DELETE FROM fs.confirmed WHERE bucket = fs.bucket_of(entity) AND members & fs.bit_of(entity) <> 0 AND a && numbers RETURNING *
+        DELETE FROM fs.confirmed
+        WHERE bucket = fs.bucket_of(entity) AND members & fs.bit_of(entity) <> 0 AND a && numbers RETURNING *
     )
     INSERT INTO fs.confirmed
     SELECT bucket, tx, members & ~fs.bit_of(entity), a, kinds FROM struck WHERE members <> fs.bit_of(entity)
@@ -88,7 +90,8 @@ $$;
 CREATE OR REPLACE FUNCTION fs.erase_readings(entity bigint, wholly boolean, of_key boolean, of_date boolean) RETURNS void
 LANGUAGE sql SET enable_seqscan = off SET jit = off AS $$
     WITH struck AS (DELETE FROM fs.reading WHERE source = entity RETURNING *),
-    claims AS (DELETE FROM fs.claim WHERE wholly AND tx = ANY (ARRAY(SELECT tx FROM struck)) AND NOT is_direct AND kind <> 'withdrawn')
+    claims AS (DELETE FROM fs.claim
+               WHERE wholly AND tx = ANY (ARRAY(SELECT tx FROM struck)) AND NOT is_direct AND kind <> 'withdrawn')
     INSERT INTO fs.reading
     SELECT tx, source, CASE WHEN NOT of_date THEN issued_at END, read_at,
            CASE WHEN of_key THEN fs.sortable(source) ELSE tiebreak END, series
@@ -119,7 +122,8 @@ BEGIN
 
     PERFORM fs.erase_claims(entity, numbers);
     IF EXISTS (SELECT FROM fs.reading WHERE source = entity) THEN
-        PERFORM fs.erase_readings(entity, idents IS NULL, bool_or(is_identity), bool_or(role IS NOT DISTINCT FROM 'issued_at'))
+        PERFORM fs.erase_readings(entity, idents IS NULL, bool_or(is_identity),
+                                  bool_or(role IS NOT DISTINCT FROM 'issued_at'))
         FROM fs.attribute WHERE id = ANY (numbers);
     END IF;
 
@@ -156,14 +160,17 @@ DECLARE
     inferred integer[] := ARRAY(SELECT id FROM fs.attribute WHERE role = 'inferred');
     keys     integer[] := ARRAY(SELECT id FROM fs.attribute WHERE is_identity);
     refs     integer[] := ARRAY(SELECT id FROM fs.attribute WHERE id >= 6000000);
-    keyed    bigint[] := ARRAY(SELECT DISTINCT fs.pair_entity(p) FROM unnest(pairs) p WHERE fs.pair_attribute(p) = ANY (keys));
+    keyed    bigint[] := ARRAY(SELECT DISTINCT fs.pair_entity(p) FROM unnest(pairs) p
+                               WHERE fs.pair_attribute(p) = ANY (keys));
     links    fs.made_claim[];
 BEGIN
     links := ARRAY(
         SELECT DISTINCT fs.entry(link.e, link.a, link.tx, 'derived') FROM (
-            SELECT e FROM fs.settlement(ARRAY(SELECT p FROM unnest(fs.pairs_on(keyed)) p WHERE fs.pair_attribute(p) = ANY (keys)), fs.context_at())
+            SELECT e FROM fs.settlement(ARRAY(SELECT p FROM unnest(fs.pairs_on(keyed)) p
+                                              WHERE fs.pair_attribute(p) = ANY (keys)), fs.context_at())
             WHERE inferred <> '{}' AND held IS NOT NULL GROUP BY e
-            HAVING bool_and(wanted IS NULL OR (SELECT true FROM fs.live l WHERE l.e = by_tx AND l.a = ANY (inferred) LIMIT 1) IS TRUE)
+            HAVING bool_and(wanted IS NULL
+                            OR (SELECT true FROM fs.live l WHERE l.e = by_tx AND l.a = ANY (inferred) LIMIT 1) IS TRUE)
         ) unclaimed, LATERAL (
             SELECT e, a, tx FROM fs.live WHERE e = unclaimed.e
             UNION ALL SELECT e, a, tx FROM fs.live WHERE a = ANY (refs) AND v_ref = unclaimed.e AND a >= 6000000 OFFSET 0
@@ -207,7 +214,9 @@ BEGIN
     IF EXISTS (SELECT FROM fs.reading) THEN
         pairs := fs.pairs_on(erased) || fs.pairs_in(fs.resting_on(ARRAY(
             SELECT e FROM jsonb_to_recordset(targets) u (e bigint, attributes text[])
-            WHERE attributes IS NULL OR EXISTS (SELECT FROM fs.attribute WHERE ident = ANY (attributes) AND (is_identity OR role = 'issued_at')))));
+            WHERE attributes IS NULL
+               OR EXISTS (SELECT FROM fs.attribute
+                          WHERE ident = ANY (attributes) AND (is_identity OR role = 'issued_at')))));
         pairs := fs.with_dependents(pairs);
         was_source := EXISTS (SELECT FROM fs.reading WHERE source = ANY (erased));
     END IF;

@@ -35,7 +35,8 @@ CREATE OR REPLACE FUNCTION fs.folded_attributes() RETURNS SETOF fs.attribute
 LANGUAGE sql STABLE AS $$
     SELECT t.id, t.e, t.ident, t.registrant, t.never_long, (said->>'fs/type')::fs.value_type,
            said->>'fs/cardinality' = 'many', said->>'fs/unique' = 'identity',
-           said->>'fs/writable_by' IS NOT DISTINCT FROM 'owner', (said->>'fs/replaced_by')::bigint, t.role, t.moved_to, t.moved_in
+           said->>'fs/writable_by' IS NOT DISTINCT FROM 'owner', (said->>'fs/replaced_by')::bigint,
+           t.role, t.moved_to, t.moved_in
     FROM fs.attribute t, LATERAL (
         SELECT jsonb_object_agg(k.ident, coalesce(l.v_string, l.v_ref::text))
         FROM fs.live l JOIN fs.attribute k ON k.id = l.a WHERE l.e = t.e
@@ -93,7 +94,8 @@ DECLARE
     first   bigint;
 BEGIN
     -- A range of entities at a time, to bound the memory.
-    FOR first IN SELECT DISTINCT bucket / 256 * 256 FROM fs.confirmed UNION SELECT fs.bucket_of(e) / 256 * 256 FROM fs.claim LOOP
+    FOR first IN SELECT DISTINCT bucket / 256 * 256 FROM fs.confirmed
+                 UNION SELECT fs.bucket_of(e) / 256 * 256 FROM fs.claim LOOP
         RETURN QUERY SELECT DISTINCT fs.pair(s.e, s.a) FROM fs.settlement(ARRAY(
             SELECT fs.pair(m.e, number) FROM (
                 SELECT bucket, number, bit_or(members) AS members FROM fs.confirmed, unnest(a) number
@@ -102,7 +104,9 @@ BEGIN
             UNION SELECT fs.pair(e, a) FROM fs.claim WHERE e BETWEEN 64 * first AND 64 * (first + 256) - 1
         ), context) s
         -- A key may have outlived the values that it was left for.
-        WHERE s.step = 'assert' OR (s.step = 'retract' AND (s.by_tx IS NOT NULL OR NOT (SELECT is_identity FROM fs.attribute WHERE id = s.a)));
+        WHERE s.step = 'assert'
+           OR (s.step = 'retract'
+               AND (s.by_tx IS NOT NULL OR NOT (SELECT is_identity FROM fs.attribute WHERE id = s.a)));
     END LOOP;
 END $$;
 
@@ -116,7 +120,9 @@ LANGUAGE sql STABLE SET work_mem = '256MB' AS $$
     WHERE NOT EXISTS (SELECT FROM fs.tx WHERE id = l.tx) OR l.a NOT IN (SELECT id FROM fs.attribute)
     UNION ALL
     SELECT 'transactions or attributes that claims name, and that are missing', count(*) FROM (
-        SELECT tx, unnest(a) AS a FROM fs.confirmed UNION SELECT tx, a FROM fs.claim UNION SELECT tx, NULL FROM fs.reading) c
+        SELECT tx, unnest(a) AS a FROM fs.confirmed
+        UNION SELECT tx, a FROM fs.claim
+        UNION SELECT tx, NULL FROM fs.reading) c
     WHERE NOT EXISTS (SELECT FROM fs.tx WHERE id = c.tx) OR c.a NOT IN (SELECT id FROM fs.attribute)
     UNION ALL
     SELECT 'transactions out of order in time', count(*)
