@@ -252,6 +252,11 @@ class Machine:
             sql = f'select x.v from "{ORDER}" k join "{a}" x using (e) where k.v = %s order by 1'
             expected = sorted(v for e, its_a, v in self.model.values(moment) if (e, its_a) == (name, a))
             assert column(self.store, sql, [name], known_at=moment) == expected
+        sql = "select k.* from unnest(%s::text[]) a, factstore.known(a, %s, %s) k order by 1, 2, 3"
+        idents = [*COMPARED, ORDER, LINE, "core/part_of", "core/evidence", "document/url"]
+        every = list(range(1, self.store.head() + 1))
+        whole, listed = (self.store.query(sql, [idents, moment, entities]).rows for entities in (None, every))
+        assert whole == listed
 
     def compare_merged(self):
         held = self.model.values(datetime.now(UTC))

@@ -39,7 +39,8 @@ def count_differing(connection: Connection) -> int:
 
 def describe_differing(store: str, count: int) -> str:
     return (
-        f"Values that differ from what their sources' claims give, as an upgrade or a revert left them: {count:,}. "
+        "Values that differ from what their sources' claims give, "
+        f"as an upgrade, a revert or a widening left them: {count:,}. "
         f"To see them, run: factstore query 'select * from factstore.unsettled()' --store {store}\n"
         f"To let the claims decide, run: factstore verify {store} --repair"
     )

@@ -3,14 +3,19 @@
 CREATE OR REPLACE VIEW factstore.readings AS
     SELECT tx, source, issued_at, read_at, series FROM fs.reading WHERE fs.is_within(tx, (SELECT factstore.horizon()));
 
--- The pairs of one attribute, or of all but the bookkeeping, for some entities or for all. A set for each
--- attribute keeps a ranking small.
+-- One attribute, or for NULL all but the bookkeeping and the kernel's.
+CREATE OR REPLACE FUNCTION fs.chosen_attributes(wanted text) RETURNS integer[]
+LANGUAGE sql STABLE AS $$
+    SELECT ARRAY(SELECT id FROM fs.attribute WHERE ident = wanted
+                 UNION ALL SELECT id FROM fs.attribute
+                 WHERE wanted IS NULL AND role IS DISTINCT FROM 'bookkeeping' AND ident NOT LIKE 'fs/%')
+$$;
+
+-- Their pairs, for some entities or for all. A set for each attribute keeps a ranking small.
 CREATE OR REPLACE FUNCTION fs.chosen_pairs(wanted text, entities bigint[]) RETURNS SETOF bigint[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    numbers integer[] := ARRAY(SELECT id FROM fs.attribute WHERE ident = wanted UNION ALL
-                               SELECT id FROM fs.attribute
-                               WHERE wanted IS NULL AND role IS DISTINCT FROM 'bookkeeping' AND ident NOT LIKE 'fs/%');
+    numbers integer[] := fs.chosen_attributes(wanted);
 BEGIN
     IF entities IS NULL THEN
         RETURN QUERY SELECT pairs FROM unnest(numbers) a, fs.pairs_of(a) pairs WHERE pairs <> '{}';
@@ -40,6 +45,73 @@ CREATE OR REPLACE VIEW fs_known.kernel AS
         SELECT e, a, v, tx, ended FROM fs.named_span WHERE a LIKE 'fs/%' UNION ALL SELECT *, NULL FROM fs.stamp
     ) held WHERE (ended IS NULL OR ended > (SELECT factstore.horizon())) AND fs.is_within(tx, (SELECT factstore.horizon()));
 
+-- A shortcut for whole attributes, several times quicker than fs.winners. Most entities have only ever had one
+-- value, against which nothing was said. Such a value was known if any claim of it counts. This gives a row for each
+-- of those entities, with the highest such claim's `tx`, or NULL.
+CREATE OR REPLACE FUNCTION fs.undisputed(attribute integer, context fs.context)
+RETURNS TABLE (e bigint, v text, tx bigint) LANGUAGE plpgsql STABLE
+SET plan_cache_mode = force_custom_plan SET enable_nestloop = off SET enable_mergejoin = off SET jit = off
+SET work_mem = '256MB' SET DateStyle = 'ISO, YMD' SET TimeZone = 'UTC' AS $$
+#variable_conflict use_column
+DECLARE
+    horizon  bigint := context.horizon;
+    void     bigint[] := context.void;
+    known_at timestamptz := context.known_at;
+BEGIN
+    RETURN QUERY
+    WITH packed AS MATERIALIZED (
+        SELECT bucket, tx, members, fs.kind_of(substr(kinds, array_position(a, attribute), 1)) AS kind
+        FROM fs.confirmed WHERE attribute = ANY (a) AND tx <= horizon
+    ), lone AS MATERIALIZED (
+        SELECT e, min(tx) AS tx, min(v) AS v FROM (
+            SELECT e, CASE WHEN ended IS NULL THEN tx END AS tx,
+                   fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref) AS v
+            FROM fs.span WHERE a = attribute AND fs.is_indexed(a, v_string)
+            UNION ALL SELECT e, NULL, NULL FROM fs.claim WHERE a = attribute
+            UNION ALL SELECT e, NULL, NULL FROM fs.unlisted_part
+            UNION ALL SELECT m.e, NULL, NULL FROM (
+                SELECT bucket, bit_or(members) AS members FROM packed WHERE kind NOT IN ('stated', 'named') GROUP BY bucket
+            ) other, fs.members_of(bucket, members) m
+        ) ever GROUP BY e HAVING count(*) = 1 AND min(tx) <= horizon
+    ), counting AS MATERIALIZED (
+        SELECT * FROM fs.dated(ARRAY(SELECT tx FROM packed UNION SELECT tx FROM lone EXCEPT SELECT unnest(void)), context)
+        WHERE counts_from <= known_at
+    ), confirmed AS (
+        SELECT m.e, tx, kind, counts_from FROM (
+            SELECT c.bucket, c.tx, c.kind, d.counts_from, c.members & ~coalesce(bit_or(c.members) OVER higher, 0) AS members
+            FROM packed c JOIN counting d ON d.tx = c.tx AND d.source IS NOT NULL
+            WINDOW higher AS (PARTITION BY c.bucket ORDER BY c.kind, d.counts_from DESC, d.tiebreak DESC, c.tx DESC
+                              ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
+        ) highest, fs.members_of(bucket, members) m WHERE members <> 0
+    )
+    SELECT l.e, l.v, CASE WHEN c.kind = 'stated' AND (c.counts_from <= direct.counts_from) IS NOT TRUE THEN c.tx
+                          ELSE coalesce(direct.tx, c.tx) END
+    FROM lone l LEFT JOIN confirmed c ON c.e = l.e
+    LEFT JOIN packed own ON own.bucket = fs.bucket_of(l.e) AND own.tx = l.tx AND own.members & fs.bit_of(l.e) <> 0
+    LEFT JOIN counting direct ON direct.tx = l.tx AND own.tx IS NULL;
+END $$;
+
+-- The values of one attribute that were known, for all entities.
+CREATE OR REPLACE FUNCTION fs.known_whole(attribute fs.attribute, context fs.context)
+RETURNS TABLE (e bigint, v text, tx bigint) LANGUAGE plpgsql STABLE
+SET enable_nestloop = off SET enable_mergejoin = off SET jit = off SET work_mem = '256MB' AS $$
+#variable_conflict use_column
+DECLARE
+    pairs bigint[] := fs.pairs_of(attribute.id);
+BEGIN
+    RETURN QUERY
+    WITH decided AS MATERIALIZED (
+        -- A key can be known with no claim, and what describes a source is known from that source's date.
+        SELECT * FROM fs.undisputed(attribute.id, context)
+        WHERE (tx IS NOT NULL OR NOT attribute.is_identity) AND (attribute.role IN ('issued_at', 'description')) IS NOT TRUE
+    )
+    SELECT * FROM decided WHERE tx IS NOT NULL
+    UNION ALL
+    SELECT e, v, tx FROM fs.winners(ARRAY(
+        SELECT p FROM unnest(pairs) p WHERE NOT EXISTS (SELECT FROM decided WHERE e = fs.pair_entity(p))
+    ), context) WHERE v IS NOT NULL;
+END $$;
+
 -- The values that were known at a moment, as of factstore.as_of.
 CREATE OR REPLACE FUNCTION factstore.known(ident text, moment timestamptz, entities bigint[] DEFAULT NULL)
 RETURNS TABLE (e bigint, a text, v text, tx bigint)
@@ -49,7 +121,13 @@ BEGIN
         RETURN QUERY EXECUTE 'SELECT * FROM fs_known.kernel WHERE ($1 IS NULL OR a = $1) AND ($2 IS NULL OR e = ANY ($2))'
             USING ident, entities;
     END IF;
-    IF moment IS NOT NULL AND (ident LIKE 'fs/%') IS NOT TRUE THEN
+    IF moment IS NULL OR ident LIKE 'fs/%' THEN
+        RETURN;
+    ELSIF entities IS NULL THEN
+        RETURN QUERY SELECT w.e, t.ident, w.v, w.tx
+        FROM fs.context_at(factstore.horizon(), moment) context, unnest(fs.chosen_attributes(known.ident)) number,
+             LATERAL (SELECT t AS whole, t.ident FROM fs.attribute t WHERE id = number OFFSET 0) t, fs.known_whole(t.whole, context) w;
+    ELSE
         RETURN QUERY SELECT w.e, coalesce(known.ident, (SELECT t.ident FROM fs.attribute t WHERE t.id = w.a)), w.v, w.tx
         FROM fs.context_at(factstore.horizon(), moment) context, fs.chosen_pairs(known.ident, entities) pairs,
              fs.winners(pairs, context) w
