@@ -42,6 +42,18 @@ def test_each_format_restores_and_upgrades_whole(factstore_admin, name, version)
         assert_whole(factstore_admin, store, version, "confirmed")
 
 
+def test_an_entitys_sourced_claims_are_those_that_claims_lists(factstore_admin, name):
+    factstore_admin.restore(sample["FOLDER"] / f"{current_format()}.fsb", name)
+    with factstore.connect(factstore_admin.credential(name, "demo reader").dsn) as store:
+        listed = store.query(
+            """select e, count(*) filter (where kind in ('stated', 'named') and source is not null)
+               from factstore.claims(null) where e % 7 = 0 group by e"""
+        ).rows
+        asked = "select count(*) from factstore.sourced_claims({}, factstore.as_of())"
+        assert sum(count for _, count in listed) > 100
+        assert [[e, *column(store, asked.format(e))] for e, _ in listed] == list(map(list, listed))
+
+
 @pytest.mark.parametrize("version", range(1, current_format()))
 def test_a_store_in_an_earlier_format_works_before_and_after_its_upgrade(
     factstore_admin, factstore_admin_dsn, name, version, schema_of, tmp_path

@@ -89,7 +89,8 @@ def test_no_value_changes_until_a_repair_lets_the_claims_decide(
     said = cli("upgrade", name).out
     assert f"from format {version} to {current_format()}" in said
     assert "upgraded factstore-documents to" in said
-    assert f": 3. To let the claims decide, run: factstore verify {name} --repair" in said
+    assert ": 3. To see them, run: factstore query 'select * from factstore.unsettled()'" in said
+    assert f"To let the claims decide, run: factstore verify {name} --repair" in said
     assert (present(), log_up_to(old, ids["head"])) == before
     assert factstore_admin.verify(name).ok
     assert any("--repair" in found.message for found in factstore_admin.doctor(name))

@@ -54,7 +54,7 @@ def _read_entity(session: Session, reference: Any, point: object, history: bool,
         tx_facts[tx].append(Fact(tx, *vocabulary.decode(number, text)))
     values = [Value(a, v, op, tx, *stamped[tx], tx_facts[tx]) for a, v, op, tx in stated]
     values.sort(key=lambda value: (value.a, value.tx, value.op == "assert"))
-    counting, upcoming = sourced_claims(session, vocabulary, [e], as_of)
+    counting, upcoming = sourced_claims(session, vocabulary, e, as_of)
     by_source: dict[tuple[str, Any], dict[int, Claim]] = defaultdict(dict)
     for claim in counting:
         by_source[claim.a, claim.v].setdefault(claim.source, claim)

@@ -8,12 +8,20 @@ from typing import TYPE_CHECKING, Any
 
 import factstore
 
-from ._messages import LocalError, explained_os_errors
-
 if TYPE_CHECKING:
+    from ._messages import LocalError
     from ._server import Server
 
 __all__ = ["LocalError", "LocalPostgres"]
+
+
+def __getattr__(name: str) -> type[Exception]:
+    """Import `LocalError` on first use, since every run of the CLI imports this module."""
+    if name != "LocalError":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from ._messages import LocalError
+
+    return LocalError
 
 
 class LocalPostgres:
@@ -67,6 +75,8 @@ class LocalPostgres:
 
     @contextmanager
     def _server(self) -> Iterator["Server"]:
+        from ._messages import LocalError, explained_os_errors
+
         if sys.platform == "win32":
             raise LocalError(
                 "The local Postgres does not run on Windows. Run factstore in WSL, or set "

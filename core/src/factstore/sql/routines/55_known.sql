@@ -39,6 +39,24 @@ RETURNS TABLE (
          fs.standing_claims(pairs, context, true) c
 $$;
 
+-- For `entity`: rows of (attribute, value, source, counts_from, valid_from, tx, whether it is upcoming), highest first.
+-- It looks only at attributes of which a source has spoken, since a long history of direct writes is slow to rank.
+CREATE OR REPLACE FUNCTION factstore.sourced_claims(entity bigint, as_of bigint)
+RETURNS TABLE (a integer, v text, source bigint, counts_from timestamptz, valid_from timestamptz, tx bigint, upcoming boolean)
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off AS $$
+#variable_conflict use_column
+DECLARE
+    pairs bigint[] := ARRAY(
+        SELECT fs.pair(entity, number) FROM fs.confirmed, unnest(a) number
+        WHERE bucket = fs.bucket_of(entity) AND members & fs.bit_of(entity) <> 0
+        UNION SELECT fs.pair(e, a) FROM fs.claim WHERE e = entity AND NOT is_direct);
+BEGIN
+    RETURN QUERY
+    SELECT a, v, source, counts_from, valid_from, tx, NOT fs.counts(counts_from, valid_from, NULL, context.now)
+    FROM fs.context_at(as_of) context, fs.standing_claims(pairs, context, true)
+    WHERE pairs <> '{}' AND kind IN ('stated', 'named') AND source IS NOT NULL ORDER BY kind, rank DESC;
+END $$;
+
 -- The kernel's own facts, of which no source speaks. They are the same at any known_at.
 CREATE OR REPLACE VIEW fs_known.kernel AS
     SELECT e, a, v, tx FROM (

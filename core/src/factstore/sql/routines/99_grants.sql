@@ -10,7 +10,7 @@ GRANT EXECUTE ON FUNCTION
     factstore.format, factstore.actor, factstore.vocabulary, factstore.resolve, factstore.facts_about,
     factstore.referrers, factstore.stamps, factstore.changes, factstore.catch_up, factstore.counts,
     factstore.voided, factstore.pack_rows, factstore.settle, factstore.claims, factstore.known, factstore.former_holders,
-    factstore.ever_claimed, factstore.moved, factstore.unsettled
+    factstore.ever_claimed, factstore.moved, factstore.unsettled, factstore.sourced_claims
 TO :"readers";
 
 GRANT EXECUTE ON ROUTINE
