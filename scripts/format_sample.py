@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 
 import factstore
-from factstore._format import current_format, scripts
+from factstore._postgres.format import current_format, scripts
 from factstore_local import LocalPostgres
 from factstore_memory import Entity, Memory, recall, remember_all
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from factstore import _format
+from factstore._postgres import format as _format
 
 SCRIPTS = Path(__file__).parents[1] / "scripts"
 migration = import_module("factstore._admin.migrate")

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from factstore import hookspecs, testing
-from factstore._admin import manifest
+from factstore._packs import manifest
 
 ROOT = Path(__file__).parents[2]
 # A link to an example on a line of its own, then the file.

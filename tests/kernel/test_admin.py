@@ -78,7 +78,7 @@ def test_a_failed_init_leaves_nothing(factstore_admin, name, traces, monkeypatch
         assert traces()
         raise failure
 
-    monkeypatch.setattr(f"factstore._admin.{step}", fail)
+    monkeypatch.setattr(f"factstore._admin.admin.{step}", fail)
     with pytest.raises(failure):
         factstore_admin.init(name)
     assert traces() == set()

@@ -9,8 +9,9 @@ from importlib.resources import files
 import pytest
 
 import factstore
-from factstore import AdminError, FormatMismatch, _format
+from factstore import AdminError, FormatMismatch
 from factstore._admin import server
+from factstore._postgres import format as _format
 from support import PO, SHOP, column, fact, spec, wait_until
 
 migration = import_module("factstore._admin.migrate")

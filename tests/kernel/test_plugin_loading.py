@@ -6,7 +6,8 @@ import sys
 import pytest
 
 import factstore
-from factstore import Validator, _plugins
+from factstore import Validator
+from factstore._plugins import manager as _plugins
 from support import PO, fact, rejected, spec
 
 SOUND = """

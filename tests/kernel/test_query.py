@@ -4,7 +4,8 @@ from decimal import Decimal
 
 import pytest
 
-from factstore import QueryError, _limits
+from factstore import QueryError
+from factstore._model import limits as _limits
 from factstore._reading import query as query_module
 from support import PO, SUPPLIER, column, fact, wait_until
 

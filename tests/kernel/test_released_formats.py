@@ -7,7 +7,7 @@ import pytest
 
 import factstore
 from factstore._admin import server
-from factstore._format import current_format
+from factstore._postgres.format import current_format
 from factstore_memory import recall
 from releases_support import expected_of, log_up_to, migration, program_of, restore_as_it_was, sample
 from support import column, fact, rejected, wait_until

@@ -7,7 +7,7 @@ import pytest
 import factstore
 from exports_support import values
 from factstore import FormatMismatch
-from factstore._format import current_format
+from factstore._postgres.format import current_format
 from factstore_documents import withdraw
 from factstore_memory import Entity, Memory, recall, remember_all
 from releases_support import expected_of, history, log_up_to, program_of, restore_as_it_was, sample

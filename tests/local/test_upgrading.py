@@ -3,7 +3,7 @@
 import pytest
 
 import factstore
-from factstore._format import current_format
+from factstore._postgres.format import current_format
 from releases_support import restore_as_it_was
 
 OPEN = """

@@ -13,22 +13,15 @@ from typing import TYPE_CHECKING
 import pluggy
 
 if TYPE_CHECKING:
-    from ._admin import (
-        Admin,
-        BackupInfo,
-        Credential,
-        CredentialInfo,
-        ExportInfo,
-        Fault,
-        Finding,
-        PackStatus,
-        StoreInfo,
-        Token,
-        Verification,
-    )
-    from ._admin.packs import Installed
+    from ._admin.admin import Admin, PackStatus, StoreInfo
+    from ._admin.backup import BackupInfo
+    from ._admin.credentials import Credential, CredentialInfo, Token
+    from ._admin.doctor import Finding
+    from ._admin.export import ExportInfo
     from ._admin.upkeep import Pathlike
-    from ._errors import (
+    from ._admin.verify import Fault, Verification
+    from ._home import home
+    from ._model.errors import (
         AdminError,
         Conflict,
         ConnectionFailed,
@@ -45,21 +38,7 @@ if TYPE_CHECKING:
         RevertError,
         TransactError,
     )
-    from ._extension import (
-        Erasure,
-        Image,
-        PersonalDataRule,
-        PersonalDataSwitch,
-        Reversal,
-        Tool,
-        ToolContext,
-        Validator,
-    )
-    from ._home import home
-    from ._plugins import plugin_manager
-    from ._reading.query import Parameters
-    from ._reading.reader import Reader
-    from ._results import (
+    from ._model.results import (
         Attribute,
         AttributeUsage,
         Changes,
@@ -85,8 +64,22 @@ if TYPE_CHECKING:
         TransactResult,
         Value,
     )
-    from ._session import TimeLimitReached
-    from ._shortcuts import (
+    from ._packs.install import Installed
+    from ._plugins.extension import (
+        Erasure,
+        Image,
+        PersonalDataRule,
+        PersonalDataSwitch,
+        Reversal,
+        Tool,
+        ToolContext,
+        Validator,
+    )
+    from ._plugins.manager import plugin_manager
+    from ._postgres.session import TimeLimitReached
+    from ._reading.query import Parameters
+    from ._reading.reader import Reader
+    from ._sdk.shortcuts import (
         changes,
         check,
         entity,
@@ -100,7 +93,7 @@ if TYPE_CHECKING:
         stats,
         transact,
     )
-    from ._store import Facts, Store, connect
+    from ._sdk.store import Facts, Store, connect
     from ._writing.batch import Batch
 
 __version__ = "0.1.0"
@@ -196,16 +189,18 @@ __all__ = [
 
 # Searched in order, lightest first: `factstore --help` must not wait for psycopg to be imported.
 _MODULES = (
-    "_errors",
+    "_model.errors",
     "_home",
-    "_plugins",
-    "_extension",
-    "_results",
-    "_shortcuts",
-    "_store",
-    "_session",
+    "_plugins.manager",
+    "_plugins.extension",
+    "_model.results",
+    "_sdk.shortcuts",
+    "_sdk.store",
+    "_postgres.session",
     "_writing.batch",
-    "_admin",
+    "_admin.admin",
+    "_admin.credentials",
+    "_admin.verify",
     "_admin.upkeep",
 )
 

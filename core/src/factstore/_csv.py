@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import TextIO
 
-from ._json import plain, to_json
+from ._model.json import plain, to_json
 
 # An apostrophe is marked too, so that taking one off always gives the value back.
 _COULD_BE_FORMULA = re.compile(r"\s*[-=+@＝＋－＠]|['\t\r\n]").match

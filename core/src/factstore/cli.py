@@ -69,7 +69,7 @@ def open_store(store: str | None, actor: str | None = None, *, kind: str = "writ
 
 def print_json(value: object) -> None:
     """One JSON value: indented on a terminal, else on one line. Decimals become strings."""
-    from ._json import to_json
+    from ._model.json import to_json
 
     text = to_json(value, indent=2 if sys.stdout.isatty() else None)
     # JSON's own escapes keep the value whole where stdout isn't UTF-8, and keep a terminal safe.
@@ -94,7 +94,7 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
 
 
 def _cell(value: object) -> str:
-    from ._json import plain, to_json
+    from ._model.json import plain, to_json
 
     shown = plain(value)
     return printable("" if shown is None else shown if isinstance(shown, str) else to_json(shown))

@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import quote_from_bytes, unquote_to_bytes, urlsplit
 
 from ._csv import write_csv
-from ._plugins import collect
+from ._plugins.manager import collect
 
 __all__ = ["holds_personal_data", "paths_of", "url_of", "write_csv"]
 

@@ -4,7 +4,7 @@ import socket
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from ._errors import FactstoreError
+from ._model.errors import FactstoreError
 
 if TYPE_CHECKING:
     from starlette.types import ASGIApp

@@ -1,8 +1,8 @@
 """The part of `Admin` that says who may use a store."""
 
-from .._connections import open_connection
-from .._errors import AdminError, ConnectionFailed
-from .._format import require_usable
+from .._model.errors import AdminError, ConnectionFailed
+from .._postgres.connections import open_connection
+from .._postgres.format import require_usable
 from . import credentials, server
 from .base import AdminBase
 from .credentials import Credential, CredentialInfo, Token

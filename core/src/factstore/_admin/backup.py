@@ -10,7 +10,7 @@ from typing import Any
 
 from psycopg.sql import SQL, Composed, Identifier
 
-from .._connections import Connection
+from .._postgres.connections import Connection
 from .files import drafted
 
 MANIFEST = "factstore-backup.json"

@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from .._connections import Connection
-from .._errors import AdminError
-from .._format import require_usable
-from .._plugins import plugin_manager
+from .._model.errors import AdminError
+from .._plugins.manager import plugin_manager
+from .._postgres.connections import Connection
+from .._postgres.format import require_usable
 from . import server
 
 

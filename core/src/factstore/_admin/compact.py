@@ -4,8 +4,8 @@ import time
 
 import psycopg
 
-from .._connections import Connection
-from .._errors import AdminError
+from .._model.errors import AdminError
+from .._postgres.connections import Connection
 
 _PATIENCE_SECONDS = 15
 

@@ -13,12 +13,12 @@ from urllib.parse import quote, urlencode
 
 from psycopg.sql import SQL, Identifier, Literal
 
-from .. import _tokens as tokens
-from .._connections import Connection, address_in, parse_dsn
-from .._errors import AdminError, ExcisionError
 from .._home import home
-from .._store import Store
-from .._values import BadValue, encode_identity_string, show
+from .._model.errors import AdminError, ExcisionError
+from .._model.values import BadValue, encode_identity_string, show
+from .._postgres.connections import Connection, address_in, parse_dsn
+from .._sdk.store import Store
+from . import tokens
 from .server import Roles
 
 GROUP_OF_KIND = {"read-only": "readers", "writer": "writers", "owner": "writers", "excise": "erasers"}

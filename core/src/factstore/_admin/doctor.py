@@ -8,16 +8,16 @@ from typing import Literal
 
 from packaging.version import Version
 
-from .._connections import Connection
-from .._errors import FactstoreError
-from .._format import current_format, require_usable
 from .._home import home
-from .._plugins import load_failures
-from .._replica import trouble_with_replica
-from .._store import as_it_is
+from .._model.errors import FactstoreError
+from .._packs.manifest import available_packs
+from .._plugins.manager import load_failures
+from .._postgres.connections import Connection
+from .._postgres.format import current_format, require_usable
+from .._postgres.replica import trouble_with_replica
+from .._sdk.store import as_it_is
 from .._writing.checks import provided_checks
 from . import server
-from .manifest import available_packs
 from .upgrade import count_differing, describe_differing
 
 _LEAST_FREE_BYTES = 1_000_000_000

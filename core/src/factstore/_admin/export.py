@@ -7,11 +7,11 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from .._connections import Connection
 from .._csv import write_csv
-from .._errors import AdminError
-from .._format import CLAIMS_FORMAT
-from .._json import plain, to_json
+from .._model.errors import AdminError
+from .._model.json import plain, to_json
+from .._postgres.connections import Connection
+from .._postgres.format import CLAIMS_FORMAT
 from .files import drafted
 
 Batches = Iterable[Sequence[Sequence[Any]]]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from .._errors import AdminError
+from .._model.errors import AdminError
 
 
 @contextmanager

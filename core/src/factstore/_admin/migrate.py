@@ -5,8 +5,8 @@ from dataclasses import asdict
 
 from psycopg import errors
 
-from .._connections import Connection
-from .._format import current_format, refuse_newer, scripts
+from .._postgres.connections import Connection
+from .._postgres.format import current_format, refuse_newer, scripts
 from .._vocabulary.specs import KERNEL_ATTRIBUTES
 from .server import Roles
 

@@ -11,13 +11,13 @@ from typing import Any
 
 from psycopg.sql import SQL, Identifier
 
-from .._connections import Connection
-from .._errors import AdminError
-from .._format import current_format, refuse_newer
+from .._model.errors import AdminError
+from .._packs.schema import create_schema, grant_use, run_migration
+from .._postgres.connections import Connection
+from .._postgres.format import current_format, refuse_newer
 from . import server
 from .backup import MANIFEST, BackupInfo, columns_of, info_of, member_of
 from .migrate import bring_up_to_date, create_tables
-from .pack_schema import create_schema, grant_use, run_migration
 from .upgrade import finish_upgrade
 
 _PACK_MIGRATIONS = """

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import psycopg
 from psycopg.sql import SQL, Composable, Identifier
 
-from .._connections import Connection
-from .._errors import AdminError
-from .._session import reason_of
+from .._model.errors import AdminError
+from .._postgres.connections import Connection
+from .._postgres.session import reason_of
 from .server import Roles
 
 log = logging.getLogger("factstore")

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import psycopg
 from psycopg.sql import SQL, Identifier, Literal
 
-from .._connections import Connection, open_connection, parse_dsn
-from .._errors import AdminError, ConnectionFailed
-from .._format import refuse_newer
-from .._session import reason_of
-from .._values import show
+from .._model.errors import AdminError, ConnectionFailed
+from .._model.values import show
+from .._postgres.connections import Connection, open_connection, parse_dsn
+from .._postgres.format import refuse_newer
+from .._postgres.session import reason_of
 
 log = logging.getLogger("factstore")
 

@@ -2,11 +2,11 @@
 
 from packaging.version import Version
 
-from .._connections import Connection
-from .._format import CLAIMS_FORMAT, current_format, scripts
-from .._plugins import built_in_plugins, own_pack
-from .manifest import available_packs
-from .packs import install
+from .._packs.install import install
+from .._packs.manifest import available_packs
+from .._plugins.manager import built_in_plugins, own_pack
+from .._postgres.connections import Connection
+from .._postgres.format import CLAIMS_FORMAT, current_format, scripts
 from .server import Roles
 
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from psycopg.conninfo import make_conninfo
 
-from .._errors import AdminError
+from .._model.errors import AdminError
+from .._model.results import Point
 from .._reading.changes import last_before
-from .._results import Point
-from .._store import Store, as_it_is
+from .._sdk.store import Store, as_it_is
 from . import server
 from .backup import BackupInfo, write_backup
 from .base import AdminBase

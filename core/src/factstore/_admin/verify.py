@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from .._connections import Connection
-from .._format import CLAIMS_FORMAT
-from .._plugins import plugin_manager
-from .._store import Store
+from .._plugins.manager import plugin_manager
+from .._postgres.connections import Connection
+from .._postgres.format import CLAIMS_FORMAT
+from .._sdk.store import Store
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ import typer
 
 import factstore
 
-from .._errors import FactstoreError
-from .._plugins import collect, log
+from .._model.errors import FactstoreError
+from .._plugins.manager import collect, log
 from ..cli import AdminDsnOption, print_json, printable
 from . import access, admin, reading, serving, skills, undoing, upkeep, writing
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
+from .._model.results import Attribute, Entity, Value
 from .._reading.further_claims import further_claims
-from .._results import Attribute, Entity, Value
 from ..cli import print_table
 
 _DUPLICATE = "of duplicate"

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from .._errors import FactstoreError
+from .._model.errors import FactstoreError
 
 RefArgument = Annotated[
     str,

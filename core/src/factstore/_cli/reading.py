@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from .. import _limits as limits
+from .._model import limits
 from ..cli import ActorOption, JsonOption, StoreOption, open_store, print_json, print_table, printable
 from .inputs import RefArgument, parse_ref, read_text
 

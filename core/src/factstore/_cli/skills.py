@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
-from .._errors import FactstoreError
-from .._plugins import log
+from .._model.errors import FactstoreError
+from .._plugins.manager import log
 from ..cli import JsonOption, print_json, print_table
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def skills(
 
 
 def _available() -> Iterator[_Skill]:
-    from .._admin.manifest import available_packs
+    from .._packs.manifest import available_packs
 
     names = set()
     for pack in available_packs().values():

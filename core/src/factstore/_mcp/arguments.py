@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from rapidfuzz import fuzz, process
 
-from .._errors import FactstoreError
+from .._model.errors import FactstoreError
 
 
 class BadArguments(FactstoreError):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import Any
 
-from .._json import plain, to_json
+from .._model.json import plain, to_json
 
 RESULT_CHARACTERS = 40_000
 # What a tool may fill with its main list, leaving room for the rest of its result.

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from .._model.results import Attribute, Entity, Value
 from .._reading.further_claims import further_claims
-from .._results import Attribute, Entity, Value
 
 
 def entity_result(found: Entity, attributes: Mapping[str, Attribute], history: bool) -> dict[str, Any]:

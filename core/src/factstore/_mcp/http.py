@@ -16,8 +16,8 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from .._errors import FactstoreError
-from .._plugins import log
+from .._model.errors import FactstoreError
+from .._plugins.manager import log
 from ..serving import LOOPBACK_NAMES, host_name, listen, serve
 from .keyring import Keyring
 from .roots import configured_roots

@@ -4,10 +4,10 @@ import threading
 
 from psycopg.conninfo import make_conninfo
 
-from .. import _tokens as tokens
-from .._connections import Places, address_in, parse_dsn
-from .._session import Session
-from .._store import Store, sharing_places
+from .._admin import tokens
+from .._postgres.connections import Places, address_in, parse_dsn
+from .._postgres.session import Session
+from .._sdk.store import Store, sharing_places
 from .toolbox import Toolbox
 
 _CONNECTIONS = 32  # for all tokens together

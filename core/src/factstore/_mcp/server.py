@@ -17,8 +17,8 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from .. import __version__
-from .._extension import Tool
-from .._store import connect
+from .._plugins.extension import Tool
+from .._sdk.store import connect
 from ..cli import open_store
 from .arguments import input_schema
 from .roots import roots_for

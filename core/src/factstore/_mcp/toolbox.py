@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .._admin.credentials import require_same_store
-from .._errors import FactstoreError
-from .._extension import Image, Tool, ToolContext
-from .._plugins import collect, log, warn_of
-from .._store import Store
+from .._model.errors import FactstoreError
+from .._plugins.extension import Image, Tool, ToolContext
+from .._plugins.manager import collect, log, warn_of
+from .._sdk.store import Store
 from .arguments import input_schema, parse_arguments
 from .bounds import bounded_json
 from .tools import EXCISE_TOOL, KERNEL_TOOLS

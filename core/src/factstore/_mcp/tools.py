@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, WithJsonSchema
 
-from .._extension import Tool, ToolContext
-from .._json import plain
-from .._results import Fact
-from .._values import TYPES
+from .._model.json import plain
+from .._model.results import Fact
+from .._model.values import TYPES
+from .._plugins.extension import Tool, ToolContext
 from .bounds import LIST_CHARACTERS, cut, first_that_fit
 from .entity_result import entity_result
 

@@ -1,9 +1,9 @@
 """Checks the arguments that reads share."""
 
-from .. import _limits as limits
-from .._errors import QueryError
-from .._session import Session
-from .._values import BadValue, encode_point, show
+from .._model import limits
+from .._model.errors import QueryError
+from .._model.values import BadValue, encode_point, show
+from .._postgres.session import Session
 
 
 def point_text(name: str, point: object) -> str | None:

@@ -1,9 +1,9 @@
 """`changes`: the log as a feed."""
 
-from .._errors import QueryError
-from .._results import Changes, Fact, Transaction
-from .._session import Session
-from .._values import DECODERS, show
+from .._model.errors import QueryError
+from .._model.results import Changes, Fact, Transaction
+from .._model.values import DECODERS, show
+from .._postgres.session import Session
 from .arguments import point_text, positive, transaction_at
 from .entity import stamps
 from .reader import Reader

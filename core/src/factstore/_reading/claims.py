@@ -1,7 +1,7 @@
 """Reads the claims behind an entity's values."""
 
-from .._results import Claim
-from .._session import Session
+from .._model.results import Claim
+from .._postgres.session import Session
 from .._vocabulary.catalog import Vocabulary
 
 

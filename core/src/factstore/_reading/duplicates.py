@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from .._results import Entity, Value
-from .._session import Session
+from .._model.results import Entity, Value
+from .._postgres.session import Session
 from .reader import Reader
 
 _MOST_SHOWN = 50

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
-from .._errors import QueryError
-from .._results import Claim, Entity, Fact, Referrers, Value
-from .._session import Session
-from .._values import plain_array, show
+from .._model.errors import QueryError
+from .._model.results import Claim, Entity, Fact, Referrers, Value
+from .._model.values import plain_array, show
+from .._postgres.session import Session
 from .._vocabulary.catalog import Vocabulary
 from .arguments import positive, transaction_at
 from .claims import sourced_claims

@@ -1,6 +1,6 @@
 """Picks the claims that are worth showing beside a value, since most only repeat its transaction's evidence."""
 
-from .._results import Attribute, Claim, Value
+from .._model.results import Attribute, Claim, Value
 
 
 def further_claims(value: Value, attribute: Attribute) -> list[Claim]:

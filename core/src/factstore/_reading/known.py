@@ -6,7 +6,7 @@ Whatever this misses, such as history or a view built on an attribute, refuses t
 import re
 from datetime import datetime
 
-from .._results import Attribute
+from .._model.results import Attribute
 from .._vocabulary.catalog import Vocabulary
 
 _SQL_TYPES = {"string": "text", "instant": "timestamptz", "ref": "bigint"}

@@ -8,7 +8,7 @@ from psycopg.abc import Buffer
 from psycopg.types.datetime import IntervalLoader
 from psycopg.types.json import set_json_loads
 
-from .._connections import Connection
+from .._postgres.connections import Connection
 
 
 def _loads(text: str | bytes) -> Any:

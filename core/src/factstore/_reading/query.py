@@ -11,15 +11,15 @@ from psycopg.adapt import Transformer
 from psycopg.pq import Format
 from psycopg.sql import quote
 
-from .. import _limits as limits
-from .._connections import Connection
-from .._deadlines import deadline
-from .._errors import ConnectionFailed, QueryError
-from .._results import QueryResult
-from .._session import Session, TimeLimitReached, is_disconnection, reason_of
-from .._values import BadValue, encode_string
+from .._model import limits
+from .._model.errors import ConnectionFailed, QueryError
+from .._model.results import QueryResult
+from .._model.values import BadValue, encode_string
+from .._postgres.connections import Connection
+from .._postgres.deadlines import deadline
+from .._postgres.session import Session, TimeLimitReached, is_disconnection, reason_of
+from .._postgres.wire import run_script
 from .._vocabulary.catalog import UnknownAttribute
-from .._wire import run_script
 from .known import rewrite
 
 Parameters = Sequence[Any] | Mapping[str, Any] | None

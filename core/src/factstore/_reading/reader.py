@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from .. import _limits as limits
-from .._errors import QueryError
-from .._results import Attribute, EntityRef, Guard, QueryResult
-from .._session import Session
-from .._values import BadValue, encode_id, plain_array, show, text_array
+from .._model import limits
+from .._model.errors import QueryError
+from .._model.results import Attribute, EntityRef, Guard, QueryResult
+from .._model.values import BadValue, encode_id, plain_array, show, text_array
+from .._postgres.session import Session
 from .._vocabulary.catalog import UnknownAttribute, Vocabulary
 from .arguments import transaction_at
 from .query import Parameters, bind, run_query_on

@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from .._errors import QueryError
-from .._results import AttributeUsage, RefLink, Signature, Stats
-from .._session import Session
+from .._model.errors import QueryError
+from .._model.results import AttributeUsage, RefLink, Signature, Stats
+from .._postgres.session import Session
 from .arguments import positive
 
 

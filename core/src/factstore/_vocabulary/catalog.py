@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any, TypeVar
 
-from .._format import CLAIMS_FORMAT
-from .._results import Attribute
-from .._values import DECODERS, TYPES, BadValue, encoder, show
+from .._model.results import Attribute
+from .._model.values import DECODERS, TYPES, BadValue, encoder, show
+from .._postgres.format import CLAIMS_FORMAT
 
 T = TypeVar("T")
 

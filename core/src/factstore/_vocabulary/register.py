@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from dataclasses import asdict, replace
 from typing import Any
 
-from .. import _limits as limits
-from .._errors import RegistrationRefused
-from .._results import Attribute, NearMatch, RegisterResult
-from .._session import Session
-from .._values import show
+from .._model import limits
+from .._model.errors import RegistrationRefused
+from .._model.results import Attribute, NearMatch, RegisterResult
+from .._model.values import show
+from .._postgres.session import Session
 from .catalog import Vocabulary
 from .similarity import Neighbours, Profile
 from .specs import Spec, parse_spec

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from dataclasses import replace
 
-from .._results import Attribute
+from .._model.results import Attribute
 from .catalog import Vocabulary
 from .words import is_cjk, is_typo, literal_words, terms
 

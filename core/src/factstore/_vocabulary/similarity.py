@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from .._results import NearMatch
+from .._model.results import NearMatch
 from .words import is_short_for, is_typo, literal_words, name_terms, terms
 
 # How alike two docs must be when the names share nothing, when one name extends the other, and

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from .. import _limits as limits
-from .._values import TYPES, BadValue, encode_string, show
+from .._model import limits
+from .._model.values import TYPES, BadValue, encode_string, show
 
 _IDENT = re.compile(r"[a-z0-9_]+/[a-z0-9_]+").fullmatch
 _CHOICES = {

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from .._model.results import Fact
 from .._reading.reader import Reader
-from .._results import Fact
 from .call import CREATING_LOOKUP, LOOKUP, Call
 
 __all__ = ["Batch", "Reader"]

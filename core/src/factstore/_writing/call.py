@@ -6,9 +6,9 @@ from decimal import Decimal
 from itertools import islice
 from typing import Any
 
-from .. import _limits as limits
-from .._results import Attribute, Fact
-from .._values import (
+from .._model import limits
+from .._model.results import Attribute, Fact
+from .._model.values import (
     DECODERS,
     BadValue,
     encode_id,

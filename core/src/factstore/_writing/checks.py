@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from .._errors import FactstoreError
-from .._extension import PersonalDataRule, PersonalDataSwitch, Validator
-from .._plugins import Provided, collect, plugin_manager, warn_of
+from .._model.errors import FactstoreError
+from .._model.results import Attribute
+from .._model.values import DECODERS, show
+from .._plugins.extension import PersonalDataRule, PersonalDataSwitch, Validator
+from .._plugins.manager import Provided, collect, plugin_manager, warn_of
 from .._reading.reader import Reader
-from .._results import Attribute
-from .._values import DECODERS, show
 from .._vocabulary.catalog import RequiredCheck, Vocabulary
 from .batch import Batch
 from .call import CREATING_LOOKUP, LOOKUP, Call

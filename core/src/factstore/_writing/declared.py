@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from .._extension import PersonalDataRule, Validator
-from .._values import DECODERS, BadValue, encoder, show
+from .._model.values import DECODERS, BadValue, encoder, show
+from .._plugins.extension import PersonalDataRule, Validator
 from .._vocabulary.catalog import Vocabulary
 from .batch import Batch
 

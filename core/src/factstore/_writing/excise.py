@@ -6,14 +6,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from .._errors import ExcisionError, FactstoreError, QueryError
-from .._extension import Erasure
-from .._plugins import collect
+from .._model.errors import ExcisionError, FactstoreError, QueryError
+from .._model.results import Attribute, ToErase
+from .._model.values import BadValue, plain_array, show
+from .._plugins.extension import Erasure
+from .._plugins.manager import collect
+from .._postgres.session import Session
 from .._reading.entity import stamps
 from .._reading.reader import Reader, facts_about, former_holders
-from .._results import Attribute, ToErase
-from .._session import Session
-from .._values import BadValue, plain_array, show
 from .._vocabulary.catalog import UnknownAttribute
 from .transact import guard_parameters
 

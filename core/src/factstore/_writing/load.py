@@ -7,11 +7,11 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from .._errors import FactstoreError, TransactError
+from .._model.errors import FactstoreError, TransactError
+from .._model.results import Guard, LoadResult, TransactResult
+from .._model.values import BadValue
+from .._postgres.session import Session
 from .._reading.reader import Reader
-from .._results import Guard, LoadResult, TransactResult
-from .._session import Session
-from .._values import BadValue
 from .call import Call, listed
 from .checks import Checks
 from .sourcing import Sourcing, sourcing_of

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from .._values import DECODERS, show
+from .._model.values import DECODERS, show
 from .call import ID, Call
 
 ERASED = "was erased, and stays out. An owner can allow it again with `factstore lift-erasure`."

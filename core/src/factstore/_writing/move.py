@@ -1,10 +1,10 @@
 """`move_attribute`: an attribute's values and claims go to another. sql/routines/87_move.sql does the moving."""
 
-from .._errors import MoveError, PermissionDenied
+from .._model.errors import MoveError, PermissionDenied
+from .._model.results import Attribute, MoveResult
+from .._model.values import DECODERS, BadValue, show, text_array
+from .._postgres.session import Session
 from .._reading.arguments import transaction_at
-from .._results import Attribute, MoveResult
-from .._session import Session
-from .._values import DECODERS, BadValue, show, text_array
 from .transact import check
 
 _DENIED = "This credential may not move an attribute. Use its registrant's, or an owner's."

@@ -7,20 +7,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .. import _limits as limits
-from .._errors import Conflict, PermissionDenied, QueryError, RevertError, TransactError
-from .._extension import Reversal
-from .._plugins import collect
+from .._model import limits
+from .._model.errors import Conflict, PermissionDenied, QueryError, RevertError, TransactError
+from .._model.results import Fact, Guard, LeftAlone, RevertResult, TransactResult
+from .._model.values import BadValue, encode_id, plain_array, show, text_array
+from .._plugins.extension import Reversal
+from .._plugins.manager import collect
+from .._postgres.session import Session
 from .._reading.changes import actor_named, last_before
 from .._reading.reader import Reader, facts_about, former_holders
-from .._results import Fact, Guard, LeftAlone, RevertResult, TransactResult
-from .._session import Session
-from .._values import BadValue, encode_id, plain_array, show, text_array
 from .._vocabulary.catalog import Vocabulary
 from .transact import transact_listed
 
 if TYPE_CHECKING:
-    from .._store import Store
+    from .._sdk.store import Store
 
 _DENIED = "This credential may not revert. Use a writer's for its own work, or an owner's for anyone's."
 _SCOPE = "SELECT factstore.revert_scope(%s, %s, %s, %s)"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from .._values import BadValue, encode_identity_string, encode_moment
+from .._model.values import BadValue, encode_identity_string, encode_moment
 
 # The ops that only a ranking understands, each with its fs.claim_kind.
 CLAIM_OPS = {"blank": "blank", "all_parts": "parts", "withdraw": "withdrawn"}

@@ -6,14 +6,14 @@ import time
 from datetime import datetime
 from typing import Any
 
-from .. import _limits as limits
-from .._errors import Conflict, Forbidden, TransactError
+from .._model import limits
+from .._model.errors import Conflict, Forbidden, TransactError
+from .._model.results import Fact, Guard, TransactResult
+from .._model.values import BadValue, encode_id, plain_array, text_array
+from .._postgres.session import Session
+from .._postgres.wire import Prepared
 from .._reading.reader import Reader
-from .._results import Fact, Guard, TransactResult
-from .._session import Session
-from .._values import BadValue, encode_id, plain_array, text_array
 from .._vocabulary.catalog import Vocabulary
-from .._wire import Prepared
 from .call import CREATING_LOOKUP, LOOKUP, TEMPORARY, Call, listed
 from .checks import Checks
 from .messages import ERASED, FORBIDDEN, Explainer

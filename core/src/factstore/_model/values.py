@@ -8,7 +8,7 @@ from datetime import UTC, date, datetime
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
-from . import _limits as limits
+from . import limits
 
 TYPES = ("string", "decimal", "boolean", "date", "instant", "ref")
 

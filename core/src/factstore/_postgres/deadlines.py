@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from ._connections import Connection
+from .connections import Connection
 
 _TICK_SECONDS = 0.1
 _IDLE_TICKS = 50

@@ -9,18 +9,18 @@ from typing import Any
 
 from packaging.version import Version
 
-from .._connections import Connection
-from .._errors import InstallRefused
-from .._format import CLAIMS_FORMAT
-from .._plugins import own_pack, plugin_manager
-from .._values import BadValue
+from .._admin.server import Roles
+from .._model.errors import InstallRefused
+from .._model.values import BadValue
+from .._plugins.manager import own_pack, plugin_manager
+from .._postgres.connections import Connection
+from .._postgres.format import CLAIMS_FORMAT
 from .._vocabulary.specs import Spec, parse_spec
 from .._writing.checks import provided_checks
 from .._writing.declared import value_check
 from .manifest import DeclaredValidator, Pack
-from .pack_order import in_dependency_order
-from .pack_schema import rewritten_history, update_schema
-from .server import Roles
+from .order import in_dependency_order
+from .schema import rewritten_history, update_schema
 
 _WIDER = {"cardinality": "many", "unique": "identity"}
 _TYPES_FOR_RULE = {

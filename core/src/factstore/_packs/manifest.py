@@ -12,9 +12,9 @@ from packaging.requirements import Requirement
 from packaging.version import Version
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from .._errors import InstallRefused
-from .._plugins import collect, own_pack_folder, plugin_manager, warn_of
-from .._values import BadValue, encode_string, show
+from .._model.errors import InstallRefused
+from .._model.values import BadValue, encode_string, show
+from .._plugins.manager import collect, own_pack_folder, plugin_manager, warn_of
 from .._vocabulary.specs import Spec, parse_spec
 
 _SqlName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,62}$")]

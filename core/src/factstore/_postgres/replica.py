@@ -14,10 +14,10 @@ from typing import Any, TypeVar
 import psycopg
 from psycopg.conninfo import make_conninfo
 
-from ._connections import Places, address_in, parse_dsn
-from ._deadlines import deadline
-from ._errors import ConnectionFailed, FactstoreError
-from ._session import Session, TimeLimitReached, reason_of
+from .._model.errors import ConnectionFailed, FactstoreError
+from .connections import Places, address_in, parse_dsn
+from .deadlines import deadline
+from .session import Session, TimeLimitReached, reason_of
 
 log = logging.getLogger("factstore")
 

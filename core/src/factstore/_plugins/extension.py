@@ -10,15 +10,15 @@ from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ._errors import FactstoreError
+from .._model.errors import FactstoreError
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
-    from ._reading.reader import Reader
-    from ._results import Attribute, Fact
-    from ._store import Store
-    from ._writing.batch import Batch
+    from .._model.results import Attribute, Fact
+    from .._reading.reader import Reader
+    from .._sdk.store import Store
+    from .._writing.batch import Batch
 
 
 @dataclass(frozen=True)

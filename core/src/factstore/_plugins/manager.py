@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import pluggy
 
-from ._errors import FormatMismatch
+from .._model.errors import FormatMismatch
 
 if TYPE_CHECKING:
     from importlib.resources.abc import Traversable
@@ -30,7 +30,7 @@ def plugin_manager() -> pluggy.PluginManager:
     global _manager
     with _loading:
         if _manager is None:
-            from . import hookspecs
+            from .. import hookspecs
 
             _manager = pluggy.PluginManager("factstore")
             _manager.add_hookspecs(hookspecs)

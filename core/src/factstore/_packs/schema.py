@@ -3,11 +3,11 @@
 import psycopg
 from psycopg.sql import SQL, Identifier
 
-from .._connections import Connection
-from .._errors import InstallRefused
-from .._session import reason_of
+from .._admin.server import Roles
+from .._model.errors import InstallRefused
+from .._postgres.connections import Connection
+from .._postgres.session import reason_of
 from .manifest import Pack, Schema
-from .server import Roles
 
 
 def _applied(connection: Connection, pack: Pack) -> tuple[str | None, list[str]]:

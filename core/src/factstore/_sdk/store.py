@@ -6,19 +6,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime, time
 from typing import Any, Self
 
-from . import _limits as limits
-from ._connections import Places
-from ._errors import ConnectionFailed, FactstoreError, QueryError
-from ._plugins import collect, plugin_manager
-from ._reading.arguments import point_text, positive, settled_transaction_at, transaction_at
-from ._reading.changes import read_changes
-from ._reading.duplicates import with_duplicates
-from ._reading.entity import read_entity
-from ._reading.query import Parameters, bind, run_query, run_query_known_at
-from ._reading.reader import Reader
-from ._reading.stats import read_stats
-from ._replica import session_for
-from ._results import (
+from .._model import limits
+from .._model.errors import ConnectionFailed, FactstoreError, QueryError
+from .._model.results import (
     Attribute,
     Changes,
     Entity,
@@ -35,10 +25,20 @@ from ._results import (
     ToErase,
     TransactResult,
 )
-from ._values import show
-from ._writing.excise import excise, lift_erasure, preview
-from ._writing.revert import revert
-from ._writing.transact import check, transact
+from .._model.values import show
+from .._plugins.manager import collect, plugin_manager
+from .._postgres.connections import Places
+from .._postgres.replica import session_for
+from .._reading.arguments import point_text, positive, settled_transaction_at, transaction_at
+from .._reading.changes import read_changes
+from .._reading.duplicates import with_duplicates
+from .._reading.entity import read_entity
+from .._reading.query import Parameters, bind, run_query, run_query_known_at
+from .._reading.reader import Reader
+from .._reading.stats import read_stats
+from .._writing.excise import excise, lift_erasure, preview
+from .._writing.revert import revert
+from .._writing.transact import check, transact
 
 Facts = Iterable[Mapping[str, Any] | Fact]
 
@@ -155,7 +155,7 @@ class Store:
         `on_written` is given each batch's result, in order and in the caller's thread. The next batch
         is under way by then, and is the last if `on_written` raises.
         """
-        from ._writing.load import load
+        from .._writing.load import load
 
         return load(self._session, batches, guard, on_written, source, issued_at, series)
 
@@ -173,7 +173,7 @@ class Store:
 
         A spec has `ident`, `type` and `doc`, and may have `cardinality`, `unique`, `distinct_from` and `writable_by`.
         """
-        from ._vocabulary.register import register
+        from .._vocabulary.register import register
 
         return register(self._session, attributes)
 
@@ -182,13 +182,13 @@ class Store:
 
         Values are converted to its type, and keep their sources and dates. `old` is then replaced by `new`, for good.
         """
-        from ._writing.move import move_attribute
+        from .._writing.move import move_attribute
 
         return move_attribute(self._session, old, new, dry_run)
 
     def search_attributes(self, text: str, *, limit: int = 10) -> list[Attribute]:
         """The attributes whose name or doc fits the text, best first."""
-        from ._vocabulary.search import search
+        from .._vocabulary.search import search
 
         if not isinstance(text, str):
             raise QueryError(f"Search for some words, not {show(text)}.")

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ._results import NearMatch
+    from .results import NearMatch
 
 _PROBLEMS_IN_MESSAGE = 20
 

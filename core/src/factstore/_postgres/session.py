@@ -7,8 +7,7 @@ from typing import Any, TypeVar
 
 import psycopg
 
-from ._connections import Connection, Places, Pool, open_connection, parse_dsn
-from ._errors import (
+from .._model.errors import (
     ConnectionFailed,
     FactstoreError,
     FormatMismatch,
@@ -16,11 +15,12 @@ from ._errors import (
     PermissionDenied,
     QueryError,
 )
-from ._format import current_format, require_usable
-from ._plugins import plugin_manager
-from ._reading.loaders import load_exactly
-from ._vocabulary.catalog import Vocabulary
-from ._wire import Prepared, run_prepared
+from .._plugins.manager import plugin_manager
+from .._reading.loaders import load_exactly
+from .._vocabulary.catalog import Vocabulary
+from .connections import Connection, Places, Pool, open_connection, parse_dsn
+from .format import current_format, require_usable
+from .wire import Prepared, run_prepared
 
 log = logging.getLogger("factstore")
 

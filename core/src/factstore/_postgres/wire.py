@@ -7,7 +7,7 @@ from psycopg import errors, generators
 from psycopg.pq import ExecStatus
 from psycopg.pq.abc import PGresult
 
-from ._connections import Connection
+from .connections import Connection
 
 _prepared: WeakKeyDictionary[Connection, dict[str, bytes]] = WeakKeyDictionary()
 

@@ -3,7 +3,7 @@
 from functools import cache
 from importlib.resources import files
 
-from ._errors import FormatMismatch
+from .._model.errors import FormatMismatch
 
 # Raise it when Python comes to need something that a format lacks. Until then, programs can be upgraded before stores.
 _OLDEST_USABLE = 1

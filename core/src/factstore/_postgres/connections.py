@@ -11,8 +11,8 @@ from typing import Any, TypeAlias
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
-from ._errors import ConnectionFailed
-from ._plugins import plugin_manager
+from .._model.errors import ConnectionFailed
+from .._plugins.manager import plugin_manager
 
 Connection: TypeAlias = psycopg.Connection[tuple[Any, ...]]
 

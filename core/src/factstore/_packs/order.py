@@ -9,8 +9,8 @@ from typing import Any
 
 from packaging.requirements import Requirement
 
-from .._errors import InstallRefused
-from .._plugins import log
+from .._model.errors import InstallRefused
+from .._plugins.manager import log
 from .manifest import Pack, available_packs, read_directory
 
 

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable
 from typing import Concatenate, ParamSpec, TypeVar
 
-from ._store import Store, connect, dsn_from_environment
+from .store import Store, connect, dsn_from_environment
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -1,0 +1,1 @@
+"""The data that the SDK takes and returns: values, results, errors and limits."""

@@ -1,0 +1,1 @@
+"""Vocabulary packs: their manifests, their order, and installing them."""

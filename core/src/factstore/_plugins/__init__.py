@@ -1,0 +1,1 @@
+"""The plugin manager, and the objects that plugins hand to it."""

@@ -1,0 +1,1 @@
+"""Talking to Postgres: connections, sessions, replicas and the stored format."""

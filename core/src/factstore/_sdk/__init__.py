@@ -1,0 +1,1 @@
+"""The SDK's entry points: `Store`, and its calls at module level."""
