@@ -8,8 +8,8 @@ from typing import Any, get_args
 
 import typer
 
-from factstore._cli import build_cli
 from factstore.cli import ActorOption, AdminDsnOption, JsonOption, StoreOption
+from factstore.cli._main import build_cli
 
 PAGE = Path(__file__).parents[1] / "docs" / "cli.md"
 MARK = "<!-- The rest is written by scripts/cli_reference.py. -->\n"

@@ -1,4 +1,4 @@
-"""Adds the current format's sample to tests/formats: a backup of the demo with a bit of everything else,
+"""Adds the current format's sample to tests/releases: a backup of the demo with a bit of everything else,
 the answers that it gives, and the routines that a store of this format has.
 
 A released format's sample is never made again.
@@ -18,7 +18,7 @@ from factstore._postgres.format import current_format, scripts
 from factstore_local import LocalPostgres
 from factstore_memory import Entity, Memory, recall, remember_all
 
-FOLDER = Path(__file__).parents[1] / "tests" / "formats"
+FOLDER = Path(__file__).parents[1] / "tests" / "releases"
 
 # What every later release must answer in the same way, as of the sample's last transaction.
 QUESTIONS = [

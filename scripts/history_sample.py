@@ -1,4 +1,4 @@
-"""Makes tests/formats/history-N.fsb: a small store in which a release from before claims has ranked sources.
+"""Makes tests/releases/history-N.fsb: a small store in which a release from before claims has ranked sources.
 
 Run it with that release's Python, and name the folder to write to. Each order, #1 and so on, and each purchase
 order has a story of its own. The JSON file beside the backup has the IDs that the tests need.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pytest
 
 import factstore
-from factstore._cli import main
+from factstore.cli import main
 
 
 @pytest.fixture(autouse=True)
@@ -83,3 +83,17 @@ def agent_environment(factstore_admin, store_name):
         "FACTSTORE_HOME": os.environ["FACTSTORE_HOME"],
         "FACTSTORE_DSN": factstore_admin.actor(store_name, "claude").dsn,
     }
+
+
+@pytest.fixture
+def install_plugin(tmp_path):
+    """Makes a distribution from a module's source. Returns the variable by which a child process finds it."""
+
+    def install(source):
+        (tmp_path / "sample_plugin.py").write_text(source)
+        (info := tmp_path / "sample_plugin-1.dist-info").mkdir()
+        (info / "METADATA").write_text("Name: sample-plugin\nVersion: 1\n")
+        (info / "entry_points.txt").write_text("[factstore]\nsample = sample_plugin\n")
+        return {"PYTHONPATH": str(tmp_path)}
+
+    return install

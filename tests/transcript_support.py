@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from factstore._cli import main
+from factstore.cli import main
 from factstore_memory._capture.capture import capture, transcripts_under
 from factstore_memory._capture.recording import Tally
 

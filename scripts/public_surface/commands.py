@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args, get_origin
 
 import typer
 
-from factstore._cli import build_cli
+from factstore.cli._main import build_cli
 
 from .snapshot import ROOT, Item, need
 

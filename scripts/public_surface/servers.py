@@ -12,11 +12,10 @@ import mcp
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 
 import factstore
-from factstore._mcp import http
-from factstore._mcp.keyring import Keyring
-from factstore._mcp.server import build_server
-from factstore._mcp.toolbox import Toolbox
 from factstore_explorer import _app as explorer
+from factstore_mcp import _http as http
+from factstore_mcp._server import build_server
+from factstore_mcp._toolbox import Toolbox
 
 from .calls import DATA_AS_KEYS, call_every_tool
 from .snapshot import COMMAND, Item, need
@@ -110,8 +109,8 @@ def keys_of(name: str, value: object) -> Iterator[Item]:
 
 
 def route_items(store: factstore.Store, dsn: str) -> Iterator[Item]:
-    with closing(Keyring(dsn, with_files=False)) as keyring:
-        apps = {"server": http.build_app(keyring, [], []), "explorer": explorer.build_app(store, "token")}
+    with closing(factstore.TokenStores(dsn)) as stores:
+        apps = {"server": http.build_app(stores, [], []), "explorer": explorer.build_app(store, "token")}
     for name, app in apps.items():
         for route in app.routes:
             path = re.sub(r"\{.*?\}", "*", getattr(route, "path", ""))

@@ -9,7 +9,7 @@ from decimal import Decimal
 import openpyxl
 import pytest
 
-from factstore._cli import main
+from factstore.cli import main
 from factstore_catalogue._profile import survey
 from support import call, column, fact, mcp_client, newest
 

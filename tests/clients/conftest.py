@@ -1,6 +1,6 @@
 import pytest
 
-from factstore._cli import main
+from factstore.cli import main
 
 
 @pytest.fixture(autouse=True)

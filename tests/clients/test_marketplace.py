@@ -9,7 +9,7 @@ from pathlib import Path
 import mcp
 import pytest
 
-from factstore._cli import main
+from factstore.cli import main
 from support import call
 
 ROOT = Path(__file__).parents[2]

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from factstore._cli import main
+from factstore.cli import main
 from factstore_documents import open_document, record
 from mail_support import chat, mail, mailbox, numbered, save
 

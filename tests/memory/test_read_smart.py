@@ -8,7 +8,7 @@ import re
 import pytest
 
 import factstore
-from factstore._mcp.bounds import bounded_json
+from factstore_mcp._bounds import bounded_json
 from factstore_memory._read_smart import reader as reader_module
 from factstore_memory._read_smart.reader import Reader
 from factstore_memory._read_smart.resets import reset_readers

@@ -18,7 +18,7 @@ def main() -> None:
     if len(words) == 2 and not {"-h", "--help"} & {*rest} and (target := _find(".".join(words))):
         module, _, function = target.partition(":")
         sys.exit(getattr(import_module(module), function)(rest))
-    from ._cli import main as whole_cli
+    from .cli import main as whole_cli
 
     whole_cli()
 

@@ -3,6 +3,8 @@
 import hashlib
 import json
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -10,8 +12,9 @@ from typing import Any
 
 from psycopg.sql import SQL, Composed, Identifier
 
+from .._model.errors import AdminError
 from .._postgres.connections import Connection
-from .files import drafted
+from ..files import atomic_write
 
 MANIFEST = "factstore-backup.json"
 
@@ -61,10 +64,22 @@ def columns_of(table: dict[str, Any]) -> Composed:
     return SQL(", ").join(map(Identifier, table["columns"]))
 
 
+@contextmanager
+def written_whole(target: Path) -> Iterator[Path]:
+    """`atomic_write`, with a failure explained."""
+    try:
+        with atomic_write(target) as draft:
+            yield draft
+    except OSError as error:
+        raise AdminError(
+            f"Cannot write {target}: {error.strerror or error}. Nothing was left there."
+        ) from None
+
+
 def write_backup(connection: Connection, path: Path) -> BackupInfo:
     """From one snapshot, so writers carry on. A store in an earlier format can be backed up before its upgrade."""
     with (
-        drafted(path) as draft,
+        written_whole(path) as draft,
         zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive,
         connection.transaction(),
     ):

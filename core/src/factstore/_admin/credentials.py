@@ -1,10 +1,8 @@
 """Actors and their logins."""
 
 import hashlib
-import os
 import re
 import secrets
-import tempfile
 import unicodedata
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -14,11 +12,11 @@ from urllib.parse import quote, urlencode
 from psycopg.sql import SQL, Identifier, Literal
 
 from .._home import home
-from .._model.errors import AdminError, ExcisionError
+from .._model.errors import AdminError
 from .._model.values import BadValue, encode_identity_string, show
+from .._postgres import tokens
 from .._postgres.connections import Connection, address_in, parse_dsn
-from .._sdk.store import Store
-from . import tokens
+from ..files import atomic_write
 from .server import Roles
 
 GROUP_OF_KIND = {"read-only": "readers", "writer": "writers", "owner": "writers", "excise": "erasers"}
@@ -170,17 +168,6 @@ def _address(connection: Connection, admin_dsn: str) -> str:
     return f"{server}/{connection.info.dbname}?{urlencode(shared, quote_via=quote, safe='/')}".rstrip("?")
 
 
-def require_same_store(eraser: Store, usual: Store) -> None:
-    """An ID that was looked up in one store names something else in another."""
-    # Two servers may each have a store of one name, but its owner's name is random.
-    sql = "select pg_get_userbyid(datdba) from pg_database where datname = current_database()"
-    if eraser.query(sql).rows != usual.query(sql).rows:
-        raise ExcisionError(
-            f"Nothing was erased: FACTSTORE_EXCISE_DSN opens another store ({eraser.name}) than the one in use "
-            f"({usual.name}). Make a credential for this one: factstore actor {usual.name} NAME --excise"
-        )
-
-
 def _digest(value: object) -> str:
     """Actors' names and servers' addresses may not be fit for a file name."""
     return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
@@ -212,10 +199,8 @@ def save(path: Path, dsn: str) -> None:
     try:
         for folder in reversed(path.parents[:2]):  # mkdir gives its mode to the last folder only
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        descriptor, draft = tempfile.mkstemp(dir=path.parent)  # made 0600
-        with os.fdopen(descriptor, "w", encoding="utf-8") as file:
-            file.write(dsn)
-        Path(draft).replace(path)
+        with atomic_write(path) as draft:
+            draft.write_text(dsn, "utf-8")
     except OSError as error:
         raise AdminError(
             f"Cannot keep a credential in {path.parent}: {error.strerror}. Set FACTSTORE_HOME."

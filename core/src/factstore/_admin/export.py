@@ -7,12 +7,12 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from .._csv import write_csv
 from .._model.errors import AdminError
 from .._model.json import plain, to_json
 from .._postgres.connections import Connection
 from .._postgres.format import CLAIMS_FORMAT
-from .files import drafted
+from ..files import write_csv
+from .backup import written_whole
 
 Batches = Iterable[Sequence[Sequence[Any]]]
 
@@ -57,7 +57,7 @@ def export(connection: Connection, folder: Path, file_format: str, since: int, c
         raise AdminError(f"An export's format is one of {', '.join(_WRITERS)}.")
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise AdminError(f"{folder} exists, and is not an empty folder. Name a new one.")
-    with drafted(folder) as draft, connection.transaction():
+    with written_whole(folder) as draft, connection.transaction():
         draft.mkdir()
         connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         rows = {}

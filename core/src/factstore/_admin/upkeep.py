@@ -16,7 +16,7 @@ from .base import AdminBase
 from .compact import compact
 from .export import ExportInfo, export
 from .restore import restore
-from .upgrade import count_differing
+from .upgrade import count_differing, describe_differing
 from .verify import Verification, verify
 
 Pathlike = str | os.PathLike[str]
@@ -46,6 +46,10 @@ class Upkeep(AdminBase):
         """How many values an upgrade or a revert left other than their claims give. A `repair` changes them."""
         with self._current(store) as connection:
             return count_differing(connection)
+
+    def differing_values_advice(self, store: str) -> str | None:
+        """For a person: how many `differing_values` there are and what to do, or None if there are none."""
+        return describe_differing(store, count) if (count := self.differing_values(store)) else None
 
     def compact(self, store: str) -> tuple[int, int]:
         """Rewrite the tables, which drops what excision left in their pages. Returns the size before and after.

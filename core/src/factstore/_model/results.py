@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from .values import DECODERS
+
 # An ID, "tmp:name", "tmp:tx" or a lookup such as ["po/number", "PO-7"].
 EntityRef: TypeAlias = int | str | Sequence[Any]
 # A transaction ID, an instant or a date, or one of them as text.
@@ -25,6 +27,10 @@ class Attribute:
     e: int
     facts: Mapping[str, Any] = field(compare=False, repr=False)
     score: float | None = None
+
+    def parse(self, text: str) -> Any:
+        """The value that a text from `facts`, `factstore.log` or `factstore.claims` stands for."""
+        return DECODERS[self.type](text)
 
 
 @dataclass(frozen=True, slots=True)
@@ -261,6 +267,22 @@ class Value:
     notes: dict[str, Any] = field(default_factory=dict)
     claims: list[Claim] = field(default_factory=list)
     duplicate: int | None = None
+
+    def further_claims(self, attribute: Attribute) -> list[Claim]:
+        """The claims worth showing beside it: those that its transaction's evidence and its notes don't repeat.
+
+        Every source that speaks of an entity claims its key. So a key gets one, and only if no cited source does.
+        """
+        cited = {fact.v for fact in self.tx_facts if fact.a == "core/evidence"}
+        sources = {claim.source for claim in self.claims}
+        if sources == cited:
+            return []
+        notes = (item for note in self.notes.values() if isinstance(note, list) for item in note)
+        noted = [note.get("document") for note in notes if isinstance(note, dict) and "v" not in note]
+        further = [claim for claim in self.claims if claim.source not in noted]
+        if attribute.unique == "identity":
+            return [] if sources & cited else further[:1]
+        return further
 
 
 @dataclass(frozen=True)

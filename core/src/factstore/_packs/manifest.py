@@ -1,7 +1,6 @@
 """Reads and checks manifest.json, and finds the packs that this environment has."""
 
 import json
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from dataclasses import dataclass
 from decimal import Decimal
 from importlib.resources.abc import Traversable
@@ -14,7 +13,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 
 from .._model.errors import InstallRefused
 from .._model.values import BadValue, encode_string, show
-from .._plugins.manager import collect, own_pack_folder, plugin_manager, warn_of
+from .._plugins.calling import collect
+from .._plugins.manager import own_pack_folder, plugin_manager, warn_of
 from .._vocabulary.specs import Spec, parse_spec
 
 _SqlName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,62}$")]
@@ -131,7 +131,7 @@ def _text_of(file: Traversable) -> str:
     """The same text whichever editor saved it, so that a migration's checksum survives a checkout on Windows."""
     try:
         data = file.read_bytes()
-        text = data.decode("utf-16" if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig")
+        text = data.decode(json.detect_encoding(data))
     except OSError as error:
         raise InstallRefused([f"Cannot read {file}: {error.strerror}."]) from None
     except UnicodeDecodeError:

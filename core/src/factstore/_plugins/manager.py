@@ -1,16 +1,12 @@
-"""Finds plugins by entry point, and calls their hooks so that one plugin's fault spares the rest."""
+"""Finds plugins by entry point and loads them. One that fails to load is reported, and skipped."""
 
 import json
 import logging
 import threading
-from collections.abc import Iterator
-from dataclasses import dataclass
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pluggy
-
-from .._model.errors import FormatMismatch
 
 if TYPE_CHECKING:
     from importlib.resources.abc import Traversable
@@ -31,6 +27,7 @@ def plugin_manager() -> pluggy.PluginManager:
     with _loading:
         if _manager is None:
             from .. import hookspecs
+            from .calling import collect
 
             _manager = pluggy.PluginManager("factstore")
             _manager.add_hookspecs(hookspecs)
@@ -90,22 +87,6 @@ def warn_of(plugin: str, what_happened: str, error: BaseException) -> None:
     log.debug("Its traceback:", exc_info=error)
 
 
-@dataclass(frozen=True)
-class Provided:
-    """Something that a hook returned, with the plugin it came from."""
-
-    plugin: str
-    item: Any
-
-    @property
-    def name(self) -> str:
-        return f"{self.plugin}:{self.item.name}"
-
-    @property
-    def pack(self) -> str | None:
-        return own_pack(self.plugin) if self.item.pack is None else str(self.item.pack)
-
-
 def own_pack(plugin: str) -> str | None:
     """The name of the pack whose manifest lies beside a plugin's module."""
     folder = own_pack_folder(plugin_manager().get_plugin(plugin))
@@ -124,20 +105,3 @@ def own_pack_folder(plugin: object) -> "Traversable | None":
         return None
     folder = files(plugin.__package__)
     return folder if (folder / "manifest.json").is_file() else None
-
-
-def collect(hook: str, failed: set[str] | None = None, **arguments: object) -> Iterator[Provided]:
-    """Everything that plugins return from a hook, in load order. Plugins that raise are added to `failed`."""
-    for implementation in getattr(plugin_manager().hook, hook).get_hookimpls():
-        try:
-            items = list(
-                implementation.function(*(arguments[name] for name in implementation.argnames)) or ()
-            )
-        except FormatMismatch:
-            raise  # no fault of the plugin's, and it names the fix
-        except Exception as error:
-            warn_of(implementation.plugin_name, f"failed in {hook}", error)
-            if failed is not None:
-                failed.add(implementation.plugin_name)
-        else:
-            yield from (Provided(implementation.plugin_name, item) for item in items)

@@ -103,39 +103,39 @@ def _has_hung_up(connection: Connection) -> bool:
     return bool(poll.poll(0))
 
 
-class Places:
-    """Room for some connections, in use or idle. Pools that share it together never have more."""
+class ConnectionLimit:
+    """The most connections, in use or idle, that the pools which share it may have together."""
 
     def __init__(self, size: int) -> None:
         self._size = size
-        self._start_afresh()
+        self._reset()
 
-    def _start_afresh(self) -> None:
+    def _reset(self) -> None:
         self._process = os.getpid()
         self._changed = threading.Condition()
         self._in_use = 0
         self._idle: list[tuple[Pool, Connection]] = []  # the longest idle first
 
-    def _leave_the_parents(self) -> None:
+    def _reset_after_fork(self) -> None:
         if self._process != os.getpid():
-            self._start_afresh()  # after a fork, the idle connections are the parent's
+            self._reset()  # after a fork, the idle connections are the parent's
 
     def take(self, pool: "Pool") -> Connection | None:
-        """Waits for a place. Returns the pool's idle connection if it has one, else makes room for a new one."""
-        self._leave_the_parents()
+        """Wait for a free connection. Returns an idle one of the pool's, or None with room made for a new one."""
+        self._reset_after_fork()
         with self._changed:
             self._changed.wait_for(lambda: self._in_use < self._size)
             self._in_use += 1
-            for place in reversed(range(len(self._idle))):
-                if self._idle[place][0] is pool:
-                    return self._idle.pop(place)[1]
+            for index in reversed(range(len(self._idle))):
+                if self._idle[index][0] is pool:
+                    return self._idle.pop(index)[1]
             if self._in_use + len(self._idle) > self._size:
                 self._idle.pop(0)[1].close()
             return None
 
     def give_back(self, pool: "Pool", connection: Connection | None) -> None:
         with self._changed:
-            if connection and connection.pgconn.transaction_status == psycopg.pq.TransactionStatus.IDLE:
+            if connection and connection.info.transaction_status == psycopg.pq.TransactionStatus.IDLE:
                 self._idle.append((pool, connection))
             elif connection:
                 connection.close()
@@ -143,7 +143,7 @@ class Places:
             self._changed.notify()
 
     def discard_idle(self, pool: "Pool") -> None:
-        self._leave_the_parents()
+        self._reset_after_fork()
         with self._changed:
             for owner, connection in self._idle:
                 if owner is pool:
@@ -158,16 +158,16 @@ class Pool:
     tests a connection with a round trip. This one reports at once, and tests with a poll.
     """
 
-    def __init__(self, open_new: Callable[[], Connection], places: Places) -> None:
+    def __init__(self, open_new: Callable[[], Connection], limit: ConnectionLimit) -> None:
         self._open_new = open_new
-        self._places = places
+        self._limit = limit
         self._closed = False
 
     @contextmanager
     def connection(self) -> Iterator[Connection]:
         if self._closed:
             raise ConnectionFailed("This Store is closed. Open another with factstore.connect().")
-        connection = self._places.take(self)
+        connection = self._limit.take(self)
         try:
             if connection and _has_hung_up(connection):
                 connection.close()
@@ -175,12 +175,12 @@ class Pool:
                 connection = self._open_new()
             yield connection
         finally:
-            self._places.give_back(self, connection)
+            self._limit.give_back(self, connection)
             if self._closed:
                 self.discard_idle()
 
     def discard_idle(self) -> None:
-        self._places.discard_idle(self)
+        self._limit.discard_idle(self)
 
     def close(self) -> None:
         self._closed = True

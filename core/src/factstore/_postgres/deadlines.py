@@ -14,10 +14,12 @@ _IDLE_TICKS = 50
 
 
 class _Watch:
-    def __init__(self) -> None:
-        self.start_afresh()
+    """The calls under way, and the thread that shuts the socket of each that is overdue."""
 
-    def start_afresh(self) -> None:
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
         self._lock = threading.Lock()
         self._calls: dict[socket.socket, tuple[float, threading.Event | None]] = {}
         self._is_running = False
@@ -52,14 +54,14 @@ class _Watch:
 
 _watch = _Watch()
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_watch.start_afresh)
+    os.register_at_fork(after_in_child=_watch.reset)
 
 
 @contextmanager
 def deadline(
     connection: Connection, seconds: float, overdue: threading.Event | None = None
 ) -> Iterator[None]:
-    """`overdue` is set if it came to that."""
+    """Cut the connection if the block takes longer than `seconds`, and then set `overdue`."""
     with socket.socket(fileno=os.dup(connection.fileno())) as line:
         _watch.add(line, seconds, overdue)
         try:

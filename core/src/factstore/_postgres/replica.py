@@ -15,7 +15,7 @@ import psycopg
 from psycopg.conninfo import make_conninfo
 
 from .._model.errors import ConnectionFailed, FactstoreError
-from .connections import Places, address_in, parse_dsn
+from .connections import ConnectionLimit, address_in, parse_dsn
 from .deadlines import deadline
 from .session import Session, TimeLimitReached, reason_of
 
@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 _CATCH_UP_SECONDS = 0.05
 _ANSWER_SECONDS = 2
-_REST_SECONDS = 10.0
+_SKIP_SECONDS = 10.0
 
 # A physical copy keeps both, and the owner's name is random.
 _STORE = "(SELECT oid || ' ' || pg_get_userbyid(datdba) FROM pg_database WHERE datname = current_database())"
@@ -41,11 +41,11 @@ _REPLICA = f"""
 """
 
 
-def session_for(dsn: str, read_dsn: str | None, places: Places | None = None) -> Session:
+def session_for(dsn: str, read_dsn: str | None, limit: ConnectionLimit | None = None) -> Session:
     """`read_dsn` defaults to FACTSTORE_READ_DSN. An empty one means no replica."""
     if read_dsn is None:
         read_dsn = os.environ.get("FACTSTORE_READ_DSN", "")
-    return Session(dsn, places) if read_dsn == "" else _Replicated(dsn, read_dsn, places)
+    return Session(dsn, limit) if read_dsn == "" else _Replicated(dsn, read_dsn, limit)
 
 
 def trouble_with_replica(dsn: str, read_dsn: str) -> str | None:
@@ -83,6 +83,8 @@ def _completed(read_dsn: str, dsn: str) -> str:
 
 
 class _Replica(Session):
+    """The session on the replica itself."""
+
     def state(self, position: Sequence[object]) -> tuple[Any, ...]:
         """Its store, whether it is a replica at all, and whether it has reached the position."""
         try:
@@ -93,18 +95,20 @@ class _Replica(Session):
 
 
 class _Replicated(Session):
-    def __init__(self, dsn: str, read_dsn: str, places: Places | None) -> None:
-        super().__init__(dsn, places)
-        self._replica = _Replica(_completed(read_dsn, dsn), places)
-        self._resting_until = 0.0
+    """A session on the primary, which sends reads to the replica while that is up to date."""
+
+    def __init__(self, dsn: str, read_dsn: str, limit: ConnectionLimit | None) -> None:
+        super().__init__(dsn, limit)
+        self._replica = _Replica(_completed(read_dsn, dsn), limit)
+        self._skipped_until = 0.0
         self._is_behind = False
         self.trouble: str | None = None
 
-    def greet(self) -> None:
-        super().greet()
+    def connect(self) -> None:
+        super().connect()
         self.replica_is_current(0)
 
-    def offload(self, read: Callable[[Session], T]) -> T:
+    def on_replica(self, read: Callable[[Session], T]) -> T:
         # One that was behind the last time is asked, but not waited for.
         if self.replica_is_current(0 if self._is_behind else _CATCH_UP_SECONDS):
             try:
@@ -116,27 +120,27 @@ class _Replicated(Session):
                 log.debug("Asking the primary, since the replica failed: %s", error)
         return read(self)
 
-    def replica_is_current(self, patience: float) -> bool:
-        if time.monotonic() < self._resting_until:
+    def replica_is_current(self, seconds: float) -> bool:
+        if time.monotonic() < self._skipped_until:
             return False
         [(store, *position)] = self.read(_PRIMARY)
-        give_up_at = time.monotonic() + patience
+        give_up_at = time.monotonic() + seconds
         while True:
             try:
                 its_store, is_replica, is_current = self._replica.state(position)
             except FactstoreError as error:
-                return self._rest(str(error))
+                return self._skip_for_a_while(str(error))
             if its_store != store:
                 raise _another_store()
             if not is_replica:
-                return self._rest("That server is not a standby.")
+                return self._skip_for_a_while("That server is not a standby.")
             if is_current or time.monotonic() >= give_up_at:
                 self._is_behind, self.trouble = not is_current, None
                 return bool(is_current)
             time.sleep(0.002)
 
-    def _rest(self, reason: str) -> bool:
-        self._resting_until = time.monotonic() + _REST_SECONDS
+    def _skip_for_a_while(self, reason: str) -> bool:
+        self._skipped_until = time.monotonic() + _SKIP_SECONDS
         if not self.trouble:
             log.warning("Reading from the primary until the replica can be used. %s", reason)
         self.trouble = reason

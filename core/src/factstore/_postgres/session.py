@@ -18,9 +18,8 @@ from .._model.errors import (
 from .._plugins.manager import plugin_manager
 from .._reading.loaders import load_exactly
 from .._vocabulary.catalog import Vocabulary
-from .connections import Connection, Places, Pool, open_connection, parse_dsn
+from .connections import Connection, ConnectionLimit, Pool, open_connection, parse_dsn
 from .format import current_format, require_usable
-from .wire import Prepared, run_prepared
 
 log = logging.getLogger("factstore")
 
@@ -32,6 +31,10 @@ _OVERTAKEN_BY_AN_UPGRADE = (
 )
 
 T = TypeVar("T")
+
+
+class Prepared(str):
+    """SQL with the parameters $1, $2 and so on, which is prepared at first use. Each is sent as its `str`."""
 
 
 class TimeLimitReached(QueryError):
@@ -54,20 +57,22 @@ def offer_upgrade(connection: Connection, store: str) -> bool:
 
 
 class Session:
-    def __init__(self, dsn: str, places: Places | None = None) -> None:
-        """Sessions that are given the same `places` share that limit on connections."""
+    """The connections of one credential, and the calls that turn Postgres's errors into the SDK's."""
+
+    def __init__(self, dsn: str, limit: ConnectionLimit | None = None) -> None:
+        """Sessions that are given the same `limit` share it."""
         self.name = str(parse_dsn(dsn).get("dbname", ""))
         self._dsn = dsn
-        self._pool = Pool(self._open, places or Places(_CONNECTIONS))
+        self._pool = Pool(self._open, limit or ConnectionLimit(_CONNECTIONS))
         # Users' SQL never shares a connection with the kernel's own calls.
-        self.query_pool = Pool(lambda: load_exactly(self._open()), places or Places(_CONNECTIONS))
-        # Nor do the chores, or the next write would often have to open one and plan its statements anew.
-        self._chores_pool = Pool(self._open, places or Places(1))
+        self.query_pool = Pool(lambda: load_exactly(self._open()), limit or ConnectionLimit(_CONNECTIONS))
+        # Nor do statistics, or the next write would often have to open one and plan its statements anew.
+        self._statistics_pool = Pool(self._open, limit or ConnectionLimit(1))
         self._vocabulary: Vocabulary | None = None
         self.offers_upgrade = True
-        self._chores: threading.Thread | None = None
-        self._chores_wanted = False
-        self._chores_lock = threading.Lock()
+        self._statistics_thread: threading.Thread | None = None
+        self._statistics_wanted = False
+        self._statistics_lock = threading.Lock()
 
     def _open(self) -> Connection:
         connection = open_connection(self._dsn)
@@ -115,11 +120,11 @@ class Session:
                 raise ConnectionFailed(f"The connection to Postgres was lost: {reason_of(error)}") from None
             raise QueryError(reason_of(error)) from None
 
-    def greet(self) -> None:
+    def connect(self) -> None:
         """Connect now, so that a wrong credential or replica is reported before the first call."""
         self.vocabulary()
 
-    def offload(self, read: Callable[["Session"], T]) -> T:
+    def on_replica(self, read: Callable[["Session"], T]) -> T:
         """Run a read that a replica may serve. This session has none."""
         return read(self)
 
@@ -160,7 +165,8 @@ class Session:
     def _run(self, sql: str, parameters: Sequence[object]) -> list[tuple[Any, ...]]:
         with self._pool.connection() as connection:
             if isinstance(sql, Prepared):
-                return [(run_prepared(connection, sql, parameters).get_value(0, 0),)]
+                texts = [None if parameter is None else str(parameter) for parameter in parameters]
+                return psycopg.RawCursor(connection).execute(sql, texts, prepare=True).fetchall()
             return connection.execute(sql, parameters).fetchall()
 
     def cached_vocabulary(self) -> Vocabulary:
@@ -196,34 +202,36 @@ class Session:
             return False
         return True
 
-    def do_chores(self) -> None:
-        """Catch up the counts and the planner's statistics."""
+    def update_statistics(self) -> None:
+        """Update the counts behind `stats`, and the planner's statistics."""
         try:
-            with self._chores_pool.connection() as connection:
+            with self._statistics_pool.connection() as connection:
                 connection.execute("SELECT factstore.catch_up(true)")
         except (FactstoreError, psycopg.Error) as error:
             log.debug("Counting was put off until the next bulk write or `stats`: %s", error)
 
-    def start_chores(self) -> None:
-        """Run `do_chores` beside whatever the caller writes next."""
-        with self._chores_lock:
-            self._chores_wanted = True
-            if self._chores is None or not self._chores.is_alive():
-                self._chores = threading.Thread(target=self._keep_up, name="factstore chores", daemon=True)
-                self._chores.start()
+    def update_statistics_later(self) -> None:
+        """Run `update_statistics` beside whatever the caller writes next."""
+        with self._statistics_lock:
+            self._statistics_wanted = True
+            if self._statistics_thread is None or not self._statistics_thread.is_alive():
+                self._statistics_thread = threading.Thread(
+                    target=self._update_while_wanted, name="factstore statistics", daemon=True
+                )
+                self._statistics_thread.start()
 
-    def _keep_up(self) -> None:
+    def _update_while_wanted(self) -> None:
         while True:
-            with self._chores_lock:
-                if not self._chores_wanted:
-                    self._chores = None
+            with self._statistics_lock:
+                if not self._statistics_wanted:
+                    self._statistics_thread = None
                     return
-                self._chores_wanted = False
-            self.do_chores()
+                self._statistics_wanted = False
+            self.update_statistics()
 
     def close(self) -> None:
-        if chores := self._chores:
-            chores.join()
+        if thread := self._statistics_thread:
+            thread.join()
         self._pool.close()
         self.query_pool.close()
-        self._chores_pool.close()
+        self._statistics_pool.close()

@@ -19,8 +19,8 @@ def transaction_at(session: Session, as_of: object) -> int:
 
 
 def settled_transaction_at(session: Session, as_of: object) -> int:
-    """The same, but for the present, values that have fallen due take effect first."""
-    if as_of is None and session.has_claims():
+    """The same, but unless the point is a transaction, values that have fallen due take effect first."""
+    if not (point_text("as_of", as_of) or "").isdecimal() and session.has_claims():
         session.settle()
     return transaction_at(session, as_of)
 

@@ -12,7 +12,7 @@ from .reader import Reader
 def read_changes(
     session: Session, since: object, actor: object, limit: int, max_facts: int | None
 ) -> Changes:
-    return session.offload(lambda chosen: _read_changes(chosen, since, actor, limit, max_facts))
+    return session.on_replica(lambda chosen: _read_changes(chosen, since, actor, limit, max_facts))
 
 
 def _read_changes(

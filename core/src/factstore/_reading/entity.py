@@ -26,7 +26,7 @@ def stamps(session: Session, transactions: Iterable[int], as_of: int) -> dict[in
 
 
 def read_entity(session: Session, reference: Any, point: object, history: bool, limit: int | None) -> Entity:
-    return session.offload(lambda chosen: _read_entity(chosen, reference, point, history, limit))
+    return session.on_replica(lambda chosen: _read_entity(chosen, reference, point, history, limit))
 
 
 def _read_entity(session: Session, reference: Any, point: object, history: bool, limit: int | None) -> Entity:

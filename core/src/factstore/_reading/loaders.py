@@ -1,11 +1,13 @@
-"""Where psycopg's way of reading a value would change it without a word."""
+"""Exact loaders for JSON numbers and intervals, which psycopg's own would round silently."""
 
 import json
 from decimal import Decimal
 from typing import Any
 
-from psycopg.abc import Buffer
-from psycopg.types.datetime import IntervalLoader
+import psycopg
+from psycopg.abc import AdaptContext, Buffer
+from psycopg.adapt import Loader
+from psycopg.pq import Format
 from psycopg.types.json import set_json_loads
 
 from .._postgres.connections import Connection
@@ -15,11 +17,18 @@ def _loads(text: str | bytes) -> Any:
     return json.loads(text, parse_float=Decimal)
 
 
-class _Interval(IntervalLoader):
+class _Interval(Loader):
+    """Leaves an interval with months as text, since a month has no fixed length."""
+
+    def __init__(self, oid: int, context: AdaptContext | None = None) -> None:
+        super().__init__(oid, context)
+        usual = psycopg.adapters.get_loader(oid, Format.TEXT)
+        assert usual
+        self._usual = usual(oid, context)
+
     def load(self, data: Buffer) -> Any:
-        """A month has no fixed length, so an interval that has any stays text."""
         text = bytes(data).decode()
-        return text if "mon" in text or "year" in text else super().load(data)
+        return text if "mon" in text or "year" in text else self._usual.load(data)
 
 
 def load_exactly(connection: Connection) -> Connection:

@@ -9,7 +9,7 @@ from typing import Any
 import psycopg
 from psycopg.adapt import Transformer
 from psycopg.pq import Format
-from psycopg.sql import quote
+from psycopg.sql import Literal
 
 from .._model import limits
 from .._model.errors import ConnectionFailed, QueryError
@@ -18,7 +18,6 @@ from .._model.values import BadValue, encode_string
 from .._postgres.connections import Connection
 from .._postgres.deadlines import deadline
 from .._postgres.session import Session, TimeLimitReached, is_disconnection, reason_of
-from .._postgres.wire import run_script
 from .._vocabulary.catalog import UnknownAttribute
 from .known import rewrite
 
@@ -35,7 +34,7 @@ _RUN = """
     SELECT * FROM factstore.run_query({sql}, {max_rows}, {max_bytes});
     FETCH 0 factstore_result
 """
-_OVERDUE_THEN = "CASE WHEN tx = factstore.transaction_at(NULL) THEN factstore.overdue() END"
+_OVERDUE_THEN = "CASE WHEN tx = factstore.transaction_at(NULL) THEN factstore.overdue()::text END"
 # Advisory locks outlive a rollback.
 _CLEAN_UP = "ROLLBACK; SELECT pg_advisory_unlock_all()"
 _GRACE_SECONDS = 1.0
@@ -85,11 +84,17 @@ def run_query(
     def run(chosen: Session) -> QueryResult:
         return run_query_on(chosen, sql, as_of, max_rows, max_bytes, known_at, is_present)
 
-    result = session.offload(run)
+    result = session.on_replica(run)
     if result.notes and session.settle():
-        result = session.offload(run)
+        result = session.on_replica(run)
     if result.as_of == 0 and as_of != "0":
         result.notes.append(_BEFORE_THE_STORE)
+    return result
+
+
+def all_rows(result: QueryResult) -> QueryResult:
+    if result.truncated:
+        raise QueryError("The query returned over 512 MB, and a part would mislead. Ask for less at a time.")
     return result
 
 
@@ -126,7 +131,7 @@ def run_query_on(
             with session.query_pool.connection() as connection, deadline(connection, patience, overdue):
                 literals = {"sql": sql, "as_of": as_of, "known_at": known_at}
                 script = _RUN.format(
-                    **{name: quote(text, connection) for name, text in literals.items()},
+                    **{name: Literal(text).as_string(connection) for name, text in literals.items()},
                     milliseconds=round(limits.QUERY_SECONDS * 1000),
                     overdue=_OVERDUE_THEN if notes_overdue else "NULL",
                     max_rows=max_rows,
@@ -150,26 +155,29 @@ def run_query_on(
 
 
 def _execute(connection: Connection, script: str, max_bytes: int) -> QueryResult:
+    cursor = connection.cursor()
     try:
-        _, _, time_chosen, fetched, described, *_ = run_script(connection, f"{script}; {_CLEAN_UP}")
+        cursor.execute(f"{script}; {_CLEAN_UP}", prepare=False)
     except BaseException:
         if not connection.closed:
             connection.execute(_CLEAN_UP, prepare=False)
         raise
-    literals = [fetched.get_value(row, 0) for row in range(fetched.ntuples)]
+    # Results are numbered as the statements of _RUN are.
+    [(tx, *_, overdue_since)] = cursor.set_result(2).fetchall()
+    literals = [literal for (literal,) in cursor.set_result(3)]
+    columns = cursor.set_result(4).description or []
     if literals == [None]:
         raise QueryError(
             f"The first row alone is over {max_bytes:,} bytes. Select less of it, as with left(v, 1000)."
         )
     adapters = Transformer(connection)
-    columns = range(described.nfields)
-    loaders = [adapters.get_loader(described.ftype(column), Format.TEXT).load for column in columns]
+    loaders = [adapters.get_loader(column.type_code, Format.TEXT).load for column in columns]
     return QueryResult(
-        columns=[(described.fname(column) or b"").decode(errors="replace") for column in columns],
-        rows=[_parse_row(literal, loaders) for literal in literals if literal is not None],
+        columns=[column.name for column in columns],
+        rows=[_parse_row(literal.encode(), loaders) for literal in literals if literal is not None],
         truncated=bool(literals) and literals[-1] is None,
-        as_of=int(time_chosen.get_value(0, 0) or 0),
-        notes=[_OVERDUE.format(due.decode())] if (due := time_chosen.get_value(0, 4)) else [],
+        as_of=tx or 0,
+        notes=[_OVERDUE.format(overdue_since)] if overdue_since else [],
     )
 
 

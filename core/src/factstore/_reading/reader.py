@@ -10,7 +10,7 @@ from .._model.values import BadValue, encode_id, plain_array, show, text_array
 from .._postgres.session import Session
 from .._vocabulary.catalog import UnknownAttribute, Vocabulary
 from .arguments import transaction_at
-from .query import Parameters, bind, run_query_on
+from .query import Parameters, all_rows, bind, run_query_on
 
 
 class Reader:
@@ -92,12 +92,8 @@ class Reader:
         """Like `Store.query`, but never truncated. `reads` lists the attributes that the SQL reads."""
         self._attributes.update(reads)
         statement = bind(self._session, sql, params)
-        result = run_query_on(
-            self._session, statement, str(self.as_of), limits.LARGEST_ID, limits.QUERY_BYTES
-        )
-        if result.truncated:
-            raise QueryError("A plugin's query returned over 64 MB.")
-        return result
+        bounds = limits.LARGEST_ID, limits.ALL_ROWS_BYTES
+        return all_rows(run_query_on(self._session, statement, str(self.as_of), *bounds))
 
     def _guard(self) -> Guard | None:
         if not (self._attributes or self._entities):

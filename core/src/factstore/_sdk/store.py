@@ -1,4 +1,4 @@
-"""The SDK's one class. The CLI and the MCP server are thin doors onto it."""
+"""`Store`, the SDK's main class. The commands and the MCP tools are thin layers over its calls."""
 
 import os
 import re
@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, time
 from typing import Any, Self
 
 from .._model import limits
-from .._model.errors import ConnectionFailed, FactstoreError, QueryError
+from .._model.errors import ConnectionFailed, ExcisionError, FactstoreError, QueryError
 from .._model.results import (
     Attribute,
     Changes,
@@ -26,14 +26,14 @@ from .._model.results import (
     TransactResult,
 )
 from .._model.values import show
-from .._plugins.manager import collect, plugin_manager
-from .._postgres.connections import Places
+from .._plugins.calling import collect
+from .._plugins.manager import plugin_manager
 from .._postgres.replica import session_for
 from .._reading.arguments import point_text, positive, settled_transaction_at, transaction_at
 from .._reading.changes import read_changes
 from .._reading.duplicates import with_duplicates
 from .._reading.entity import read_entity
-from .._reading.query import Parameters, bind, run_query, run_query_known_at
+from .._reading.query import Parameters, all_rows, bind, run_query, run_query_known_at
 from .._reading.reader import Reader
 from .._reading.stats import read_stats
 from .._writing.excise import excise, lift_erasure, preview
@@ -51,17 +51,10 @@ def connect(dsn: str | None = None, *, read_dsn: str | None = None) -> "Store":
     """
     store = Store(dsn if dsn is not None else dsn_from_environment(), read_dsn=read_dsn)
     try:
-        store._session.greet()
+        store._session.connect()
     except BaseException:
         store.close()
         raise
-    return store
-
-
-def sharing_places(dsn: str, places: Places) -> "Store":
-    """For a server with many credentials, which together must not take all of Postgres's connections."""
-    store = Store.__new__(Store)
-    store._session = session_for(dsn, None, places)
     return store
 
 
@@ -101,9 +94,19 @@ class Store:
         """Close the connections, once any counting after a bulk write is done."""
         self._session.close()
 
-    def head(self) -> int:
-        """The newest transaction's ID."""
-        return settled_transaction_at(self._session, None)
+    def head(self, *, as_of: Point | None = None) -> int:
+        """The newest transaction's ID, now or at that point. It is 0 before the store existed."""
+        return settled_transaction_at(self._session, as_of)
+
+    def require_same_store(self, usual: "Store") -> None:
+        """Call it on an excise credential's store before erasing an ID that was looked up in `usual`."""
+        # Two servers may each have a store of one name, but its owner's name is random.
+        sql = "SELECT pg_get_userbyid(datdba) FROM pg_database WHERE datname = current_database()"
+        if self._session.value(sql) != usual._session.value(sql):
+            raise ExcisionError(
+                f"Nothing was erased: FACTSTORE_EXCISE_DSN opens another store ({self.name}) than the one in use "
+                f"({usual.name}). Make a credential for this one: factstore actor {usual.name} NAME --excise"
+            )
 
     def require_claims(self, action: str) -> None:
         """Raise FormatMismatch, which names the upgrade that `action` needs, if the store's format has no claims."""
@@ -228,6 +231,13 @@ class Store:
             return run_query_known_at(self._session, statement, *bounds, moment)
         return run_query(self._session, rewritten, *bounds, moment.isoformat())
 
+    def rows(self, sql: str, params: Parameters = None, *, as_of: Point | None = None) -> list[list[Any]]:
+        """Every row of a query, for code that would go wrong on only some. Past 512 MB it raises QueryError."""
+        result = self.query(
+            sql, params, as_of=as_of, max_rows=limits.LARGEST_ID, max_bytes=limits.ALL_ROWS_BYTES
+        )
+        return all_rows(result).rows
+
     def entity(
         self,
         ref: EntityRef,
@@ -245,7 +255,7 @@ class Store:
 
         def read(ref: EntityRef, as_of: Point | None) -> Entity:
             entity = read_entity(self._session, ref, as_of, history, limit)
-            list(collect("annotate_entity", store=self, entity=entity))
+            collect("annotate_entity", store=self, entity=entity)
             return entity
 
         if as_of is None and self._session.has_claims():

@@ -8,8 +8,9 @@ from typing import Any, Self
 from .._model.errors import FactstoreError
 from .._model.results import Attribute
 from .._model.values import DECODERS, show
+from .._plugins.calling import Contribution, collect
 from .._plugins.extension import PersonalDataRule, PersonalDataSwitch, Validator
-from .._plugins.manager import Provided, collect, plugin_manager, warn_of
+from .._plugins.manager import plugin_manager, warn_of
 from .._reading.reader import Reader
 from .._vocabulary.catalog import RequiredCheck, Vocabulary
 from .batch import Batch
@@ -17,9 +18,9 @@ from .call import CREATING_LOOKUP, LOOKUP, Call
 from .declared import declared_rules, declared_validators
 
 
-def provided_checks(failed: set[str] | None = None) -> list[Provided]:
+def provided_checks(failed: set[str] | None = None) -> list[Contribution]:
     """The plugins' checks, without any that could not do their job. Their plugins are added to `failed`."""
-    provided: dict[str, Provided] = {}
+    provided: dict[str, Contribution] = {}
     for hook, kind in (
         ("register_validators", Validator),
         ("register_personal_data_rules", PersonalDataRule),

@@ -9,8 +9,8 @@ from typing import Any
 from .._model.errors import ExcisionError, FactstoreError, QueryError
 from .._model.results import Attribute, ToErase
 from .._model.values import BadValue, plain_array, show
+from .._plugins.calling import collect
 from .._plugins.extension import Erasure
-from .._plugins.manager import collect
 from .._postgres.session import Session
 from .._reading.entity import stamps
 from .._reading.reader import Reader, facts_about, former_holders

@@ -75,7 +75,7 @@ def _attempt(session: Session, origin: Attribute, target: Attribute, dry_run: bo
         headline = f"Nothing was moved, since {target.ident} cannot take these values. Correct or retract them first."
         raise MoveError("\n  ".join([headline, *blocking[:_LISTED], *more]))
     if not dry_run:
-        session.do_chores()
+        session.update_statistics()
     return MoveResult(outcome.get("tx"), sum(row[3] for row in planned), len(unfit), dry_run)
 
 

@@ -1,7 +1,6 @@
 """`revert`: one transaction that takes others back. sql/routines/85_revert.sql works out its facts."""
 
 import os
-import time
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -11,11 +10,12 @@ from .._model import limits
 from .._model.errors import Conflict, PermissionDenied, QueryError, RevertError, TransactError
 from .._model.results import Fact, Guard, LeftAlone, RevertResult, TransactResult
 from .._model.values import BadValue, encode_id, plain_array, show, text_array
+from .._plugins.calling import collect
 from .._plugins.extension import Reversal
-from .._plugins.manager import collect
 from .._postgres.session import Session
 from .._reading.changes import actor_named, last_before
 from .._reading.reader import Reader, facts_about, former_holders
+from .._sdk.retry import retry_on_conflict
 from .._vocabulary.catalog import Vocabulary
 from .transact import transact_listed
 
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 _DENIED = "This credential may not revert. Use a writer's for its own work, or an owner's for anyone's."
 _SCOPE = "SELECT factstore.revert_scope(%s, %s, %s, %s)"
 _SCOPE_OF_SOURCES = "SELECT factstore.revert_scope_of_sources(%s, %s)"
-_RETRY_SECONDS = 60.0
 _IN_USE = "has built on this entity"
 _REASONS = {
     "changed": "transaction {} has changed it since",
@@ -56,20 +55,10 @@ def revert(
         scope = _SCOPE_OF_SOURCES, [plain_array(_sources(store, session, file, source))]
     else:
         scope = _SCOPE, _selection(session, tx, actor, since)
-    give_up_at = time.monotonic() + _RETRY_SECONDS
-    while True:
-        try:
-            result = _attempt(store, session, scope, tx, dry_run)
-            break
-        except Conflict:
-            if time.monotonic() > give_up_at:
-                raise RevertError(
-                    "Nothing was reverted, because others keep writing to the same entities. "
-                    "Stop them, or revoke their credentials, then try again."
-                ) from None
+    result = retry_on_conflict(lambda: _attempt(store, session, scope, tx, dry_run), error=RevertError)
     if result.tx is None:
         return result
-    list(collect("after_revert", store=store, result=result))
+    collect("after_revert", store=store, result=result)
     return _release_keys(store, session, result)
 
 

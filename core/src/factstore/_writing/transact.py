@@ -1,6 +1,5 @@
 """`transact` and `check`: parse, run the checks, make the one call, and report."""
 
-import json
 import random
 import time
 from datetime import datetime
@@ -10,8 +9,7 @@ from .._model import limits
 from .._model.errors import Conflict, Forbidden, TransactError
 from .._model.results import Fact, Guard, TransactResult
 from .._model.values import BadValue, encode_id, plain_array, text_array
-from .._postgres.session import Session
-from .._postgres.wire import Prepared
+from .._postgres.session import Prepared, Session
 from .._reading.reader import Reader
 from .._vocabulary.catalog import Vocabulary
 from .call import CREATING_LOOKUP, LOOKUP, TEMPORARY, Call, listed
@@ -27,9 +25,9 @@ _DENIED = "This credential may not write. Make a writer credential with: factsto
 _GUARD_BROKEN = "Something that this call rests on changed after transaction {}. Read it again, then retry."
 _RETRY_SECONDS = 30.0
 # Counting after every small write would double its cost.
-_CHORES_EVERY = 1024
+_STATISTICS_EVERY = 1024
 # A join over this many facts that the planner knows nothing of can run into the time limit.
-_CHORES_AT_ONCE = 20_000
+_STATISTICS_AT_ONCE = 20_000
 
 
 def transact(
@@ -155,13 +153,13 @@ def send(session: Session, call: Call, parameters: list[object], dry_run: bool) 
         session.require_claims("Writing what a source says")
     sql = _CALL_WITH_CLAIMS if call.has_claims else _CALL
     [(reply,)] = (session.read if dry_run else session.write)(sql, parameters, denied=_DENIED)
-    outcome: dict[str, Any] = json.loads(reply.decode())
+    outcome: dict[str, Any] = reply
     if tx := outcome.get("tx"):
         logged = len(outcome["logged"] or ())
-        if logged >= _CHORES_AT_ONCE:
-            session.do_chores()
-        elif logged >= _CHORES_EVERY or tx // _CHORES_EVERY != outcome["head"] // _CHORES_EVERY:
-            session.start_chores()
+        if logged >= _STATISTICS_AT_ONCE:
+            session.update_statistics()
+        elif logged >= _STATISTICS_EVERY or tx // _STATISTICS_EVERY != outcome["head"] // _STATISTICS_EVERY:
+            session.update_statistics_later()
     return outcome
 
 

@@ -1,0 +1,52 @@
+"""From a bearer token to the store as its actor sees it. sql/routines/95_tokens.sql says how."""
+
+import threading
+
+from psycopg.conninfo import make_conninfo
+
+from .._postgres import tokens
+from .._postgres.connections import ConnectionLimit, address_in, parse_dsn
+from .._postgres.replica import session_for
+from .._postgres.session import Session
+from .store import Store
+
+_CONNECTIONS = 32  # for all tokens together, which must not take all of Postgres's
+
+
+class TokenStores:
+    """For a server: opens one store for each bearer token. It needs an owner's credential. Threads may share it."""
+
+    def __init__(self, owner_dsn: str) -> None:
+        self._session = Session(owner_dsn)
+        given = parse_dsn(owner_dsn)
+        self._address = {**address_in(given), "dbname": given.get("dbname")}
+        self._limit = ConnectionLimit(_CONNECTIONS)
+        self._stores: dict[bytes, Store] = {}
+        self._lock = threading.Lock()
+
+    def store_for(self, token: str) -> Store | None:
+        """The store as the token's actor, or None. Postgres is asked each time, so revoking works at once."""
+        hashed = tokens.hash_of(token)
+        found = self._session.read(
+            "SELECT * FROM factstore.token_login(%s)",
+            [hashed],
+            denied="Serving over HTTP needs --store, or an owner credential in FACTSTORE_DSN.",
+        )
+        with self._lock:
+            if not found:
+                if revoked := self._stores.pop(hashed, None):
+                    revoked.close()
+                return None
+            if hashed not in self._stores:
+                [(role, salt)] = found
+                dsn = make_conninfo(**self._address, user=role, password=tokens.password_of(token, salt))
+                store = Store.__new__(Store)
+                store._session = session_for(dsn, None, self._limit)
+                self._stores[hashed] = store
+            return self._stores[hashed]
+
+    def close(self) -> None:
+        """Close every store that was opened."""
+        for store in self._stores.values():
+            store.close()
+        self._session.close()

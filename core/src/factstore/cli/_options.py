@@ -1,0 +1,46 @@
+"""The arguments and options that commands share, and opening the store that they name."""
+
+import os
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import factstore
+
+if TYPE_CHECKING:
+    from factstore import Store
+
+StoreArgument = Annotated[str, typer.Argument(metavar="STORE", help="The store's name.")]
+StoreOption = Annotated[
+    str | None,
+    typer.Option("--store", metavar="NAME", help="The store to use. Default: the one in FACTSTORE_DSN."),
+]
+ActorOption = Annotated[
+    str | None,
+    typer.Option("--actor", metavar="NAME", help="With --store: whom to act as. Made on first use."),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+AdminDsnOption = Annotated[
+    str | None,
+    typer.Option(
+        "--admin-dsn",
+        metavar="DSN",
+        help="The server. Default: FACTSTORE_ADMIN_DSN, else the local Postgres.",
+    ),
+]
+
+
+def open_store(store: str | None, actor: str | None = None, *, kind: str = "writer") -> "Store":
+    """The store that --store and --actor name, with a saved credential of that kind; else FACTSTORE_DSN's."""
+    if store is not None:
+        # Reading as an actor that every store has leaves the log alone.
+        default = "admin" if kind == "read-only" else "cli"
+        name = default if actor is None else actor
+        return factstore.connect(factstore.Admin().saved_credential(store, name, kind=kind))
+    if actor is not None:
+        raise typer.BadParameter(
+            "--actor goes with --store. A credential in FACTSTORE_DSN has its own actor."
+        )
+    if not os.environ.get("FACTSTORE_DSN"):
+        raise typer.BadParameter("Name a store with --store NAME, or set FACTSTORE_DSN to a credential.")
+    return factstore.connect()

@@ -1,0 +1,202 @@
+"""Commands that read a store."""
+
+import sys
+from typing import Annotated, Any
+
+import typer
+
+from factstore.cli import ActorOption, JsonOption, StoreOption, open_store, print_json, print_table, printable
+
+from ._inputs import RefArgument, parse_ref, read_text
+
+_NO_FACTS = "(changed no value, or was excised)"
+
+AsOf = Annotated[
+    str | None,
+    typer.Option(
+        "--as-of", metavar="WHEN", help="A transaction ID, a date or an instant: the store as it was."
+    ),
+]
+
+
+def query(
+    sql: Annotated[
+        str,
+        typer.Argument(
+            metavar="SQL", help="One statement; - for stdin. Each attribute is a view of e, v and tx."
+        ),
+    ],
+    as_of: AsOf = None,
+    known_at: Annotated[
+        str | None,
+        typer.Option(metavar="WHEN", help="A date or an instant: what the sources issued by then said."),
+    ] = None,
+    max_rows: Annotated[int, typer.Option(min=1, metavar="N", help="The most rows to print.")] = 1000,
+    store: StoreOption = None,
+    actor: ActorOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Run one read-only SQL statement.
+
+    \b
+    Example:
+      factstore query 'select e, v from "po/etd"' --as-of 2026-03-15 --store acme
+    """
+    statement = read_text("-") if sql == "-" else sql
+    with open_store(store, actor, kind="read-only") as opened:
+        result = opened.query(statement, as_of=as_of, known_at=known_at, max_rows=max_rows)
+    if as_json:
+        print_json({key: part for key, part in vars(result).items() if key != "notes" or part})
+    else:
+        print_table(result.columns, result.rows)
+    for note in result.notes:
+        print(printable(note), file=sys.stderr)
+    if result.truncated:
+        print(
+            f"Only the first {len(result.rows):,} rows are shown. Raise --max-rows, or narrow the query.",
+            file=sys.stderr,
+        )
+
+
+def entity(
+    ref: RefArgument,
+    as_of: AsOf = None,
+    history: Annotated[bool, typer.Option("--history", help="Show earlier values too.")] = False,
+    store: StoreOption = None,
+    actor: ActorOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show an entity's values, and who wrote each, when and why.
+
+    Further tables show values that are valid from a later date, the sources that claim a value where those
+    differ from its transaction's evidence, and what merged duplicates have.
+
+    \b
+    Example:
+      factstore entity po/number=PO-7 --history --store acme
+    """
+    from ._entity_tables import print_entity
+
+    reference = parse_ref(ref)
+    with open_store(store, actor, kind="read-only") as opened:
+        found = opened.entity(reference, as_of=as_of, history=history)
+        attributes = opened.attributes()
+    if as_json:
+        print_json(found)
+    else:
+        print_entity(found, attributes, history)
+
+
+def changes(
+    since: Annotated[str, typer.Option(metavar="WHEN", help="A transaction ID, a date or an instant.")] = "0",
+    by: Annotated[
+        str | None, typer.Option("--actor", metavar="NAME", help="Only this actor's, by name or ID.")
+    ] = None,
+    limit: Annotated[int, typer.Option(min=1, metavar="N", help="The most transactions.")] = 100,
+    max_facts: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="The most facts of each. Default: 20 in a table, all in JSON."),
+    ] = None,
+    store: StoreOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List transactions in order, with what each changed.
+
+    \b
+    Example:
+      factstore changes --since 2026-03-15 --actor importer --store acme
+    """
+    with open_store(store, kind="read-only") as opened:
+        feed = opened.changes(since, actor=by, limit=limit, max_facts=max_facts or (None if as_json else 20))
+    if as_json:
+        print_json(feed)
+        return
+    rows: list[tuple[Any, ...]] = []
+    for t in feed.transactions:
+        lines: list[tuple[Any, ...]] = [(fact.op, fact.e, fact.a, fact.v) for fact in t.facts]
+        if t.omitted_facts or not lines:
+            lines.append(("", "", "", f"and {t.omitted_facts:,} more" if lines else _NO_FACTS))
+        rows.append((t.tx, t.actor_name, f"{t.at:%Y-%m-%d %H:%M:%S}", *lines[0]))
+        rows += [("", "", "", *line) for line in lines[1:]]
+    print_table(["tx", "actor", "at (UTC)", "op", "entity", "attribute", "value"], rows)
+    if feed.more:
+        print(f"There are more. Go on with --since {feed.cursor}.", file=sys.stderr)
+
+
+def stats(
+    namespace: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this namespace. May be repeated.")
+    ] = None,
+    limit: Annotated[int, typer.Option(min=1, metavar="N", help="The most signatures.")] = 50,
+    include_kernel: Annotated[
+        bool, typer.Option("--include-kernel", help="Count transactions, attributes and actors.")
+    ] = False,
+    store: StoreOption = None,
+    actor: ActorOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show the attributes in use, kinds of entity, and refs.
+
+    \b
+    Example:
+      factstore stats --namespace po --store acme
+    """
+    with open_store(store, actor, kind="read-only") as opened:
+        found = opened.stats(namespaces=namespace, limit=limit, include_kernel=include_kernel)
+    if as_json:
+        print_json(found)
+        return
+    print(f"{found.entities:,} entities, as of transaction {found.tx}")
+    tables: list[tuple[list[str], list[tuple[Any, ...]]]] = [
+        (
+            ["attribute", "type", "entities", "values"],
+            [(a.ident, a.type, a.entities, a.values) for a in found.attributes],
+        ),
+        (
+            ["signature", "entities", "attributes"],
+            [(s.id, s.entities, " ".join(s.attributes)) for s in found.signatures],
+        ),
+        (["ref", "from", "to", "count"], [(r.attribute, r.source, r.target, r.count) for r in found.refs]),
+    ]
+    for columns, rows in tables:
+        if rows:
+            print()
+            print_table(columns, rows)
+    if found.omitted_signatures:
+        print(f"{found.omitted_signatures:,} rarer signatures are not shown. Raise --limit.", file=sys.stderr)
+
+
+def search(
+    text: Annotated[list[str], typer.Argument(metavar="TEXT", help="Words for what the value means.")],
+    limit: Annotated[int, typer.Option(min=1, metavar="N", help="The most attributes.")] = 10,
+    store: StoreOption = None,
+    actor: ActorOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Find attributes by their names and docs.
+
+    \b
+    Example:
+      factstore search "departure date" --store acme
+    """
+    with open_store(store, actor, kind="read-only") as opened:
+        found = opened.search_attributes(" ".join(text), limit=limit)
+    if as_json:
+        print_json({"attributes": found})
+    elif found:
+        rows = [
+            (
+                a.ident,
+                a.type,
+                a.cardinality,
+                a.unique,
+                f"Replaced by {a.replaced_by}." if a.replaced_by else a.doc,
+            )
+            for a in found
+        ]
+        print_table(["attribute", "type", "cardinality", "unique", "doc"], rows)
+    else:
+        print("No attribute matches.", file=sys.stderr)
+
+
+COMMANDS = (query, entity, changes, stats, search)

@@ -1,0 +1,1 @@
+"""The MCP server, with the tools for the kernel's calls."""
