@@ -98,8 +98,8 @@ def compare_writes(
     turns = range(0, orders, orders // _TURNS)
     bulk = write([*sides, *extras], "orders", turns, BULK)
     figures = rates(bulk)
-    board.add("Bulk load, facts/s", figures, 4)
-    board.add("Bulk load with `load`, facts/s", figures | {"ours": figures["streamed"]}, 4)
+    board.add("Bulk load, facts/s", figures)
+    board.add("Bulk load with `load`, facts/s", figures | {"ours": figures["streamed"]})
     costs = [a["seconds"] / b["seconds"] - 1 for a, b in zip(bulk["ours"], bulk["unchecked"], strict=True)]
     board.notes.append(f"Validators and personal-data rules add {median(costs):.1%} to the bulk load.")
 
@@ -114,12 +114,12 @@ def compare_writes(
         sizes: dict[str, int] = dict(
             connection.execute("SELECT datname, pg_database_size(oid) FROM pg_database")
         )
-    board.add("Bytes per fact", {s.name: sizes[s.name] / int(facts) for s in sides}, 1 / 0.55, less=True)
+    board.add("Bytes per fact", {s.name: sizes[s.name] / int(facts) for s in sides}, less=True)
 
     settle(dsn, sides)
     singles = write(sides, "orders", range(orders, orders + _SINGLES, _SINGLES // 15), 1)
     latencies = {name: 1000 * median(s for t in turns for s in t["each"]) for name, turns in singles.items()}
-    board.add("One order, ms", latencies, 3.5, less=True)
+    board.add("One order, ms", latencies, less=True)
 
     def passes(*kinds: str) -> dict[str, float]:
         """A turn is over in a second or two, so five would be too few for a steady median."""
@@ -127,9 +127,9 @@ def compare_writes(
             take_turns(sides, [("write", k, first, turns.step, BULK) for k in kinds for first in turns])
         )
 
-    board.add("Unchanged re-run, facts/s", passes("orders", "orders", "orders"), 2)
+    board.add("Unchanged re-run, facts/s", passes("orders", "orders", "orders"))
     take_turns(sides, [("mark",)])
-    board.add("Replacing values, facts/s", passes("refunds", "recharges", "refunds"), 7)
+    board.add("Replacing values, facts/s", passes("refunds", "recharges", "refunds"))
     write(sides, "merges", range(0, 200, 200), 200)
 
 
@@ -138,14 +138,14 @@ def compare_reads(board: Scoreboard, dsn: str, sides: list[Contender], orders: i
     numbers = range(0, 100 * _ASKED, 100)
     for label in questions.selective(0):
         asked = [("ask", questions.selective(number)[label]) for number in numbers]
-        board.add(f"{label}, ms", ask(sides, asked), 1 / 1.2, less=True)
+        board.add(f"{label}, ms", ask(sides, asked), less=True)
     for label, sql in questions.TOTALS.items():
-        board.add(f"{label}, ms", ask(sides, [("ask", sql)] * 15), 1 / 1.2, less=True)
+        board.add(f"{label}, ms", ask(sides, [("ask", sql)] * 15), less=True)
     point_reads = [("ask", questions.point_read(number), True) for number in numbers]
-    board.add("As-of point read, ms", ask(sides, point_reads), 10, less=True)
+    board.add("As-of point read, ms", ask(sides, point_reads), less=True)
     counted = [("stats_after_a_write", orders + _SINGLES + number) for number in range(_TURNS)]
-    board.add("`stats` after a write, ms", ask(sides, counted), 50, less=True)
-    board.add("Peak memory, MB", {side.name: side.ask("peak_megabytes") for side in sides}, None, less=True)
+    board.add("`stats` after a write, ms", ask(sides, counted), less=True)
+    board.add("Peak memory, MB", {side.name: side.ask("peak_megabytes") for side in sides}, less=True)
 
 
 def main() -> None:

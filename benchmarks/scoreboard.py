@@ -11,20 +11,20 @@ def shown(figure: float) -> str:
 
 
 class Scoreboard:
+    """Prints each row as it is measured, and keeps the ratios for the chart."""
+
     def __init__(self) -> None:
         self.notes: list[str] = []
-        self._ratios: list[tuple[str, float, float]] = []
-        print("| | Ours | Peer | Times better | Needed |\n|---|---|---|---|---|")
+        self._ratios: list[tuple[str, float]] = []
+        print("| | Ours | Peer | Times better |\n|---|---|---|---|")
 
-    def add(self, label: str, figures: dict[str, float], needed: float | None, *, less: bool = False) -> None:
+    def add(self, label: str, figures: dict[str, float], *, less: bool = False) -> None:
         """`less` says that less is better."""
-        cells = [label, shown(figures["ours"]), "", "", ""]
+        cells = [label, shown(figures["ours"]), "", ""]
         if peer := figures.get("peer"):
             ratio = peer / figures["ours"] if less else figures["ours"] / peer
-            cells[2:4] = shown(peer), f"{ratio:.2f}" if ratio < 2 else f"{ratio:.1f}"
-            if needed:
-                cells[4] = f"{needed:.3g}{'' if ratio >= needed else ': missed'}"
-                self._ratios.append((label.rpartition(",")[0].replace("`", "") or label, ratio, needed))
+            cells[2:] = shown(peer), f"{ratio:.2f}" if ratio < 2 else f"{ratio:.1f}"
+            self._ratios.append((label.rpartition(",")[0].replace("`", "") or label, ratio))
         print(f"| {' | '.join(cells)} |", flush=True)
 
     def chart(self) -> str:
@@ -32,18 +32,17 @@ class Scoreboard:
             return round(_LEFT + _DECADE * math.log10(2 * ratio), 1)
 
         bottom = _ROW * (len(self._ratios) + 1.5)
-        parts = [f'<text x="{x(1)}" y="18">Times better than the peer. A mark shows what is needed.</text>']
+        parts = [f'<text x="{x(1)}" y="18">Times better than the peer</text>']
         for tick in (1, 10, 100, 1000):
             parts.append(f'<path d="M{x(tick)} 28V{bottom}" stroke="#ccc"/>')
             parts.append(f'<text x="{x(tick)}" y="{bottom + 16}" text-anchor="middle">{tick}×</text>')
-        for place, (label, ratio, needed) in enumerate(self._ratios):
+        for place, (label, ratio) in enumerate(self._ratios):
             y, (start, end) = _ROW * (place + 2), sorted((x(1), x(ratio)))
-            colour = "#2a7ab0" if ratio >= needed else "#c4452d"
+            colour = "#2a7ab0" if ratio >= 1 else "#c4452d"
             parts += [
                 f'<text x="{_LEFT - 10}" y="{y + 4}" text-anchor="end">{escape(label)}</text>',
                 f'<path d="M{start} {y}H{end}" stroke="{colour}" stroke-width="14"/>',
-                f'<path d="M{x(needed)} {y - 9}v18" stroke="#222" stroke-width="2"/>',
-                f'<text x="{max(end, x(needed)) + 6}" y="{y + 4}">{ratio:.1f}</text>',
+                f'<text x="{end + 6}" y="{y + 4}">{ratio:.1f}</text>',
             ]
         size = f'width="800" height="{bottom + 26}"'
         opening = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="13">'

@@ -65,3 +65,15 @@ def test_the_shell_examples_run_and_print_what_is_shown(
                 assert [line for line in code.splitlines() if line not in printed] == [], printed
     finally:
         factstore_admin.drop(name)
+
+
+def test_one_page_lists_every_environment_variable():
+    source = [
+        path
+        for pattern in ("core/src", "plugins/*/src", "factstore-*/src")
+        for path in ROOT.glob(f"{pattern}/**/*.py")
+    ]
+    pattern = r'\bFACTSTORE_[A-Z_]+|(?<=environ\.get\(")[A-Z_]+'
+    used = {name for path in source for name in re.findall(pattern, path.read_text())}
+    assert "DO_NOT_TRACK" in used
+    assert used - set(re.findall(r"`([A-Z_]+)`", (ROOT / "docs/environment.md").read_text())) == set()
