@@ -15,5 +15,5 @@ def documents_for(store: Store, path: Path) -> list[int]:
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
         return list(filter(None, store.resolve([["document/hash", digest]])))
-    found = [e for (e,) in store.query('select e from "document/url" where v = %s', [url_of(path)]).rows]
+    found = [e for (e,) in store.rows('select e from "document/url" where v = %s', [url_of(path)])]
     return found if len(found) == 1 else []

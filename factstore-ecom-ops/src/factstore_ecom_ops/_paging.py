@@ -1,15 +1,14 @@
 """Fits rows and warnings into one result, and counts what doesn't fit."""
 
-import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
-# Together they stay under the size at which the server would cut the result.
+from factstore.replies import first_that_fit
+
+# Together they stay under replies.REPLY_CHARACTERS, where the server would cut the result.
 _ROW_CHARACTERS = 30_000
 _WARNING_CHARACTERS = 7_000
-
-_Item = TypeVar("_Item")
 
 
 @dataclass
@@ -19,11 +18,11 @@ class Row:
 
 
 def page(key: str, rows: Sequence[Row], warnings: Iterable[str], offset: int, limit: int) -> dict[str, Any]:
-    shown = _that_fit((row.data for row in rows[offset : offset + limit]), _ROW_CHARACTERS)
+    shown = first_that_fit((row.data for row in rows[offset : offset + limit]), _ROW_CHARACTERS)
     end = offset + len(shown)
     # If only some warnings fit, those about the rows on show matter most.
     every_warning = dict.fromkeys([*_of(rows[offset:end]), *warnings, *_of(rows)])
-    told = _that_fit(every_warning, _WARNING_CHARACTERS)
+    told = first_that_fit(every_warning, _WARNING_CHARACTERS)
     return {
         key: shown,
         "omitted": len(rows[end:]),
@@ -34,13 +33,3 @@ def page(key: str, rows: Sequence[Row], warnings: Iterable[str], offset: int, li
 
 def _of(rows: Sequence[Row]) -> list[str]:
     return [warning for row in rows for warning in row.warnings]
-
-
-def _that_fit(items: Iterable[_Item], room: int) -> list[_Item]:
-    kept: list[_Item] = []
-    for item in items:
-        room -= len(json.dumps(item, default=str, ensure_ascii=False, separators=(",", ":"))) + 1
-        if room < 0 and kept:
-            break
-        kept.append(item)
-    return kept

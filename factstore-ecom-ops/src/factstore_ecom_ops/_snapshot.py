@@ -10,8 +10,6 @@ from typing import Any, NamedTuple
 
 from factstore import FactstoreError, Store
 
-_MOST_ROWS = 2_000_000
-
 
 class Held(NamedTuple):
     """A value, and the entity that it was written on: a survivor or one of its duplicates."""
@@ -23,20 +21,14 @@ class Held(NamedTuple):
 class Snapshot:
     def __init__(self, store: Store, as_of: int | str | None) -> None:
         self._store = store
-        self.as_of = store.head() if as_of is None else store.query("select", as_of=as_of).as_of
+        self.as_of = store.head(as_of=as_of)
         self._read: dict[str, list[list[Any]]] = {}
         # The view leaves out chains that never end, so these links can be walked without a guard.
         duplicates = {e for (e,) in self.query("select e from core.duplicates")}
         self._links: dict[int, int] = {e: v for e, v, _ in self.rows("core/same_as") if e in duplicates}
 
     def query(self, sql: str, params: Sequence[Any] | None = None) -> list[list[Any]]:
-        result = self._store.query(sql, params, as_of=self.as_of, max_rows=_MOST_ROWS)
-        if result.truncated:
-            raise FactstoreError(
-                "The store holds more than this tool can read, and a partial answer would be wrong. "
-                "Use query, and add up in SQL."
-            )
-        return result.rows
+        return self._store.rows(sql, params, as_of=self.as_of)
 
     def require_claims(self, action: str) -> None:
         self._store.require_claims(action)

@@ -17,7 +17,6 @@ from ._linking import (
 )
 from ._mapping import pack_mappings
 from ._report import Report
-from ._sql import rows
 from ._writing import Turn
 
 log = logging.getLogger("factstore")
@@ -37,7 +36,7 @@ _REACHES_LINKS = """
 
 
 def link_again(store: Store, result: RevertResult) -> None:
-    [[reaches_links]] = rows(store, _REACHES_LINKS, [result.reverted])
+    [[reaches_links]] = store.rows(_REACHES_LINKS, [result.reverted])
     if not (reaches_links or result.left):
         return
     with closing(Turn(store, lambda: None)) as turn:

@@ -4,13 +4,13 @@ import codecs
 import copy
 import os
 import stat
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 from factstore import FactstoreError
+from factstore.files import atomic_write
 
 from ._documents import Format
 
@@ -83,38 +83,28 @@ class Settings:
             raise self.refusal(f"cannot be {verb}: {error.strerror}") from None
 
     @contextmanager
-    def _draft(self) -> Iterator[Path]:
-        """The new text in a file beside the old one, with its owner and mode. A new file is private."""
-        with self._explained("written"):
-            self._target.parent.mkdir(parents=True, exist_ok=True)
-            descriptor, name = tempfile.mkstemp(dir=self._target.parent, prefix=f".{self._target.name}.")
+    def _saving(self) -> Iterator[None]:
+        """Writes a draft, which replaces the file if the block ends well. A new file is private."""
         try:
-            with self._explained("written"), os.fdopen(descriptor, "wb") as file:
-                if self._original is not None:
-                    old = self._target.stat()
-                    if not old.st_mode & stat.S_IWUSR:
+            with ExitStack() as stack:
+                with self._explained("written"):
+                    if self._original is not None and not self._target.stat().st_mode & stat.S_IWUSR:
                         raise self.refusal("is read-only")
-                    with suppress(PermissionError):
-                        os.fchown(descriptor, old.st_uid, old.st_gid)
-                    os.fchmod(descriptor, stat.S_IMODE(old.st_mode))
-                has_mark = (self._original or b"").startswith(codecs.BOM_UTF8)
-                file.write(self.text.encode("utf-8-sig" if has_mark else "utf-8"))
-                file.flush()
-                os.fsync(descriptor)
-            yield Path(name)
-        finally:
-            Path(name).unlink(missing_ok=True)
+                    self._target.parent.mkdir(parents=True, exist_ok=True)
+                    draft = stack.enter_context(atomic_write(self._target, keep_mode=True))
+                    has_mark = (self._original or b"").startswith(codecs.BOM_UTF8)
+                    draft.write_bytes(self.text.encode("utf-8-sig" if has_mark else "utf-8"))
+                yield
+        except OSError as error:
+            raise FactstoreError(f"{self.path} cannot be replaced: {error.strerror}.") from None
 
     @staticmethod
     def save_all(files: Sequence["Settings"]) -> None:
         """Every draft is ready before any file is replaced."""
+        changed = [file for file in files if file.changed]
         with ExitStack() as stack:
-            drafts = {file: stack.enter_context(file._draft()) for file in files if file.changed}
-            for file in drafts:
+            for file in reversed(changed):  # so that they are replaced in order
+                stack.enter_context(file._saving())
+            for file in changed:
                 if file._read() != file._original:
                     raise FactstoreError(f"{file.path} changed meanwhile. Nothing was written. Try again.")
-            for file, draft in drafts.items():
-                try:
-                    draft.replace(file._target)
-                except OSError as error:
-                    raise FactstoreError(f"{file.path} cannot be replaced: {error.strerror}.") from None

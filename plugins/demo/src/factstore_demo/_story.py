@@ -160,8 +160,7 @@ def _names_of_kinds() -> Iterator[dict[str, Any]]:
 
 
 def _run_tool(store: factstore.Store, name: str) -> Any:
-    offered = factstore.plugin_manager().hook.register_tools()
-    tool = next(tool for tools in offered for tool in tools if tool.name == name)
+    tool = next(found.item for found in factstore.collect("register_tools") if found.item.name == name)
     return tool.run(factstore.ToolContext(store), tool.arguments())
 
 

@@ -1,15 +1,14 @@
 """The MCP tools that list and read documents. The readers are imported at the first call."""
 
-import json
 import secrets
 from bisect import bisect_right
-from collections.abc import Iterable
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BaseModel, Field
 
 from factstore import FactstoreError, Tool, ToolContext
+from factstore.replies import first_that_fit, to_json
 
 from ._document import Document
 
@@ -19,7 +18,7 @@ if TYPE_CHECKING:
 
 PAGE_CHARACTERS = 15_000
 IMAGES_A_PAGE = 3
-# These keep a result below the size at which the server would cut it.
+# These keep a result below replies.REPLY_CHARACTERS, where the server would cut it.
 _PAGE_JSON = 30_000
 _LIST_JSON = 24_000
 _SKIPPED_JSON = 8_000
@@ -67,19 +66,6 @@ def open_which(context: ToolContext, which: Which) -> Document:
     return _open(context, which).document
 
 
-def _json_size(value: object) -> int:
-    return len(json.dumps(value, ensure_ascii=False, default=str))
-
-
-def _first_that_fit(rows: Iterable[dict[str, Any]], room: int) -> list[dict[str, Any]]:
-    kept: list[dict[str, Any]] = []
-    for row in rows:
-        if (room := room - _json_size(row)) < 0 and kept:
-            break
-        kept.append(row)
-    return kept
-
-
 def _summary(document: Document, is_stored: bool) -> dict[str, Any]:
     always = {"hash": document.hash, "kind": document.kind, "title": document.title[:200]}
     at_times = {"needs": document.needs, "dated_by_carrier": document.dated_by_carrier}
@@ -103,7 +89,7 @@ def _list_documents(context: ToolContext, given: ListArguments) -> dict[str, Any
 
     # Offsets count all documents, so that recording some between two calls makes none go missing.
     places = [place for place in range(given.offset, len(entries)) if not (given.only_new and stored[place])]
-    rows = _first_that_fit(map(row, islice(places, given.limit)), _LIST_JSON)
+    rows = first_that_fit(map(row, islice(places, given.limit)), _LIST_JSON)
     result = {
         "total": len(entries),
         "new": stored.count(False),
@@ -115,7 +101,7 @@ def _list_documents(context: ToolContext, given: ListArguments) -> dict[str, Any
     }
     if not given.offset:
         reasons = ({"name": name[-500:], "reason": reason[:500]} for name, reason in skipped)
-        result["skipped"] = _first_that_fit(reasons, _SKIPPED_JSON)
+        result["skipped"] = first_that_fit(reasons, _SKIPPED_JSON)
     return result
 
 
@@ -129,7 +115,7 @@ def _pages(document: Document) -> list[tuple[int, int, list[int]]]:
     start = 0
     while start < len(text) or scans or not pages:
         end = min(len(text), start + PAGE_CHARACTERS)
-        while _json_size(text[start:end]) > _PAGE_JSON:
+        while len(to_json(text[start:end])) > _PAGE_JSON:
             end = (start + end) // 2
         if end < len(text):
             middle = (start + end) // 2

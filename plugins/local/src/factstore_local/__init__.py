@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import lazy_loader
+
 import factstore
 
 if TYPE_CHECKING:
@@ -14,14 +16,8 @@ if TYPE_CHECKING:
 
 __all__ = ["LocalError", "LocalPostgres"]
 
-
-def __getattr__(name: str) -> type[Exception]:
-    """Import `LocalError` on first use, since every run of the CLI imports this module."""
-    if name != "LocalError":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from ._messages import LocalError
-
-    return LocalError
+# Imported on first use, because every run of the CLI loads this package.
+__getattr__, _, _ = lazy_loader.attach(__name__, submod_attrs={"_messages": ["LocalError"]})
 
 
 class LocalPostgres:

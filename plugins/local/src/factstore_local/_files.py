@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from factstore.files import atomic_write
+
 from ._messages import LocalError, note
 
 
@@ -76,13 +78,8 @@ def read_own(path: Path) -> str:
 
 
 def write_private(path: Path, text: str) -> None:
-    """Replace a 0600 file in one step that survives a power cut. The caller holds the lock."""
-    draft = path.with_name(f"{path.name}.new")
-    with os.fdopen(open_private(draft, os.O_WRONLY | os.O_TRUNC), "wb") as file:
-        file.write(os.fsencode(text))
-        file.flush()
-        os.fsync(file.fileno())
-    rename_durably(draft, path)
+    with atomic_write(path) as draft:
+        draft.write_bytes(os.fsencode(text))
 
 
 def rename_durably(source: Path, target: Path) -> None:

@@ -36,7 +36,7 @@ def forget(store: factstore.Store, memory_id: int | None = None, *, dry_run: boo
             f"There is no memory {memory_id}, or it is forgotten already. Take the id from recall."
         )
     # A summary names its originals' topics, so it goes too. The other originals stay.
-    summaries = [e for (e,) in store.query(_SUMMARIES, [memory_id]).rows]
+    summaries = [e for (e,) in store.rows(_SUMMARIES, [memory_id])]
     reply: dict[str, Any] = {"ok": True, "memory_id": memory_id} | (
         {"summaries": summaries} if summaries else {}
     )
@@ -81,8 +81,6 @@ def _retractions(store: factstore.Store, ids: Sequence[int]) -> list[dict[str, A
     attributes, retractions = store.attributes(), []
     for start in range(0, len(ids), _PAGE):
         page = id_array(ids[start : start + _PAGE])
-        for e, ident, text in store.query(_FACTS, [page], max_rows=2**31, max_bytes=2**31).rows:
-            kind = attributes[ident].type
-            value = int(text) if kind == "ref" else text == "true" if kind == "boolean" else text
-            retractions.append(fact(e, ident, value, "retract"))
+        for e, ident, text in store.rows(_FACTS, [page]):
+            retractions.append(fact(e, ident, attributes[ident].parse(text), "retract"))
     return retractions

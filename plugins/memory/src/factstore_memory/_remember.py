@@ -1,8 +1,6 @@
 """Writes memories, entities and links as facts, with no duplicates."""
 
 import json
-import random
-import time
 import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -19,7 +17,6 @@ from ._model import EPISODIC_LAYERS, Entity, Link, Memory, MemoryRefused, Rememb
 from ._redaction import MASK
 from ._search.entries import catch_up_saved_entries
 
-_ATTEMPTS = 40
 _BULK = 100
 
 
@@ -47,21 +44,20 @@ def remember_all(
     named = [*map(clean_entity, entities), *(memory.entity for memory in wanted)]
     named += [end for link in joined for end in (link.source, link.target)]
     erased: set[str] = set()
-    for attempt in range(_ATTEMPTS):
-        plan = _Plan(store, named, erased, restore)
-        plan.add_memories(wanted)
-        plan.add_links(joined)
-        try:
-            results = plan.write()
-            break
-        except factstore.Conflict:
-            time.sleep(random.uniform(0, 0.005 * attempt))
-        except factstore.TransactError as error:
-            if not (refused := plan.erased_in(error) - erased):
-                raise
-            erased |= refused
-    else:
-        raise MemoryRefused("Other agents kept changing these memories, and nothing was written. Try again.")
+
+    def attempt() -> list[Remembered]:
+        while True:
+            plan = _Plan(store, named, erased, restore)
+            plan.add_memories(wanted)
+            plan.add_links(joined)
+            try:
+                return plan.write()
+            except factstore.TransactError as error:
+                if not (refused := plan.erased_in(error) - erased):
+                    raise
+                erased.update(refused)  # the next plan leaves them out
+
+    results = factstore.retry_on_conflict(attempt, error=MemoryRefused)
     if len(wanted) >= _BULK:
         catch_up_saved_entries(store)  # so that the next recall doesn't wait for it
     return [
@@ -172,12 +168,8 @@ class _Plan:
 
     def _supersede(self, corrected: dict[int, str]) -> None:
         ids = [old for old in corrected if 0 < old < 2**63]
-        rows = self._store.query(
-            "select id, superseded_by from memory.memories where id = any(%s::bigint[])",
-            [ids],
-            max_rows=len(ids) + 1,
-        ).rows
-        successors = {row[0]: row[1] for row in rows}
+        sql = "select id, superseded_by from memory.memories where id = any(%s::bigint[])"
+        successors = {row[0]: row[1] for row in self._store.rows(sql, [ids])}
         for old, hashed in corrected.items():
             new = self._planned[hashed]
             if new.status in ("erased", "forgotten", "superseded") or old == new.memory_id:

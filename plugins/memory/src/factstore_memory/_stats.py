@@ -36,4 +36,4 @@ def learned_by(store: Store) -> dict[str, int]:
 
 
 def _tally(store: Store, sql: str, as_of: int | None = None) -> dict[str, int]:
-    return {row[0]: row[1] for row in store.query(sql, as_of=as_of).rows}
+    return {row[0]: row[1] for row in store.rows(sql, as_of=as_of)}

@@ -7,7 +7,6 @@ from operator import itemgetter
 from factstore import Store
 
 from .._mapping import Entity, Layout
-from .._sql import rows
 from .._tables import BadValue, RowKind, read_identifier, read_text
 
 _CHUNK = 10_000
@@ -31,7 +30,7 @@ def addresses_in(
             pairs = (pair for pair, _ in groupby(_keys_and_addresses(layout, entity)))
             while chunk := list(islice(pairs, _CHUNK)):
                 keys = list(map(itemgetter(0), chunk))
-                ids = dict(map(tuple, rows(store, _ENTITIES.format(key=entity.key), [keys])))
+                ids = dict(map(tuple, store.rows(_ENTITIES.format(key=entity.key), [keys])))
                 yield from ((ids[key], key, address) for key, address in chunk if address and key in ids)
                 blank += [ids[key] for key, address in chunk if not address and key in ids]
     yield from ((e, "", "") for e in blank)

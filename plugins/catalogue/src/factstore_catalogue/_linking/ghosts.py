@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from factstore import RevertResult, Store
 
-from .._sql import in_shares, rows
+from .._sql import in_chunks
 from .links import Links
 
 _LINKED = """
@@ -27,7 +27,7 @@ _NAMED = """
 
 def rules_used(store: Store) -> set[str]:
     """Each is named by a key and the attribute that it writes, with a space between."""
-    return {name for (name,) in rows(store, 'select distinct v from "catalogue/link_rule"')}
+    return {name for (name,) in store.rows('select distinct v from "catalogue/link_rule"')}
 
 
 def unlink_ghosts(links: Links, result: RevertResult) -> None:
@@ -47,10 +47,10 @@ def unlink_ghosts(links: Links, result: RevertResult) -> None:
     holders: dict[int, set[tuple[str, int]]] = defaultdict(set)
     for attribute in written:
         for end in ("e", "v") if attribute in refs else ("e",):
-            for e, v in in_shares(store, _LINKED.format(attribute=attribute, end=end), suspects):
+            for e, v in in_chunks(store, _LINKED.format(attribute=attribute, end=end), suspects):
                 holders[e if end == "e" else int(v)].add((attribute, e))
-    asked = keyed | {e for (e,) in in_shares(store, _EVER_KEYED, holders.keys() - keyed, sorted(keys))}
-    links.ghosts = asked - {e for (e,) in in_shares(store, _NAMED, asked, sorted(keys))}
+    asked = keyed | {e for (e,) in in_chunks(store, _EVER_KEYED, holders.keys() - keyed, sorted(keys))}
+    links.ghosts = asked - {e for (e,) in in_chunks(store, _NAMED, asked, sorted(keys))}
 
     affected: dict[str, set[int]] = defaultdict(set)
     for ghost in links.ghosts:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from factstore import Store, TransactError
 
 from .._report import Linked, Report
-from .._sql import in_shares, rows, values_of
+from .._sql import in_chunks, values_of
 from .._writing import Turn
 
 _FACTS_PER_TRANSACTION = 10_000
@@ -96,21 +96,21 @@ class Links:
         if entities is None:
             found = list(values_of(self.store, attribute))
         else:
-            found = rows(self.store, _OF_ENTITIES.format(attribute=attribute), [list(entities)])
+            found = self.store.rows(_OF_ENTITIES.format(attribute=attribute), [list(entities)])
         # A value that a revert brought back has that transaction, and is still its first maker's.
-        restoring = {tx for (tx,) in in_shares(self.store, _RESTORING, {tx for *_, tx in found})}
+        restoring = {tx for (tx,) in in_chunks(self.store, _RESTORING, {tx for *_, tx in found})}
         restored = [e for e, _, tx in found if tx in restoring]
         made_in = {e: tx for e, _, tx in found} | dict(
-            map(tuple, in_shares(self.store, _CLAIMED_IN, restored, attribute))
+            map(tuple, in_chunks(self.store, _CLAIMED_IN, restored, attribute))
         )
         makers = {
-            tx: (rule, sure) for tx, rule, sure in in_shares(self.store, _MAKERS, set(made_in.values()))
+            tx: (rule, sure) for tx, rule, sure in in_chunks(self.store, _MAKERS, set(made_in.values()))
         }
         return {e: Stored(v, *makers.get(made_in[e], (None, None)), made_in[e]) for e, v, _ in found}
 
     def was_taken_away(self, attribute: str, e: int, v: object) -> bool:
         if attribute not in self._taken_away:
-            found = rows(self.store, _TAKEN_AWAY.format(attribute=attribute))
+            found = self.store.rows(_TAKEN_AWAY.format(attribute=attribute))
             self._taken_away[attribute] = {(entity, value) for entity, value in found}
         return (e, str(v)) in self._taken_away[attribute]
 
@@ -152,7 +152,7 @@ class Links:
         One that follows a retraction also cites what that did, or under known_at it could come before it.
         """
         retracted = dict(
-            map(tuple, in_shares(self.store, _LAST_RETRACTIONS.format(attribute=attribute), wanted))
+            map(tuple, in_chunks(self.store, _LAST_RETRACTIONS.format(attribute=attribute), wanted))
         )
         cited = self._cited_by(
             {tx for link in wanted.values() for tx in link.transactions}.union(retracted.values())
@@ -170,7 +170,7 @@ class Links:
 
     def _cited_by(self, transactions: Iterable[int]) -> dict[int, list[int]]:
         cited = defaultdict(list)
-        for tx, document in in_shares(self.store, _DOCUMENTS, transactions):
+        for tx, document in in_chunks(self.store, _DOCUMENTS, transactions):
             cited[tx].append(document)
         return cited
 

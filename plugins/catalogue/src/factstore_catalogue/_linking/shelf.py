@@ -8,7 +8,6 @@ from factstore import Store
 
 from .._files import Allows, find_again
 from .._mapping import Entity, Layout, Mapping, open_for, recognise
-from .._sql import rows
 from .._tables import TableError
 from .._writing import Export, Exports
 
@@ -91,6 +90,6 @@ class Unseen:
                     asked.append(e)
             if not asked:
                 return False
-            for source, entities in rows(self._store, _SOURCES, [self._key, asked]):
+            for source, entities in self._store.rows(_SOURCES, [self._key, asked]):
                 self._named[source] += entities
         return True

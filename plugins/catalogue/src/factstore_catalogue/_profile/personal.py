@@ -26,8 +26,7 @@ _SECRET = re.compile(r"(?:^|_)(?:token|password|secret|order_status_url|card_num
 
 
 def mark_personal(columns: Sequence[Column], namespace: str) -> None:
-    hook = factstore.plugin_manager().hook.register_personal_data_rules
-    rules = [rule for rules in hook() for rule in rules or ()]
+    rules = [found.item for found in factstore.collect("register_personal_data_rules")]
     for column in columns:
         if column.type != "boolean":
             column.personal = _by_rules(column, namespace, rules) or _by_header(column)

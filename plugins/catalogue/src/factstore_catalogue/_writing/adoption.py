@@ -7,7 +7,6 @@ from factstore import Store
 
 from .._mapping import Link
 from .._records import Kind, Lookup, Thing
-from .._sql import rows
 
 # The entities that have each code in one attribute, and lack another.
 _HOLDERS = """
@@ -48,7 +47,7 @@ class Adoption:
         for key, alike in by_key.items():
             for (ident, further), wanted in self._searches(key, alike).items():
                 sql = _HOLDERS.format(ident=ident, lacking=key, further=further)
-                for code, e in rows(self._store, sql, [list(wanted)]):
+                for code, e in self._store.rows(sql, [list(wanted)]):
                     found[wanted[code]].add(e)
         adopters = {min(entities): lookup for lookup, entities in found.items() if len(entities) == 1}
         return {lookup: e for e, lookup in adopters.items() if e not in taken}

@@ -9,7 +9,6 @@ from factstore import Store
 from factstore.files import paths_of, url_of
 
 from .._records import Recipe
-from .._sql import rows
 
 Fact = dict[str, Any]
 
@@ -54,7 +53,7 @@ class Exports:
     def __init__(self, store: Store) -> None:
         self.newest_first = [
             Export(e, digest, url, exported_at, frozenset(layouts), frozenset(covers), stands)
-            for e, digest, url, exported_at, layouts, covers, stands in rows(store, _EXPORTS)
+            for e, digest, url, exported_at, layouts, covers, stands in store.rows(_EXPORTS)
         ]
 
     def with_hash(self, digest: str) -> Export | None:
@@ -109,7 +108,7 @@ def later_reading(store: Store, export: Export) -> datetime | None:
     """The latest date at which the file has been loaded, if that is later than this one."""
     sql = """select max(issued_at) from factstore.readings
              where source = %s and issued_at > %s and tx not in (select factstore.voided())"""
-    return rows(store, sql, [export.e, export.exported_at])[0][0] if export.e and export.exported_at else None
+    return store.rows(sql, [export.e, export.exported_at])[0][0] if export.e and export.exported_at else None
 
 
 def _authorities(store: Store, recipe: Recipe) -> list[Fact]:
@@ -117,7 +116,7 @@ def _authorities(store: Store, recipe: Recipe) -> list[Fact]:
     home = recipe.record.key.ident.partition("/")[0]
     idents = {ident for kind in recipe.kinds for ident in kind.fields if not ident.startswith("core/")}
     idents |= {k.key.ident for k in recipe.kinds if k.fields or k.key.ident.startswith(f"{home}/")}
-    named = {ident: (sources, by_export) for ident, sources, by_export in rows(store, _AUTHORITIES)}
+    named = {ident: (sources, by_export) for ident, sources, by_export in store.rows(_AUTHORITIES)}
     source, facts = recipe.mapping.source, []
     for ident in sorted(idents):
         sources = named[ident][0].split("; ") if ident in named else []

@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterable
 from factstore import Store
 
 from .._records import Lookup, Thing
-from .._sql import rows
 
 _HELD = """
     select given, held.v::text from unnest(%s::bigint[]) given,
@@ -31,7 +30,7 @@ def fixed_values(
     return {
         (lookups[e], ident): text
         for ident, lookups in wanted.items()
-        for e, text in rows(store, _HELD.format(ident=ident), [_array(lookups)])
+        for e, text in store.rows(_HELD.format(ident=ident), [_array(lookups)])
     }
 
 
@@ -42,7 +41,7 @@ def count_with_foreign_parts(
     if not records:
         return 0
     unkeyed = "".join(f' and not exists (select from "{key}" where e = part.e offset 0)' for key in keys)
-    [[count]] = rows(store, _WITH_FOREIGN_PARTS.format(unkeyed=unkeyed), [_array(records), _array(adopted)])
+    [[count]] = store.rows(_WITH_FOREIGN_PARTS.format(unkeyed=unkeyed), [_array(records), _array(adopted)])
     return int(count)
 
 

@@ -222,7 +222,7 @@ class Checker:
         spellings = [(_kind(self.attributes[value[0]]), value[1])] if isinstance(value, tuple) else []
         [e] = self._store.resolve([value])
         if e is not None:
-            for ident, text in self._store.query("select a, v from facts where e = %s", [e]).rows:
+            for ident, text in self._store.rows("select a, v from facts where e = %s", [e]):
                 known = self.attributes.get(ident)
                 if known and known.type == "string" and (known.unique == "identity" or _is_a_name(ident)):
                     spellings.append((_kind(known), text))

@@ -11,7 +11,6 @@ from .._quotes import Source
 from .given import Checked, Node, is_bookkeeping
 from .stored import Stored
 from .values import as_text, native
-from .writing import rows
 
 
 def resolve(
@@ -54,8 +53,8 @@ def namings(
     named: list[tuple[Node, str, Any]] = [(node, *node) for node in nodes if isinstance(node, tuple)]
     keys: dict[int, list[tuple[str, Any]]] = defaultdict(list)
     if by_id := [node for node in nodes if isinstance(node, int) and node in ids]:
-        for e, a, text in rows(
-            store, "select e, a, v from facts where e = any (%s::bigint[]) order by tx, a", [by_id], as_of
+        for e, a, text in store.rows(
+            "select e, a, v from facts where e = any (%s::bigint[]) order by tx, a", [by_id], as_of=as_of
         ):
             if a in attributes and attributes[a].unique == "identity":
                 keys[e].append((a, native(attributes[a], text)))

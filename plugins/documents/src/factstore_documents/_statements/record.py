@@ -5,7 +5,15 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from typing import Any
 
-from factstore import Conflict, Guard, PermissionDenied, Store, TransactError, TransactResult
+from factstore import (
+    Conflict,
+    Guard,
+    PermissionDenied,
+    Store,
+    TransactError,
+    TransactResult,
+    retry_on_conflict,
+)
 
 from .._document import Document
 from .._quotes import Context
@@ -14,7 +22,7 @@ from . import naming
 from .given import Checked, Checker, Node, Problem, StatementsRefused
 from .stored import Stored, statements_where
 from .values import as_text, native
-from .writing import Fact, fact, require_pack, rows, until_unopposed, write
+from .writing import Fact, fact, require_pack, write
 
 _HELD = """
     select given, f.a, f.v from unnest(%s::bigint[]) given, lateral (select a, v from facts where e = given offset 0) f
@@ -86,8 +94,8 @@ def record(
             (None, f"The document's issue time decides what is current, and is not known. {advice}")
         )
         raise StatementsRefused(problems)
-    return until_unopposed(
-        store, lambda basis: _Recording(store, document, checker, basis, restore).run(checked, problems)
+    return retry_on_conflict(
+        lambda: _Recording(store, document, checker, store.head(), restore).run(checked, problems)
     )
 
 
@@ -106,7 +114,9 @@ class _Recording:
         [self._id] = store.resolve([self._lookup], as_of=basis)
         found = [self._id] if self._id else []
         self._held = dict(
-            map(tuple, rows(store, "select a, v from facts where e = any (%s::bigint[])", [found], basis))
+            map(
+                tuple, store.rows("select a, v from facts where e = any (%s::bigint[])", [found], as_of=basis)
+            )
         )
         self._earlier = statements_where(store, self._attributes, "document", found, basis)
         self._ids: dict[Node, int] = {}
@@ -296,8 +306,8 @@ class _Recording:
         subjects = [e for e in {entity(one.e) for one in checked} if isinstance(e, int)]
         held = {
             (e, a, native(self._attributes[a], text))
-            for e, a, text in rows(
-                self._store, _HELD, [subjects, list({one.attribute.ident for one in checked})], result.tx
+            for e, a, text in self._store.rows(
+                _HELD, [subjects, list({one.attribute.ident for one in checked})], as_of=result.tx
             )
         }
         outcomes = []

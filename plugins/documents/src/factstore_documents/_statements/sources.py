@@ -12,7 +12,7 @@ from factstore.files import url_of
 from .._document import Document, UnreadableDocument
 from .given import checksum, page_of
 from .stored import Stored, statements_where
-from .writing import PACK, require_pack, rows
+from .writing import PACK, require_pack
 
 _SHOWN = 5
 _MOST_FILES = 30
@@ -34,7 +34,7 @@ def disagreements(store: Store, *, as_of: int | None = None) -> list[dict[str, A
         from documents.disagreements d order by d.e, d.a, issued_at desc, statement
     """
     found: dict[tuple[int, str], dict[str, Any]] = {}
-    for e, a, current, tied, *rest in rows(store, sql, None, as_of):
+    for e, a, current, tied, *rest in store.rows(sql, as_of=as_of):
         one = found.setdefault((e, a), {"e": e, "a": a, "current": current, "tied": False, "statements": []})
         one["tied"] |= bool(tied)
         one["statements"].append(
@@ -91,7 +91,7 @@ def documents_in(store: Store, path: Path) -> list[int]:
     if PACK not in store.packs():
         return []
     if not path.is_file():  # then they are known by their place, unless several files have had this path
-        found = rows(store, _LOCATED, [url_of(path)], None)
+        found = store.rows(_LOCATED, [url_of(path)])
         return [e for e, _ in found] if len({place for _, place in found}) == len(found) else []
     try:
         lookups = [("document/hash", document.hash) for document in read(path, on_skip=lambda *_: None)]
@@ -106,8 +106,8 @@ class _Shelf:
     def __init__(self, store: Store, documents: set[int], as_of: int) -> None:
         self._facts: dict[int, dict[str, str]] = defaultdict(dict)
         self._opened: dict[int, Document | None] = {}
-        for e, a, v in rows(
-            store, "select e, a, v from facts where e = any (%s::bigint[])", [sorted(documents)], as_of
+        for e, a, v in store.rows(
+            "select e, a, v from facts where e = any (%s::bigint[])", [sorted(documents)], as_of=as_of
         ):
             self._facts[e][a] = v
 

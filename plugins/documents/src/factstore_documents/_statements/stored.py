@@ -9,7 +9,6 @@ from typing import Any
 from factstore import Attribute, Store
 
 from .values import native
-from .writing import rows
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ def statements_where(
         from documents.statements where {column} = any (%s::bigint[]) order by statement
     """
     found = []
-    for row in rows(store, sql, [among], as_of) if among else ():
+    for row in store.rows(sql, [among], as_of=as_of) if among else ():
         attribute = attributes[row[2]]
         row[3] = native(attribute, row[3])
         found.append(Stored(*row, is_ref=attribute.type == "ref"))  # type: ignore[misc]

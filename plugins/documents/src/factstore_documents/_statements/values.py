@@ -1,21 +1,11 @@
 """Values between their native form and the text that statements keep."""
 
 import unicodedata
-from collections.abc import Callable
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
 
 from factstore import Attribute
-
-_PARSERS: dict[str, Callable[[str], Any]] = {
-    "string": str,
-    "decimal": Decimal,
-    "boolean": lambda text: text == "true",
-    "date": date.fromisoformat,
-    "instant": datetime.fromisoformat,
-    "ref": int,
-}
 
 
 def native(attribute: Attribute, given: Any) -> Any:
@@ -24,7 +14,7 @@ def native(attribute: Attribute, given: Any) -> Any:
         return unicodedata.normalize("NFC", given)
     if attribute.type == "decimal":
         return Decimal(given)
-    return _PARSERS[attribute.type](given) if isinstance(given, str) else given
+    return attribute.parse(given) if isinstance(given, str) else given
 
 
 def as_text(value: object) -> str:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
-from factstore import Erasure, FactstoreError, Guard, Reader, Store
+from factstore import Erasure, FactstoreError, Guard, Reader, Store, retry_on_conflict
 
 from .stored import statements_where
 from .values import native
-from .writing import fact, require_pack, rows, until_unopposed, write
+from .writing import fact, require_pack, write
 
 _NAMINGS = "select distinct e, a, v, source from factstore.claims(null, %s::bigint[]) where kind = 'named'"
 
@@ -23,7 +23,7 @@ def withdraw(store: Store, statements: Iterable[int]) -> int | None:
         )
     require_pack(store)
     store.require_claims("Withdrawing statements")
-    return until_unopposed(store, lambda basis: _withdraw(store, ids, basis))
+    return retry_on_conflict(lambda: _withdraw(store, ids, store.head()))
 
 
 def _withdraw(store: Store, ids: list[int], basis: int) -> int | None:
@@ -44,7 +44,7 @@ def _withdraw(store: Store, ids: list[int], basis: int) -> int | None:
     gone += [one for one in staying if one.is_naming and (one.document, one.e) in idle]
 
     claims = {(one.document, one.e, one.a, one.v, one.valid_from) for one in gone}
-    for e, a, text, document in rows(store, _NAMINGS, [sorted({e for _, e in idle})], basis):
+    for e, a, text, document in store.rows(_NAMINGS, [sorted({e for _, e in idle})], as_of=basis):
         if (document, e) in idle:
             claims.add((document, e, a, native(attributes[a], text), None))
     # A key that the document both states and names an entity by is one claim.

@@ -1,14 +1,11 @@
 """The one way that statements reach the store: planned from a reading, and planned again if that goes stale."""
 
-import random
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any
 
-from factstore import Batch, Conflict, EntityRef, FactstoreError, Guard, Store, TransactResult, Validator
+from factstore import Batch, EntityRef, FactstoreError, Guard, Store, TransactResult, Validator
 
-T = TypeVar("T")
 Fact = dict[str, Any]
 
 PACK = "factstore-documents"
@@ -27,7 +24,6 @@ _FIELDS = (
 )
 ATTRIBUTES = [f"statement/{field}" for field in _FIELDS]
 
-_PATIENCE_SECONDS = 60
 _is_ours = ContextVar("factstore_documents writing", default=False)
 
 
@@ -62,27 +58,3 @@ def write(
         return store.transact(facts, guard=guard, source=source)
     finally:
         _is_ours.reset(token)
-
-
-def until_unopposed(store: Store, attempt: Callable[[int], T]) -> T:
-    """Calls `attempt` with the newest transaction, again as long as another writer gets in between."""
-    give_up_at = time.monotonic() + _PATIENCE_SECONDS
-    pause = 0.02
-    while True:
-        try:
-            return attempt(store.head())
-        except Conflict:
-            if time.monotonic() > give_up_at:
-                raise FactstoreError(
-                    "Other writers kept changing these statements for a minute. Nothing was written. Try again."
-                ) from None
-            time.sleep(random.uniform(0, pause))
-            pause = min(2 * pause, 1.0)
-
-
-def rows(store: Store, sql: str, params: object, as_of: int | None) -> list[list[Any]]:
-    """Every row, or an error: a plan made from some of them would be wrong."""
-    result = store.query(sql, params, as_of=as_of, max_rows=10_000_000)  # type: ignore[arg-type]
-    if result.truncated:
-        raise FactstoreError("These statements and their history are over 64 MB. Ask for fewer at a time.")
-    return result.rows

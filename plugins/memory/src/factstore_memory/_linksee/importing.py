@@ -18,7 +18,6 @@ from .database import Row, opened
 T = TypeVar("T")
 
 _BATCH = 2000
-_ALL = 10**7
 _TABLES = (
     "entities",
     "memories",
@@ -118,7 +117,7 @@ def _told_apart(store: Store, entities: Mapping[object, Entity]) -> dict[object,
     keyed = {(entity.kind, entity.name.casefold()) for entity in entities.values() if entity.key}
     namesakes: Counter[tuple[str, str]] = Counter()
     used_before: dict[tuple[str, str], str | None] = {}
-    for kind, name, key, has_imports in store.query(_ENTITIES, max_rows=_ALL).rows:
+    for kind, name, key, has_imports in store.rows(_ENTITIES):
         namesakes[kind, name.casefold()] += 1
         if has_imports and key not in in_file:
             used_before.setdefault((kind, name.casefold()), key)
@@ -189,7 +188,7 @@ def _import_accesses(store: Store, kept: Sequence[tuple[Row, int | None]]) -> No
 
 def _relate(store: Store, rows: list[Row], ids: Mapping[object, list[int]], report: Report) -> None:
     """The links between memories. What was ever superseded here is left alone, even if that was undone."""
-    successors = {row[0]: row[1] for row in store.query(_SUPERSEDED, max_rows=_ALL).rows}
+    successors = {row[0]: row[1] for row in store.rows(_SUPERSEDED)}
     facts, understood = [], 0
     for row in reversed(rows):
         newer, older = ids.get(row.get("from_memory_id")), ids.get(row.get("to_memory_id"))

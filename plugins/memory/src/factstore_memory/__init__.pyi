@@ -1,0 +1,11 @@
+from ._consolidate import consolidate as consolidate
+from ._forget import forget as forget
+from ._model import Entity as Entity
+from ._model import Link as Link
+from ._model import Memory as Memory
+from ._model import MemoryRefused as MemoryRefused
+from ._model import Remembered as Remembered
+from ._model import Status as Status
+from ._recall import recall as recall
+from ._redaction import redact as redact
+from ._remember import remember_all as remember_all
