@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import psycopg
+import psutil
 import pytest
 
 from factstore import FactstoreError
@@ -63,9 +64,11 @@ def test_stale_pid_files(server, sql):
             bystander.kill()
 
 
-@pytest.mark.skipif(not Path("/bin/ps").exists(), reason="needs ps")
-def test_the_server_is_recognised_without_proc_as_on_macos(server, folder, monkeypatch):
-    monkeypatch.setattr("factstore_local._processes._PROC", folder / "no-proc")
+def test_the_server_is_recognised_when_its_working_folder_cannot_be_read(server, monkeypatch):
+    def denied(process):
+        raise psutil.AccessDenied(process.pid)
+
+    monkeypatch.setattr(psutil.Process, "cwd", denied)
     server.start()
     assert server.status()["pid"] is not None
     server.stop()
