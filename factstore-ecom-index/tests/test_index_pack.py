@@ -89,3 +89,14 @@ def test_units_sold_add_up_across_channels(store):
         group by 1
     """)
     assert sold.rows == [["MUG-1", Decimal(5)]]
+
+
+def test_the_supply_tools_know_a_supplier_by_its_vendor_name(store):
+    order = {"po/supplier": ["quickbooks/vendor", "Hexin Ceramics"], "po/status": "sent"}
+    store.transact([{"e": ["po/number", "PO-1"], "a": a, "v": v} for a, v in order.items()])
+    tool = next(
+        found.item for found in factstore.collect("register_tools") if found.item.name == "in_transit"
+    )
+    tool.run(factstore.ToolContext(store), tool.arguments(supplier="Hexin Ceramics"))
+    with pytest.raises(factstore.FactstoreError, match="Did you mean Hexin Ceramics"):
+        tool.run(factstore.ToolContext(store), tool.arguments(supplier="Hexin Ceramic"))

@@ -259,3 +259,30 @@ def test_a_store_in_an_earlier_format_has_all_but_known_at(factstore_admin):
         with TestClient(build_app(store, "t"), "http://localhost") as client:
             refused = client.get("/activity?token=t&time=known_at&when=2026-03-10")
         assert f"factstore upgrade {name}" in words(refused)
+
+
+def test_a_broken_plugin_spares_the_other_plugins_pages(store, plugin):
+    def broken():
+        raise RuntimeError("broken")
+
+    plugin("sound", explorer_pages=lambda: {"Notes": lambda *_: {"note": "All is well."}})
+    plugin("broken", explorer_pages=broken, explorer_kinds=broken, explorer_attributes=broken)
+    assert "All is well." in page_of(store, "/more/notes")
+    assert page_of(store, "/")
+
+
+def test_a_plugin_names_kinds_and_hides_attributes(store, plugin):
+    store.register_attribute(SHOP)
+    store.transact([fact(PO, "po/supplier", SUPPLIER), fact("tmp:tx", "why/note", "by phone")])
+    [supplier] = store.resolve([SUPPLIER])
+
+    def shown():
+        pages = " ".join(page_of(store, path) for path in ("/", "/activity", f"/entity/{supplier}"))
+        return [text in pages for text in ("What we buy.", "by phone", "Linked from")]
+
+    assert shown() == [False, True, True]
+    plugin(
+        explorer_kinds=lambda: [("Order", "What we buy.", ["po/number"])],
+        explorer_attributes=lambda: [("why/note", "hidden"), ("po/supplier", "hidden")],
+    )
+    assert shown() == [True, False, False]

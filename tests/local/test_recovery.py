@@ -7,8 +7,8 @@ import subprocess
 import time
 from pathlib import Path
 
-import psycopg
 import psutil
+import psycopg
 import pytest
 
 from factstore import FactstoreError

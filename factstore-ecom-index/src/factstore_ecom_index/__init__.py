@@ -14,3 +14,8 @@ def catalogue_mappings() -> Iterable["Traversable"]:
     from importlib.resources import files
 
     return [file for file in (files(__name__) / "mappings").iterdir() if file.name.endswith(".toml")]
+
+
+@factstore.hookimpl(optionalhook=True)
+def ecom_ops_supplier_names() -> Iterable[str]:
+    return ["quickbooks/vendor"]

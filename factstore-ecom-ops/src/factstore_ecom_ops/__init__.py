@@ -5,6 +5,17 @@ from collections.abc import Iterable
 import factstore
 
 
+class EcomOpsHooks:
+    @factstore.hookspec
+    def ecom_ops_supplier_names(self) -> Iterable[str] | None:
+        """Return further string attributes by which the tools may find and name a supplier."""
+
+
+@factstore.hookimpl
+def register_hookspecs() -> Iterable[object]:
+    return [EcomOpsHooks]
+
+
 @factstore.hookimpl
 def register_validators() -> Iterable["factstore.Validator"]:
     from ._standards import check_barcode, check_container, check_port

@@ -2,13 +2,13 @@
 
 from difflib import get_close_matches
 
-from factstore import FactstoreError
+from factstore import FactstoreError, collect
 
 from ._snapshot import Snapshot
 
 _SKU = ("sku/code", "sku/upc", "factory/item_code", "tpl/item_code", "shopify/variant_id", "sku/title")
 _AMAZON = ("amazon/seller_sku", "amazon/fnsku", "amazon/asin")
-_SUPPLIER = ("supplier/code", "supplier/name", "supplier/name_cn", "quickbooks/vendor")
+_SUPPLIER = ("supplier/code", "supplier/name", "supplier/name_cn")
 ORDER_NAMES = ("po/number", "po/pi_number")
 SHIPMENT_NAMES = ("shipment/hbl", "shipment/booking_no", "shipment/container_no")
 
@@ -29,7 +29,8 @@ class Names:
 
     @classmethod
     def of_suppliers(cls, snapshot: Snapshot) -> "Names":
-        return cls(snapshot, "supplier", _SUPPLIER)
+        further = (found.item for found in collect("ecom_ops_supplier_names"))
+        return cls(snapshot, "supplier", (*_SUPPLIER, *further))
 
     @classmethod
     def of_skus(cls, snapshot: Snapshot) -> "Names":

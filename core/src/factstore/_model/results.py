@@ -15,7 +15,10 @@ Point: TypeAlias = int | datetime | date | str
 
 @dataclass(frozen=True, slots=True)
 class Attribute:
-    """A registered attribute. `facts` holds what else is stated about it, by attribute."""
+    """A registered attribute. `facts` holds what else is stated about it, by attribute.
+
+    `role` is the one that its pack's manifest gives it, such as "evidence" or "bookkeeping".
+    """
 
     ident: str
     type: str
@@ -27,6 +30,7 @@ class Attribute:
     e: int
     facts: Mapping[str, Any] = field(compare=False, repr=False)
     score: float | None = None
+    role: str | None = None
 
     def parse(self, text: str) -> Any:
         """The value that a text from `facts`, `factstore.log` or `factstore.claims` stands for."""

@@ -52,7 +52,7 @@ class Vocabulary:
         many = {idents[number] for number, facts in stated.items() if facts["fs/cardinality"] == ["many"]}
         for row in rows:
             facts = {a: values if a in many else values[0] for a, values in stated[row["number"]].items()}
-            attribute = _attribute(row["e"], facts, ident_of_entity)
+            attribute = _attribute(row["e"], facts, ident_of_entity, self.roles)
             self.attributes[attribute.ident] = self.by_number[row["number"]] = attribute
             self.numbers[attribute.ident] = row["number"]
 
@@ -125,7 +125,9 @@ def _group(facts: list[list[Any]], idents: dict[int, str]) -> dict[str, list[Any
     return grouped
 
 
-def _attribute(e: int, facts: dict[str, Any], ident_of_entity: dict[int, str]) -> Attribute:
+def _attribute(
+    e: int, facts: dict[str, Any], ident_of_entity: dict[int, str], roles: dict[str, str]
+) -> Attribute:
     return Attribute(
         ident=facts["fs/ident"],
         type=facts["fs/type"],
@@ -136,4 +138,5 @@ def _attribute(e: int, facts: dict[str, Any], ident_of_entity: dict[int, str]) -
         writable_by=facts.get("fs/writable_by", "writer"),
         e=e,
         facts=MappingProxyType({a: v for a, v in facts.items() if not a.startswith("fs/")}),
+        role=roles.get(facts["fs/ident"]),
     )

@@ -49,6 +49,11 @@ def after_revert(store: "factstore.Store", result: "factstore.RevertResult") -> 
         link_again(store, result)
 
 
+@factstore.hookimpl(optionalhook=True)
+def explorer_attributes() -> Iterable[tuple[str, str]]:
+    return [("catalogue/link_rule", "hidden")]  # catalogue/matched_by says the same in words
+
+
 @factstore.hookimpl
 def register_tools() -> Iterable["factstore.Tool"]:
     from ._profile.tool import PROFILE_EXPORT

@@ -42,6 +42,16 @@ def annotate_entity(store: "factstore.Store", entity: "factstore.Entity") -> Non
 
 
 @factstore.hookimpl(optionalhook=True)
+def explorer_attributes() -> Iterable[tuple[str, str]]:
+    from ._statements.writing import ATTRIBUTES
+
+    yield "document/location", "location"
+    yield from ((ident, "metadata") for ident in ATTRIBUTES)
+    # A statement is shown with the value that it states, and not as a link to the entity.
+    yield from ((f"statement/{name}", "hidden") for name in ("entity", "ref", "settled"))
+
+
+@factstore.hookimpl(optionalhook=True)
 def explorer_passages(
     store: "factstore.Store", statements: Sequence[int], as_of: int
 ) -> dict[int, tuple[str, str, str]]:

@@ -1,10 +1,7 @@
 """An entity's values and referrers under known_at. They may come from claims that were never current."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import replace
-from datetime import date, datetime
-from decimal import Decimal
 from functools import cache
 from typing import Any
 
@@ -14,14 +11,6 @@ from ._held import Held, Source
 from ._visit import Visit
 
 _CLAIMS_OF_A_VALUE = 5
-_FROM_TEXT: dict[str, Callable[[str], Any]] = {
-    "string": str,
-    "decimal": Decimal,
-    "boolean": lambda text: text == "true",
-    "date": date.fromisoformat,
-    "instant": datetime.fromisoformat,
-    "ref": int,
-}
 _CLAIMS = """
     select a, v, source, counts_from, valid_from, tx from factstore.claims(null, array[%s::bigint])
     where kind in ('stated', 'named') and source is not null and counts_from <= %s order by rank desc
@@ -46,7 +35,7 @@ def known_values(visit: Visit, past: Entity, most: int) -> list[Held]:
     logged = {value.tx: value for value in past.values}
     claims = _claims(visit, past.e)
     held = []
-    for ident in sorted(filter(_has_dates, {value.a for value in past.values} | {a for a, _ in claims})):
+    for ident in sorted(filter(visit.can_read, {value.a for value in past.values} | {a for a, _ in claims})):
         statements = _statements(visit, past, ident)
         known = visit.rows(f'select v, tx from "{ident}" where e = {past.e} order by 1 limit {most}')
         for v, tx in known:
@@ -65,7 +54,7 @@ def known_values(visit: Visit, past: Entity, most: int) -> list[Held]:
 
 def known_referrers(visit: Visit, entity: Entity, most: int) -> list[Referrers]:
     """The kernel's own refs have no sources, and are the same at any date."""
-    refs = [a.ident for a in visit.attributes.values() if a.type == "ref" and _has_dates(a.ident)]
+    refs = [a.ident for a in visit.attributes.values() if a.type == "ref" and visit.can_read(a.ident)]
     idents = [ident for ident in refs if not ident.startswith("fs/")]
     rows = visit.recorded(
         _REFERRERS, {"e": entity.e, "idents": idents, "moment": visit.known_at, "most": most}
@@ -73,15 +62,11 @@ def known_referrers(visit: Visit, entity: Entity, most: int) -> list[Referrers]:
     return [*(Referrers(*row) for row in rows), *(g for g in entity.referrers if g.a.startswith("fs/"))]
 
 
-def _has_dates(ident: str) -> bool:
-    return not ident.startswith("statement/")
-
-
 def _claims(visit: Visit, e: int) -> dict[tuple[str, Any], dict[int, Claim]]:
     """For each attribute and value, each source's highest claim."""
     claims: dict[tuple[str, Any], dict[int, Claim]] = defaultdict(dict)
     for a, text, source, *rest in visit.recorded(_CLAIMS, [e, visit.known_at]):
-        v = _FROM_TEXT[visit.attributes[a].type](text)
+        v = visit.attributes[a].parse(text)
         claims[a, v].setdefault(source, Claim(e, a, v, source, *rest))
     return claims
 

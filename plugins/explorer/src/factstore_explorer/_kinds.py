@@ -3,15 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from factstore import AttributeUsage, Signature
+from factstore import AttributeUsage, Signature, collect
 
 from ._visit import Visit
-
-_SHAPES = """
-    select name.v, (select v from "shape/doc" where e = name.e), array_agg(ident.v order by ident.v)
-    from "shape/name" name join "shape/signature" part using (e) join "fs/ident" ident on ident.e = part.v
-    group by name.e, name.v order by count(*) desc, name.v
-"""
 
 
 @dataclass(eq=False)
@@ -22,6 +16,7 @@ class Kind:
     needs: list[str]
     doc: str | None = None
     is_confirmed: bool = False
+    is_metadata: bool = False  # it describes the other kinds, and would be linked to all of them
     count: int = 0
     uses: Counter[str] = field(default_factory=Counter)
     rivals: list["Kind"] = field(default_factory=list)
@@ -36,11 +31,13 @@ class Kinds:
         self._visit = visit
         stats = visit.store.stats(limit=100_000)
         self._usage: dict[str, AttributeUsage] = {usage.ident: usage for usage in stats.attributes}
-        shapes = visit.store.query(_SHAPES).rows if "shape/signature" in visit.attributes else []
-        candidates = [Kind(name, needs, doc, True) for name, doc, needs in shapes]
+        named = (found.item for found in collect("explorer_kinds", store=visit.store))
+        candidates = [Kind(name, needs, doc, True) for name, doc, needs in named]
+        candidates.sort(key=lambda kind: -len(kind.needs))  # the most specific first
         candidates += [Kind(ident, [ident], visit.attributes[ident].doc) for ident in self._leaders()]
         by_first_need: dict[str, list[tuple[int, Kind]]] = {}
         for place, kind in enumerate(candidates):
+            kind.is_metadata = kind.needs[0] in visit.shown_as["metadata"]
             by_first_need.setdefault(kind.needs[0], []).append((place, kind))
 
         def gather(signature: Signature) -> Kind:

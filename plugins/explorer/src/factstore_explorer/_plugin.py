@@ -1,6 +1,6 @@
 """The hooks. Every run of the CLI imports this module, so the server is imported late."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Annotated, Any
 
 import typer
@@ -15,6 +15,14 @@ class ExplorerHooks:
         self, store: "factstore.Store"
     ) -> Mapping[str, Callable[..., Mapping[str, Any]]] | None:
         """Return further pages by title. Each is called with the store, its URL's parameters and `as_of`."""
+
+    @factstore.hookspec
+    def explorer_attributes(self) -> Iterable[tuple[str, str]] | None:
+        """Return pairs of one of your attributes and how to show it: "hidden", "metadata" or "location"."""
+
+    @factstore.hookspec
+    def explorer_kinds(self, store: "factstore.Store") -> Iterable[tuple[str, str | None, list[str]]] | None:
+        """Return kinds for the map, each as its name, its description and the attributes that its entities have."""
 
     @factstore.hookspec(firstresult=True)
     def explorer_passages(

@@ -1,5 +1,6 @@
 """One request: its parameters, and the store at the time that it asks for."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import UTC, date, datetime, time
 from functools import cached_property
@@ -8,7 +9,7 @@ from urllib.parse import urlencode
 
 from starlette.requests import Request
 
-from factstore import Attribute, FactstoreError, FormatMismatch, Parameters, QueryResult, Store
+from factstore import Attribute, FactstoreError, FormatMismatch, Parameters, QueryResult, Store, collect
 
 from ._wording import Name, name_from
 
@@ -99,7 +100,7 @@ class Visit:
 
     def recorded(self, sql: str, params: Parameters = None) -> list[list[Any]]:
         """What the store holds, for views that know nothing of sources' dates."""
-        return self.store.query(sql, params, as_of=self.tx, max_rows=100_000).rows
+        return self.store.rows(sql, params, as_of=self.tx)
 
     @cached_property
     def has_claims(self) -> bool:
@@ -112,6 +113,19 @@ class Visit:
     @cached_property
     def attributes(self) -> dict[str, Attribute]:
         return self.store.attributes()
+
+    @cached_property
+    def shown_as(self) -> dict[str, set[str]]:
+        """The attributes that plugins want shown in each special way. See the hook `explorer_attributes`."""
+        idents = defaultdict(set)
+        for found in collect("explorer_attributes"):
+            ident, way = found.item
+            idents[way].add(ident)
+        return idents
+
+    def can_read(self, ident: str) -> bool:
+        """Whether an attribute has values at the page's time. Bookkeeping has none under known_at."""
+        return not (self.known_at and self.attributes[ident].role == "bookkeeping")
 
     @cached_property
     def keys(self) -> list[str]:
@@ -127,14 +141,15 @@ class Visit:
 
     def names(self, entities: Iterable[int]) -> dict[int, Name]:
         values: dict[int, dict[str, str]] = {e: {} for e in entities}
+        locations = self.shown_as["location"]
         if values:
-            wanted = [list(values), [*self.keys, *self.titles, "document/location"]]
+            wanted = [list(values), [*self.keys, *self.titles, *locations]]
             rows = self.recorded(_NAMING_VALUES, wanted)
             if self.known_at:
                 rows += self.recorded(_NAMING_VALUES_KNOWN, [self.known_at, *wanted])
             for e, a, v in rows:
                 values[e][a] = v
-        return {e: name_from(e, held, self.keys) for e, held in values.items()}
+        return {e: name_from(e, held, self.keys, locations) for e, held in values.items()}
 
 
 def _point(text: str) -> int | datetime:

@@ -1,7 +1,7 @@
 """Values and entities in words. Nothing here makes markup: the templates escape all of it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import NamedTuple
@@ -16,11 +16,12 @@ class Name(NamedTuple):
     title: str | None = None
 
 
-def name_from(e: int, values: Mapping[str, str], keys: Sequence[str]) -> Name:
+def name_from(e: int, values: Mapping[str, str], keys: Sequence[str], locations: Iterable[str]) -> Name:
     if "fs/at" in values:
         return Name(f"Transaction {e}")
     if url := values.get("document/url"):
-        return Name(_document_name(url, values.get("document/location")), "document/url")
+        location = next(filter(None, map(values.get, locations)), None)
+        return Name(_document_name(url, location), "document/url")
     # A hash or a long ID says least to a person.
     held = sorted((len(values[key]), key) for key in keys if key in values)
     title = next((value for ident, value in sorted(values.items()) if ident not in keys), None)

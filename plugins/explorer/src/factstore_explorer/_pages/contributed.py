@@ -1,36 +1,34 @@
 """Pages from other plugins. They give plain data, so none of them can put markup on a page."""
 
-import logging
 import re
-from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import factstore
 
 from .._visit import NotFound, Visit
 
-log = logging.getLogger("factstore")
 
-
-def _offered(store: factstore.Store) -> dict[str, tuple[str, Callable[..., Any]]]:
-    try:
-        found = factstore.plugin_manager().hook.explorer_pages(store=store)
-    except Exception as error:
-        log.warning("A plugin failed in explorer_pages: %s", error)
-        return {}
-    return {
-        re.sub(r"\W+", "-", title.lower()): (title, fill) for pages in found for title, fill in pages.items()
-    }
+def _offered(store: factstore.Store) -> dict[str, factstore.Contribution]:
+    """Each page's title and plugin, by its name in a URL."""
+    with suppress(factstore.FormatMismatch):
+        titles = factstore.collect("explorer_pages", store=store)
+        return {re.sub(r"\W+", "-", title.item.lower()): title for title in titles}
+    return {}
 
 
 def links(store: factstore.Store) -> list[tuple[str, str]]:
-    return [(f"/more/{name}", title) for name, (title, _) in _offered(store).items()]
+    return [(f"/more/{name}", title.item) for name, title in _offered(store).items()]
 
 
 def page(visit: Visit) -> dict[str, Any]:
-    offered = _offered(visit.store).get(visit.text("name"))
-    if offered is None:
+    title = _offered(visit.store).get(visit.text("name"))
+    if title is None:
         raise NotFound("This store has no such page.")
-    title, fill = offered
-    as_of = visit.store.query("select", as_of=visit.known_at).as_of if visit.known_at else visit.tx
-    return {"heading": title, "note": None, "sections": []} | dict(fill(visit.store, visit.parameters, as_of))
+    # `collect` gives only a mapping's keys, so the page's own plugin is asked for its function.
+    manager = factstore.plugin_manager()
+    others = manager.get_plugins() - {manager.get_plugin(title.plugin)}
+    [pages] = manager.subset_hook_caller("explorer_pages", others)(store=visit.store)
+    as_of = visit.store.head(as_of=visit.known_at) if visit.known_at else visit.tx
+    content = pages[title.item](visit.store, visit.parameters, as_of)
+    return {"heading": title.item, "note": None, "sections": []} | dict(content)

@@ -1,5 +1,6 @@
 """One entity: its values with their reasons, its links, and its changes."""
 
+import logging
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
@@ -29,8 +30,7 @@ def page(visit: Visit) -> dict[str, Any]:
     referrers = [
         replace(group, entities=group.entities[:_REFERRERS])
         for group in referrers
-        if group.a
-        not in ("statement/entity", "statement/ref")  # they are shown with the values that they state
+        if group.a not in visit.shown_as["hidden"]
     ]
     shadowed = list(map(Held.of, entity.shadowed))
     changes = [] if visit.known_at else sorted(past.values, key=lambda value: -value.tx)
@@ -69,4 +69,8 @@ def _passages(visit: Visit, held: list[Held]) -> dict[int, tuple[str, str, str]]
         note["statement"] for one in held for note in (*one.sources, *one.rivals) if "passage" in note
     ]
     hook = factstore.plugin_manager().hook.explorer_passages
-    return dict((statements and hook(store=visit.store, statements=statements, as_of=visit.tx)) or {})
+    try:
+        return dict((statements and hook(store=visit.store, statements=statements, as_of=visit.tx)) or {})
+    except Exception as error:  # the page still has each quote, without the text around it
+        logging.getLogger("factstore").warning("A plugin failed in explorer_passages: %s", error)
+        return {}

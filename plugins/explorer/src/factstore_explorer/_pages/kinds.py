@@ -9,8 +9,6 @@ from .._kinds import Kind, Kinds
 from .._visit import NotFound, Visit
 
 _DRAWN, _LISTED, _PAGE, _COLUMNS, _VALUES = 40, 200, 50, 8, 4
-# These describe the other entities, and would be linked to all of them.
-_BOOKKEEPING = ("statement/", "shape/")
 
 
 def overview(visit: Visit) -> dict[str, Any]:
@@ -21,7 +19,7 @@ def overview(visit: Visit) -> dict[str, Any]:
         _count_again(visit, kinds, listed)
         listed = [kind for kind in listed if kind.count]
         listed.sort(key=_largest_first)
-    drawn = [kind for kind in listed if not kind.needs[0].startswith(_BOOKKEEPING)][:_DRAWN]
+    drawn = [kind for kind in listed if not kind.is_metadata][:_DRAWN]
     labels: dict[tuple[Kind, Kind], list[str]] = defaultdict(list)
     refs = defaultdict(list)
     for (source, attribute, target), count in kinds.refs.most_common():
@@ -42,17 +40,15 @@ def overview(visit: Visit) -> dict[str, Any]:
 
 
 def _largest_first(kind: Kind) -> tuple[bool, int]:
-    return kind.needs[0].startswith(_BOOKKEEPING), -kind.count
+    return kind.is_metadata, -kind.count
 
 
 def _count_again(visit: Visit, kinds: Kinds, listed: list[Kind]) -> None:
     """`stats` knows only the present."""
 
     def count(kind: Kind) -> None:
-        if visit.known_at and kind.needs[0].startswith("statement/"):
-            kind.count = 0  # they are what known_at is made from, and have no dates of their own
-        else:
-            [[kind.count]] = visit.rows(f"select count(distinct m.e) {kinds.members(kind)}")
+        sql = f"select count(distinct m.e) {kinds.members(kind)}"
+        kind.count = visit.rows(sql)[0][0] if visit.can_read(kind.needs[0]) else 0
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(count, listed))

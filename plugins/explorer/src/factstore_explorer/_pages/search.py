@@ -13,9 +13,8 @@ def page(visit: Visit) -> dict[str, Any]:
     if not text:
         return {"text": "", "hits": [], "attributes": [], "names": {}, "is_cut": False}
     in_use = {usage.ident for usage in visit.store.stats(limit=1, include_kernel=True).attributes}
-    searched = [
-        a for a in (*visit.keys, *visit.titles) if (visit.when or a in in_use) and _can_search(visit, a)
-    ]
+    naming = [a for a in (*visit.keys, *visit.titles) if a != "fs/ident" and visit.can_read(a)]
+    searched = [a for a in naming if visit.when or a in in_use]
     escaped = re.sub(r"([\\%_])", r"\\\1", text)
     # What starts with it is found by index. Only when nothing does are all keys read.
     hits = _matching(visit, searched, "like", f"{escaped}%") or _matching(
@@ -31,10 +30,6 @@ def page(visit: Visit) -> dict[str, Any]:
         "names": visit.names(e for e, _, _ in hits[:_MOST]),
         "attributes": visit.store.search_attributes(text),
     }
-
-
-def _can_search(visit: Visit, ident: str) -> bool:
-    return ident != "fs/ident" and not (visit.known_at and ident.startswith("statement/"))
 
 
 def _matching(visit: Visit, idents: list[str], operator: str, pattern: str) -> list[list[Any]]:
