@@ -84,7 +84,7 @@ def test_an_interrupted_load_finishes_when_run_again(loaded, store, small_batche
     call, calls = factstore.Store.call, iter(range(1000))
 
     def failing(*arguments):
-        if next(calls) == 4:  # one renews the load's turn before each batch
+        if next(calls) == 4:  # one renews the load's lock before each batch
             raise KeyboardInterrupt
         return call(*arguments)
 

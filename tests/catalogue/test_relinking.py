@@ -7,7 +7,7 @@ import pytest
 import factstore
 from exports_support import CUSTOMERS, FBA_STOCK, LISTINGS, ORDERS, PRODUCTS, business_facts, values
 from factstore_catalogue import load
-from factstore_catalogue._linking import shelf
+from factstore_catalogue._linking import export_files
 from support import column, newest, retraction
 
 pytestmark = pytest.mark.factstore_packs("ecom-index", "catalogue")
@@ -49,13 +49,13 @@ def put(write):
 @pytest.fixture
 def opened(monkeypatch):
     """The days of the earlier files that were sought again."""
-    days, find_again = [], shelf.find_again
+    days, find_again = [], export_files.find_again
 
     def noting(url, *rest):
         days.append(int(url.rpartition("/")[2].partition(".")[0]))
         return find_again(url, *rest)
 
-    monkeypatch.setattr(shelf, "find_again", noting)
+    monkeypatch.setattr(export_files, "find_again", noting)
     return days
 
 
@@ -163,7 +163,7 @@ def test_a_revert_gives_the_store_that_never_had_the_file(
     assert caplog.messages == []
 
 
-def test_reverting_an_actor_leaves_no_ghost_behind_anothers_link(store, connect_as, put):
+def test_reverting_an_actor_leaves_no_orphan_behind_anothers_link(store, connect_as, put):
     put(first := connect_as("first"), 2, _SHOP[2])
     put(store, 3, _SHOP[3])
     put(store, 1, _SHOP[1])
@@ -217,7 +217,7 @@ def test_a_revert_names_the_mapping_that_it_lacks(store, put, write, caplog):
 
 
 @pytest.mark.parametrize("is_reverted", [False, True])
-def test_a_file_that_is_erased_leaves_no_ghost(store, connect_as, put, factstore_admin, is_reverted):
+def test_a_file_that_is_erased_leaves_no_orphan(store, connect_as, put, factstore_admin, is_reverted):
     put(store, 1, _SHOP[1])
     path = put(store, 2, _SHOP[2])
     [digest] = column(store, 'select v from "document/hash" order by e desc limit 1')

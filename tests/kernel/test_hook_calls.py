@@ -1,7 +1,6 @@
 """`collect` follows pluggy's rules, and one plugin's failure spares the rest."""
 
 from dataclasses import replace
-from types import SimpleNamespace
 
 import pytest
 
@@ -16,7 +15,7 @@ def add():
     manager, added = factstore.plugin_manager(), []
 
     def register(name, function, hook="find_duplicates", **options):
-        manager.register(SimpleNamespace(**{hook: factstore.hookimpl(**options)(function)}), name)
+        manager.register(type("Plugin", (), {hook: factstore.hookimpl(**options)(function)}), name)
         added.append(name)
 
     yield register
@@ -129,3 +128,13 @@ def test_a_wrapper_of_validators_leaves_the_stores_required_checks_in_force(shop
     assert rejected(shop, [fact(PO, "po/tag", "x"), fact(PO, "po/status", "x")]) == [
         (1, "po/status cannot be 'x': no.")
     ]
+
+
+@pytest.mark.factstore_packs("core")
+def test_a_wrapper_can_change_the_personal_data_switch(store, add):
+    def wrapper():
+        return replace((yield), advice="Ask the office.")
+
+    add("wrapper", wrapper, hook="personal_data_switch", wrapper=True)
+    [(_, message)] = rejected(store, [fact("tmp:a", "document/url", "Write to ann@example.com")])
+    assert message.endswith("Ask the office.")

@@ -10,6 +10,8 @@ from .revoke import end_logins
 
 
 class Access(AdminBase):
+    """Issues, lists and revokes credentials and tokens."""
+
     def actor(self, store: str, name: str, *, kind: str = "writer") -> Credential:
         """A new credential for the actor of that name, which is created if there is none.
 

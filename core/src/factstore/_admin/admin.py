@@ -28,7 +28,7 @@ _FIRST_PACK = "factstore-core"
 
 @dataclass(frozen=True)
 class StoreInfo:
-    """`format` and `bytes` are None for a store that this admin cannot open."""
+    """A store on the server. `format` and `bytes` are None if this admin cannot open it."""
 
     name: str
     format: int | None

@@ -12,6 +12,8 @@ from . import server
 
 
 class AdminBase:
+    """The connection to a server, which the parts of `Admin` share."""
+
     def __init__(self, dsn: str | None = None) -> None:
         # An empty `dsn`, as from an unset shell variable, must not quietly mean another server.
         self._named = (os.environ.get("FACTSTORE_ADMIN_DSN") or None) if dsn is None else dsn

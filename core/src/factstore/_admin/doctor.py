@@ -34,6 +34,8 @@ _OPEN_TRANSACTIONS = """
 
 @dataclass(frozen=True)
 class Finding:
+    """One result of `doctor`."""
+
     level: Literal["ok", "warning", "problem"]
     subject: str
     message: str

@@ -43,7 +43,7 @@ _ROWS_AT_ONCE = 10_000
 
 @dataclass(frozen=True)
 class ExportInfo:
-    """The log after `since` and the state at `tx` were written. `excised` are the entities erased in between."""
+    """What an export holds: the log after `since`, the state at `tx`, and the entities `excised` in between."""
 
     format: str
     since: int

@@ -28,7 +28,7 @@ _CTYPES = ("C.UTF-8", "en_US.UTF-8", "C")
 
 @dataclass(frozen=True)
 class Roles:
-    """Roles belong to the whole server, so a store's share a random prefix that owes nothing to its name."""
+    """The names of a store's Postgres roles. Roles belong to the whole server, so they share a random prefix."""
 
     prefix: str
 

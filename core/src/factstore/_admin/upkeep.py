@@ -23,6 +23,8 @@ Pathlike = str | os.PathLike[str]
 
 
 class Upkeep(AdminBase):
+    """Backs up, restores, verifies, compacts and exports stores."""
+
     def backup(self, store: str, file: Pathlike, *, overwrite: bool = False) -> BackupInfo:
         """Write the store to one file, as it is at one moment. Writers carry on. It holds no credential."""
         if os.path.lexists(file) and not (overwrite and Path(file).is_file()):

@@ -11,7 +11,7 @@ from .._sdk.store import Store
 
 @dataclass(frozen=True)
 class Fault:
-    """`count` says how many of `what` there are. Faults in the log itself are not `repairable`."""
+    """A kind of damage that `verify` found `count` times. Faults in the log itself are not `repairable`."""
 
     what: str
     count: int
@@ -20,7 +20,7 @@ class Fault:
 
 @dataclass(frozen=True)
 class Verification:
-    """`ok` if no fault remains. `unchecked` names packs' derived tables that no plugin here can check."""
+    """The result of `verify`: `ok` if no fault remains. `unchecked` names tables that no plugin here can check."""
 
     ok: bool
     tx: int

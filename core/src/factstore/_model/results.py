@@ -143,10 +143,7 @@ class ToErase:
 
 @dataclass(frozen=True)
 class QueryResult:
-    """`as_of` is the transaction that the answer is as of. `truncated` says that rows were left out.
-
-    `notes` are sentences about the answer, which a person should see.
-    """
+    """A query's answer, as of the transaction `as_of`. `truncated` says that rows were left out."""
 
     columns: list[str]
     rows: list[list[Any]]
@@ -157,7 +154,7 @@ class QueryResult:
 
 @dataclass(frozen=True)
 class RegisterResult:
-    """`notes` says where an existing attribute differs from the spec that was given for it."""
+    """What registering did. `notes` says where an existing attribute differs from the spec given for it."""
 
     tx: int | None
     registered: list[str]
@@ -177,7 +174,7 @@ class NearMatch:
 
 @dataclass(frozen=True)
 class AttributeUsage:
-    """`includes` lists the attributes that this one replaced, whose values are counted with it."""
+    """How much an attribute is used, counting the values of those that it replaced, which are in `includes`."""
 
     ident: str
     type: str

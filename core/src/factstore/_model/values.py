@@ -24,7 +24,7 @@ _INVISIBLE = re.compile(r"[\s\u200b-\u200f\u2060\ufeff]*").fullmatch
 
 
 class BadValue(Exception):
-    pass
+    """A value that does not fit its attribute."""
 
 
 class _Abridged(reprlib.Repr):

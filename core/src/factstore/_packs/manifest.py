@@ -38,6 +38,8 @@ class _Strict(BaseModel):
 
 
 class DeclaredValidator(_Strict):
+    """A check on one attribute that a manifest states as data."""
+
     attribute: str
     one_of: Annotated[list[Any], Field(min_length=1)] | None = None
     min: Any = None
@@ -60,12 +62,16 @@ class Table(_Strict):
 
 
 class Schema(_Strict):
+    """A pack's own SQL schema."""
+
     name: _SqlName
     migrations: list[str]
     tables: dict[_SqlName, Table] = {}
 
 
 class Manifest(_Strict):
+    """The contents of manifest.json."""
+
     name: Annotated[str, Field(pattern=r"^[a-z0-9]([a-z0-9._-]{0,98}[a-z0-9])?$")]
     version: Annotated[str, _parsed_by(Version)]
     doc: str
@@ -85,6 +91,8 @@ class Manifest(_Strict):
 
 @dataclass(frozen=True)
 class Pack:
+    """A pack that is ready to install: its manifest, attribute specs and SQL."""
+
     manifest: Manifest
     specs: dict[str, Spec]
     migrations: list[str]

@@ -16,6 +16,8 @@ _NUMBER_OF_IDENT = 1_000_001  # fs/ident is the first string attribute of every 
 
 @dataclass(frozen=True)
 class RequiredCheck:
+    """A validator or personal-data rule that a store demands of every writer."""
+
     name: str
     pack: str
     attributes: list[str] | None
@@ -23,6 +25,8 @@ class RequiredCheck:
 
 
 class Vocabulary:
+    """A store's attributes, by ident and by number, with its packs, roles and required checks."""
+
     def __init__(self, stored: dict[str, Any]) -> None:
         self.revision: int = stored["revision"]
         self.packs: dict[str, dict[str, Any]] = stored["packs"]

@@ -16,6 +16,8 @@ _LONGEST_QUESTION = 500
 
 
 class _Index:
+    """An inverted index of the attributes' names and docs."""
+
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.size = len(vocabulary.attributes)
         self.by_term: dict[str, dict[str, float]] = defaultdict(dict)

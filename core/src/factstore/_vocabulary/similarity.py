@@ -29,6 +29,8 @@ _IDENTS = re.compile(r"\b[a-z0-9_]+/[a-z0-9_]+\b")
 
 @dataclass(frozen=True)
 class Profile:
+    """The words of an attribute's name and doc, as they are compared."""
+
     ident: str
     doc: str
     thing: frozenset[str]

@@ -19,6 +19,8 @@ _DEFAULTS = {"cardinality": "one", "unique": "none", "writable_by": "writer", "d
 
 @dataclass(frozen=True)
 class Spec:
+    """The definition of an attribute."""
+
     ident: str
     type: str
     doc: str

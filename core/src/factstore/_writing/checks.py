@@ -53,9 +53,13 @@ def _fault_in(check: object, kind: type[Validator | PersonalDataRule]) -> str | 
 
 def switch_in(attributes: Mapping[str, str]) -> PersonalDataSwitch | None:
     """The first switch that a store has, given who may write each of its attributes."""
-    for provider in reversed(plugin_manager().hook.personal_data_switch.get_hookimpls()):
+    manager = plugin_manager()
+    implementations = reversed(manager.hook.personal_data_switch.get_hookimpls())
+    providers = [one.plugin for one in implementations if not (one.wrapper or one.hookwrapper)]
+    for provider in providers:
         with _Blame("personal_data_switch"):
-            switch = provider.function()
+            others = [other for other in providers if other is not provider]
+            switch = manager.subset_hook_caller("personal_data_switch", others)()
             # In a store without the switch's pack, any writer could register an attribute of that name.
             if isinstance(switch, PersonalDataSwitch) and attributes.get(switch.attribute) == "owner":
                 return switch

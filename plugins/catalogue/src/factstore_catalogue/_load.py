@@ -10,7 +10,7 @@ from pathlib import Path
 from factstore import FactstoreError, QueryError, RegistrationRefused, Store
 
 from ._files import Allows, find_files, hash_of, printable
-from ._linking import Links, Shelf, apply_rules, link_by_email, usable_links
+from ._linking import ExportFiles, Links, apply_rules, link_by_email, usable_links
 from ._mapping import (
     Layout,
     Mapping,
@@ -25,7 +25,7 @@ from ._records import Builder, Lookup, Recipe, Scan, attributes_for
 from ._report import FileReport, Problems, Report
 from ._tables import ReadOptions, Table, TableError
 from ._tables.options import zone_named
-from ._writing import Citation, DocumentErased, Turn, Writer, write_all
+from ._writing import Citation, DocumentErased, LoadLock, Writer, write_all
 
 _PACK = "factstore-catalogue"
 _READING_SHARE = 0.15  # of a file's progress bar
@@ -93,7 +93,7 @@ class Load:
             raise MappingError("Two of the mappings have the same name. Give each its own.")
         self._pack_mappings = [mapping for mapping in pack_mappings() if mapping.name not in names]
         self._mappings = [*self.own_mappings, *self._pack_mappings]
-        self._turn = Turn(self.store, lambda: self.progress("Waiting for another load", 0))
+        self._lock = LoadLock(self.store, lambda: self.progress("Waiting for another load", 0))
         self._report = Report(dry_run=self.dry_run)
 
     def run(self, paths: Iterable[Path]) -> Report:
@@ -105,7 +105,7 @@ class Load:
                 f"The store lacks {_PACK}. Run: factstore install {self.store.name} catalogue"
             )
         self.store.require_claims("Loading exports")
-        with closing(self._turn):
+        with closing(self._lock):
             for path in files:
                 self._load_file(path)
             if self.dry_run:
@@ -169,7 +169,7 @@ class Load:
             if path.stat().st_mtime_ns != modified:
                 raise TableError("It changed while it was being read. Load it again once it is complete.")
             if not self.dry_run:
-                self._turn.take()
+                self._lock.acquire()
                 if unknown := [
                     spec for spec in mapping.attribute if spec["ident"] not in self.store.attributes()
                 ]:
@@ -177,7 +177,7 @@ class Load:
             citation = Citation(path, digest, self._stated or scan.latest, self._stated is not None)
             links = usable_links(self._mappings, self.store.attributes())
             writer = Writer(
-                self.store, None if self.dry_run else self._turn, recipe, citation, links, report, problems
+                self.store, None if self.dry_run else self._lock, recipe, citation, links, report, problems
             )
             write_all(
                 writer,
@@ -190,14 +190,14 @@ class Load:
 
     def _link(self) -> None:
         self.progress("Linking", 0)
-        self._turn.take()
-        shelf = Shelf(self.store, self.own_mappings, self._pack_mappings, self._loaded, self.allows)
-        documents = [export.e for export in shelf.newest_first if export.e and shelf.is_of_this_run(export)]
-        links = Links(self.store, self._turn, documents, self._report)
-        link_by_email(links, shelf)
-        if shelf.missing:
+        self._lock.acquire()
+        files = ExportFiles(self.store, self.own_mappings, self._pack_mappings, self._loaded, self.allows)
+        documents = [export.e for export in files.newest_first if export.e and files.is_of_this_run(export)]
+        links = Links(self.store, self._lock, documents, self._report)
+        link_by_email(links, files)
+        if files.missing:
             self._report.notes.append(
-                f"Earlier exports that are no longer where they were loaded from: {len(shelf.missing):,}. "
+                f"Earlier exports that are no longer where they were loaded from: {len(files.missing):,}. "
                 "To match their e-mail addresses with these files', load them together."
             )
         self.progress("Linking", 0.5)

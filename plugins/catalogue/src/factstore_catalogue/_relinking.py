@@ -6,18 +6,18 @@ from contextlib import closing
 from factstore import RevertResult, Store
 
 from ._linking import (
+    ExportFiles,
     Links,
-    Shelf,
     apply_rules,
     email_rule_names,
     link_by_email,
     rule_names,
     rules_used,
-    unlink_ghosts,
+    unlink_orphans,
 )
 from ._mapping import pack_mappings
 from ._report import Report
-from ._writing import Turn
+from ._writing import LoadLock
 
 log = logging.getLogger("factstore")
 
@@ -39,31 +39,31 @@ def link_again(store: Store, result: RevertResult) -> None:
     [[reaches_links]] = store.rows(_REACHES_LINKS, [result.reverted])
     if not (reaches_links or result.left):
         return
-    with closing(Turn(store, lambda: None)) as turn:
-        links = Links(store, turn, [], Report())
+    with closing(LoadLock(store, lambda: None)) as lock:
+        links = Links(store, lock, [], Report())
         if reaches_links:
-            turn.take()
-        unlink_ghosts(links, result)
+            lock.acquire()
+        unlink_orphans(links, result)
         if not (reaches_links or links.report.links_removed):
             return
-        shelf = Shelf(store, [], pack_mappings(), {})
-        link_by_email(links, shelf, afresh=True)
-        apply_rules(links, shelf.mappings)
-    _warn_of_what_is_missing(store, shelf)
+        files = ExportFiles(store, [], pack_mappings(), {})
+        link_by_email(links, files, afresh=True)
+        apply_rules(links, files.mappings)
+    _warn_of_what_is_missing(store, files)
 
 
-def _warn_of_what_is_missing(store: Store, shelf: Shelf) -> None:
-    if shelf.missing:
-        names = sorted(export.url or export.hash for export in shelf.missing)
+def _warn_of_what_is_missing(store: Store, files: ExportFiles) -> None:
+    if files.missing:
+        names = sorted(export.url or export.hash for export in files.missing)
         log.warning(
             "Links by e-mail address may be missing or outdated, because exports are no longer where they were "
             "loaded from: %s%s. Load them again together, from where they are now: factstore catalogue FILES",
             ", ".join(names[:_MOST_NAMED]),
             f" and {len(names) - _MOST_NAMED:,} more" if names[_MOST_NAMED:] else "",
         )
-    layouts = {name for export in shelf.newest_first for name in export.layouts}
-    unknown = layouts - {mapping.name for mapping in shelf.mappings}
-    if unknown and rules_used(store) - rule_names(shelf.mappings) - email_rule_names(shelf.mappings):
+    layouts = {name for export in files.newest_first for name in export.layouts}
+    unknown = layouts - {mapping.name for mapping in files.mappings}
+    if unknown and rules_used(store) - rule_names(files.mappings) - email_rule_names(files.mappings):
         log.warning(
             "Links from your own mappings (%s) were not worked out again. Load one of their files again: "
             "factstore catalogue FILE --mapping MAPPING",

@@ -5,19 +5,19 @@ longer follow from it, so the order in which files arrive makes no difference.
 """
 
 from .emails import email_rule_names, link_by_email
-from .ghosts import rules_used, unlink_ghosts
+from .export_files import ExportFiles
 from .links import Links
+from .orphans import rules_used, unlink_orphans
 from .rules import apply_rules, rule_names, usable_links
-from .shelf import Shelf
 
 __all__ = [
+    "ExportFiles",
     "Links",
-    "Shelf",
     "apply_rules",
     "email_rule_names",
     "link_by_email",
     "rule_names",
     "rules_used",
-    "unlink_ghosts",
+    "unlink_orphans",
     "usable_links",
 ]

@@ -9,9 +9,9 @@ from .._mapping import Entity
 from .._report import Doubt, add_doubt
 from .addresses import addresses_in, mailbox_of
 from .codes import EXACT, RESPELT
+from .export_files import ExportFiles, Unseen
 from .links import Links, Wanted
 from .rules import SAME_AS
-from .shelf import Shelf, Unseen
 
 # More accounts than this with one address are walk-in customers under a shop's placeholder.
 _MOST_ACCOUNTS = 5
@@ -20,7 +20,7 @@ _SAME_ADDRESS, _SAME_MAILBOX = "the same e-mail address", "the same Gmail mailbo
 
 @dataclass(order=True, slots=True)
 class _Account:
-    """`newest` and `oldest` are the places of the exports that were seen to give it this address."""
+    """An account with one address, and the positions of the `newest` and `oldest` exports that gave it."""
 
     rank: tuple[int, str]  # the lowest ID is the oldest account
     e: int
@@ -42,9 +42,9 @@ class Holder(NamedTuple):
 class Directory:
     """An account's address is the one in the newest export that lists it. A former one still finds its orders."""
 
-    def __init__(self, links: Links, shelf: Shelf, key: str) -> None:
-        self._links, self._shelf, self._key = links, shelf, key
-        self.exports = shelf.having(self._fits)
+    def __init__(self, links: Links, files: ExportFiles, key: str) -> None:
+        self._links, self._files, self._key = links, files, key
+        self.exports = files.having(self._fits)
         self._accounts: dict[int, _Account] = {}
         self._mailboxes: dict[str, list[_Account]] = defaultdict(list)
         self._former: dict[str, dict[int, _Account]] = defaultdict(dict)
@@ -61,13 +61,13 @@ class Directory:
         links = self._links
         unseen = Unseen(links.store, self._key, lambda: links.having(self._key), self._accounts)
         for place, export in enumerate(self.exports):
-            if self._shelf.is_of_this_run(export) or unseen.are_in(export):
+            if self._files.is_of_this_run(export) or unseen.are_in(export):
                 self._read(place)
             else:
                 self._skipped.append(place)
 
     def _read(self, place: int) -> None:
-        layouts = self._shelf.open(self.exports[place])
+        layouts = self._files.open(self.exports[place])
         for e, key, address in addresses_in(self._links.store, layouts, self._fits):
             found = _Account((len(key), key), e, address, place, place)
             account = self._accounts.setdefault(e, found)

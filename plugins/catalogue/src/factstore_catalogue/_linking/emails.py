@@ -9,8 +9,8 @@ from .._writing import Export
 from .addresses import addresses_in
 from .codes import EXACT
 from .directory import Directory, Holder
+from .export_files import ExportFiles, Unseen
 from .links import Links, Stored, Wanted
-from .shelf import Shelf, Unseen
 
 _CHUNK = 10_000
 
@@ -44,26 +44,26 @@ def email_rule_names(mappings: Iterable[Mapping]) -> set[str]:
     return {f"{key} core/same_as by e-mail" for key in keys} | {rule.name for rule in rules}
 
 
-def link_by_email(links: Links, shelf: Shelf, *, afresh: bool = False) -> None:
+def link_by_email(links: Links, files: ExportFiles, *, afresh: bool = False) -> None:
     """Works out what this run's files can change, or with `afresh` every link."""
-    keys, rules = _rules(shelf.mappings)
+    keys, rules = _rules(files.mappings)
     for key in keys:
-        directory = Directory(links, shelf, key)
-        has_news = afresh or any(map(shelf.is_of_this_run, directory.exports))
+        directory = Directory(links, files, key)
+        has_changed = afresh or any(map(files.is_of_this_run, directory.exports))
         due = [
             rule
             for rule in rules
-            if rule.to == key and (has_news or any(map(shelf.is_of_this_run, shelf.having(rule.fits))))
+            if rule.to == key and (has_changed or any(map(files.is_of_this_run, files.having(rule.fits))))
         ]
-        if not directory.exports or not (has_news or due):
+        if not directory.exports or not (has_changed or due):
             continue
         directory.read()
         directory.link_duplicates()
         # A newer export only adds to what the links were made from. An older one, or a revert, changes that.
-        thoroughly = afresh or shelf.has_late_arrival(directory.exports)
+        thoroughly = afresh or files.has_late_arrival(directory.exports)
         for rule in due:
-            records = _Records(links, shelf, directory, rule)
-            records.read(every_one=has_news, thoroughly=thoroughly)
+            records = _Records(links, files, directory, rule)
+            records.read(every_one=has_changed, thoroughly=thoroughly)
             records.settle()
 
 
@@ -75,20 +75,20 @@ class _Match(NamedTuple):
 class _Records:
     """The records of one rule. Each has the address that the newest export to list it gives."""
 
-    def __init__(self, links: Links, shelf: Shelf, directory: Directory, rule: _Rule) -> None:
-        self._links, self._shelf, self._directory, self._rule = links, shelf, directory, rule
+    def __init__(self, links: Links, files: ExportFiles, directory: Directory, rule: _Rule) -> None:
+        self._links, self._files, self._directory, self._rule = links, files, directory, rule
         self._matches: dict[int, _Match] = {}
 
     def read(self, *, every_one: bool, thoroughly: bool) -> None:
         """Without `every_one`, only this run's records count, and only newer exports can speak for those."""
-        links, shelf, rule = self._links, self._shelf, self._rule
-        exports = shelf.having(rule.fits)
-        ours = list(filter(shelf.is_of_this_run, exports))
+        links, files, rule = self._links, self._files, self._rule
+        exports = files.having(rule.fits)
+        ours = list(filter(files.is_of_this_run, exports))
 
         def wanted() -> Iterable[int]:
             if every_one:
                 return links.having(rule.key)
-            return {e for one in ours for e, _, _ in addresses_in(links.store, shelf.open(one), rule.fits)}
+            return {e for one in ours for e, _, _ in addresses_in(links.store, files.open(one), rule.fits)}
 
         unseen = Unseen(links.store, rule.key, wanted, self._matches)
         for export in exports if every_one else exports[: exports.index(ours[-1]) + 1]:
@@ -97,7 +97,7 @@ class _Records:
 
     def _read(self, export: Export, thoroughly: bool) -> None:
         shared: dict[_Match, _Match] = {}  # there may be millions of records, and far fewer accounts
-        for e, _, address in addresses_in(self._links.store, self._shelf.open(export), self._rule.fits):
+        for e, _, address in addresses_in(self._links.store, self._files.open(export), self._rule.fits):
             newer = self._matches.get(e)
             holder = self._directory.find(address, thoroughly=thoroughly and newer is None)
             if newer is None or (holder.e, holder.how) == (newer.holder.e, newer.holder.how):
@@ -109,7 +109,7 @@ class _Records:
         an address in an older export that was not read again."""
         if holder.e is None and int(link.v) not in self._directory:
             return False
-        return not self._shelf.missing and (holder.is_sure or link.confidence != EXACT)
+        return not self._files.missing and (holder.is_sure or link.confidence != EXACT)
 
     def settle(self) -> None:
         links, rule, matches = self._links, self._rule, iter(self._matches.items())

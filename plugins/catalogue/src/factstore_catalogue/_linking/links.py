@@ -9,7 +9,7 @@ from factstore import Store, TransactError
 
 from .._report import Linked, Report
 from .._sql import in_chunks, values_of
-from .._writing import Turn
+from .._writing import LoadLock
 
 _FACTS_PER_TRANSACTION = 10_000
 
@@ -58,6 +58,8 @@ _TAKEN_AWAY = f"""
 
 
 class Stored(NamedTuple):
+    """A link that the store has."""
+
     v: str
     rule: str | None  # None if a file or a person stated it
     confidence: Decimal | None
@@ -65,6 +67,8 @@ class Stored(NamedTuple):
 
 
 class Wanted(NamedTuple):
+    """A link that a rule has worked out."""
+
     v: int | str
     rule: str
     confidence: Decimal
@@ -74,20 +78,22 @@ class Wanted(NamedTuple):
 
 
 class Links:
-    """`documents` are this run's, which a transaction cites if it rests on no others.
+    """Reads and writes links for one run.
 
-    `ghosts` are the entities that have a key only until their links are gone.
+    `documents` are this run's, which a transaction cites if it rests on no others.
+
+    `orphans` are the entities that have a key only until their links are gone.
     """
 
-    def __init__(self, store: Store, turn: Turn, documents: Sequence[int], report: Report) -> None:
+    def __init__(self, store: Store, lock: LoadLock, documents: Sequence[int], report: Report) -> None:
         self.store, self.report = store, report
-        self.ghosts: set[int] = set()
-        self._turn, self._documents = turn, documents
+        self.orphans: set[int] = set()
+        self._lock, self._documents = lock, documents
         self._taken_away: dict[str, set[tuple[int, str]]] = {}
         self._made: Counter[tuple[str, str, Decimal]] = Counter()
 
     def values(self, ident: str) -> Iterator[list[Any]]:
-        return (row for row in values_of(self.store, ident) if row[0] not in self.ghosts)
+        return (row for row in values_of(self.store, ident) if row[0] not in self.orphans)
 
     def having(self, ident: str) -> set[int]:
         return {e for e, _, _ in self.values(ident)}
@@ -179,7 +185,7 @@ class Links:
         stamp += [{"e": "tmp:tx", "a": "core/evidence", "v": e} for e in sorted(documents)]
         written = 0
         for start in range(0, len(facts), _FACTS_PER_TRANSACTION):
-            self._turn.take()
+            self._lock.acquire()
             written += self._write_what_passes(facts[start : start + _FACTS_PER_TRANSACTION], stamp)
         return written
 

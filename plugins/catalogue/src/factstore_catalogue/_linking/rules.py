@@ -91,7 +91,7 @@ class _Lead(NamedTuple):
 
 
 class _Rule:
-    """`stated` are the links that others made, and `merged` points each duplicate at what it is the same as."""
+    """One [[link]] rule at work. `stated` are others' links, and `merged` maps duplicates to survivors."""
 
     def __init__(self, links: Links, rule: Link, stated: dict[int, Stored], merged: dict[int, int]) -> None:
         self._links, self._rule = links, rule

@@ -17,6 +17,8 @@ _HOLDERS = """
 
 
 class Adoption:
+    """Matches new keys with existing entities, by the links that are exact."""
+
     def __init__(self, store: Store, links: Iterable[Link]) -> None:
         self._store = store
         self._twins = [

@@ -38,6 +38,8 @@ _AUTHORITIES = """
 
 @dataclass(frozen=True)
 class Export:
+    """An export file's document in the store."""
+
     e: int | None  # None until it is written
     hash: str
     url: str | None
@@ -48,7 +50,7 @@ class Export:
 
 
 class Exports:
-    """Those whose document still has its hash: a load that was reverted or erased counts for nothing."""
+    """The store's exports, without those whose load was reverted or erased."""
 
     def __init__(self, store: Store) -> None:
         self.newest_first = [

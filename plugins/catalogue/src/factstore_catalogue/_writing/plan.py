@@ -11,7 +11,7 @@ _PART_OF = "core/part_of"
 
 
 class Plan:
-    """`adopted` gives the entities that get a key in this transaction, which no lookup finds until then."""
+    """The facts to write for a batch. `adopted` has the entities that get a key in the same transaction."""
 
     def __init__(self, recipe: Recipe, registered: Container[str], adopted: dict[Lookup, int]) -> None:
         self._record_kind, self._adopted = recipe.record, adopted

@@ -12,32 +12,32 @@ from .._records import Batch, Lookup, Recipe, Thing
 from .._report import FileReport, Problems
 from .adoption import Adoption
 from .exports import Citation, Exports, Fact, later_reading
+from .lock import LoadLock
 from .plan import Plan
 from .refusals import Refusals, take_out_unregistered
 from .stored import count_with_foreign_parts, fixed_values
-from .turn import Turn
 
 _AS_STATED = {"e": "tmp:tx", "a": "core/confidence", "v": 1}
 
 
 class DocumentErased(Exception):
-    pass
+    """The file's own document was excised, so it cannot be loaded again."""
 
 
 class Writer:
-    """Writes a table's batches and counts what they change. Without a turn to write, it makes a dry run."""
+    """Writes a table's batches and counts what they change. Without a lock, it makes a dry run."""
 
     def __init__(
         self,
         store: Store,
-        turn: Turn | None,
+        lock: LoadLock | None,
         recipe: Recipe,
         citation: Citation,
         links: Iterable[Link],
         report: FileReport,
         problems: Problems,
     ) -> None:
-        self._store, self._turn, self._recipe = store, turn, recipe
+        self._store, self._lock, self._recipe = store, lock, recipe
         self._report = report
         self._attributes = store.attributes()
         self._adoption = Adoption(store, links)
@@ -67,7 +67,7 @@ class Writer:
         """
         record = self._recipe.record
         if not (
-            self._turn and self._last_were_new and self._adoption.stands_alone(record, self._shared_keys)
+            self._lock and self._last_were_new and self._adoption.stands_alone(record, self._shared_keys)
         ):
             return None
         is_plain = all(thing.kind is record for thing in batch.records)
@@ -89,8 +89,8 @@ class Writer:
         def batches() -> Iterator[list[Fact]]:
             try:
                 for plan in plans:
-                    if self._turn:
-                        self._turn.take()
+                    if self._lock:
+                        self._lock.acquire()
                     sent.append(plan)
                     yield [*plan.facts, _AS_STATED, *self._about_export]
             except Exception as error:
@@ -112,10 +112,10 @@ class Writer:
             raise failures[0]
 
     def write(self, batch: Batch) -> None:
-        if self._turn is None:
+        if self._lock is None:
             self._report.entities_new += self._count_once(take_out_unregistered(batch, self._attributes))
         else:
-            self._turn.take()
+            self._lock.acquire()
             self._adopted = {}
         adopters = self._read(batch)
         while True:
@@ -181,9 +181,9 @@ class Writer:
 
     def _send(self, plan: Plan) -> TransactResult | list[dict[str, Any]]:
         """The result, or the errors in the plan's facts."""
-        facts = [*plan.facts, _AS_STATED, *(self._about_export if self._turn else ())]
+        facts = [*plan.facts, _AS_STATED, *(self._about_export if self._lock else ())]
         try:
-            result = self._store.transact(facts, dry_run=self._turn is None, **self._sourcing)
+            result = self._store.transact(facts, dry_run=self._lock is None, **self._sourcing)
             errors = result.errors
         except Conflict:
             raise

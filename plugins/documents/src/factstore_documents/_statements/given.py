@@ -47,6 +47,8 @@ class _Unsupported(Exception):
 
 @dataclass(frozen=True)
 class Checked:
+    """A statement that has passed its checks."""
+
     index: int
     e: Node
     attribute: Attribute
@@ -71,6 +73,8 @@ def page_of(document: Document, offset: int) -> int | None:
 
 
 class Checker:
+    """Checks statements against one document."""
+
     def __init__(self, store: Store, document: Document, context: Context) -> None:
         self._store = store
         self._document = document

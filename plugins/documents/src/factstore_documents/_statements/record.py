@@ -174,7 +174,7 @@ class _Recording:
             if not old.withdrawn
         }
         # Withdrawing all that was said of an entity also took its key away.
-        ghosts: dict[Any, Any] = {
+        unkeyed: dict[Any, Any] = {
             (old.a, old.v): old.e for old in self._earlier if old.is_naming and old.withdrawn
         }
         fresh: dict[Any, Checked] = {}
@@ -187,7 +187,7 @@ class _Recording:
                     problems.append(
                         (one.index, f"there is no entity {node}. Use an ID that the store returned.")
                     )
-            if old := stored.get((ghosts.get(e, e), a, ghosts.get(v, v), valid_from)):
+            if old := stored.get((unkeyed.get(e, e), a, unkeyed.get(v, v), valid_from)):
                 matched[one.index] = old
             elif key not in fresh:
                 if one.attribute.cardinality == "one" and (other := standing.get((e, a, valid_from))):

@@ -19,8 +19,11 @@ _SOURCES = """
 """
 
 
-class Shelf:
-    """`loaded` has this run's files by hash, which are open already. `missing` gathers those sought in vain."""
+class ExportFiles:
+    """Opens the files of the store's exports.
+
+    `loaded` has this run's files by hash, which are open already. `missing` gathers those sought in vain.
+    """
 
     def __init__(
         self,

@@ -10,13 +10,15 @@ from factstore import FactstoreError, Store
 _PAUSE_SECONDS = 0.1
 
 
-class Turn:
+class LoadLock:
+    """A lease on the store's catalogue, which a load renews before each batch."""
+
     def __init__(self, store: Store, on_waiting: Callable[[], object]) -> None:
         self._store, self._on_waiting = store, on_waiting
         self._load = uuid.uuid4()
 
-    def take(self) -> None:
-        """Waits for the turn, or renews it."""
+    def acquire(self) -> None:
+        """Waits for the lock, or renews it."""
         while self._store.call("catalogue.take_turn", self._load) != [(True,)]:
             self._on_waiting()
             time.sleep(_PAUSE_SECONDS)

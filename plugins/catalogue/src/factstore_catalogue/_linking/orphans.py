@@ -30,7 +30,7 @@ def rules_used(store: Store) -> set[str]:
     return {name for (name,) in store.rows('select distinct v from "catalogue/link_rule"')}
 
 
-def unlink_ghosts(links: Links, result: RevertResult) -> None:
+def unlink_orphans(links: Links, result: RevertResult) -> None:
     """Also leaves them out of whatever `links` works out afterwards."""
     store, rules = links.store, rules_used(links.store)
     attributes = store.attributes()
@@ -50,11 +50,11 @@ def unlink_ghosts(links: Links, result: RevertResult) -> None:
             for e, v in in_chunks(store, _LINKED.format(attribute=attribute, end=end), suspects):
                 holders[e if end == "e" else int(v)].add((attribute, e))
     asked = keyed | {e for (e,) in in_chunks(store, _EVER_KEYED, holders.keys() - keyed, sorted(keys))}
-    links.ghosts = asked - {e for (e,) in in_chunks(store, _NAMED, asked, sorted(keys))}
+    links.orphans = asked - {e for (e,) in in_chunks(store, _NAMED, asked, sorted(keys))}
 
     affected: dict[str, set[int]] = defaultdict(set)
-    for ghost in links.ghosts:
-        for attribute, e in holders.get(ghost, ()):
+    for orphan in links.orphans:
+        for attribute, e in holders.get(orphan, ()):
             affected[attribute].add(e)
     for attribute, entities in sorted(affected.items()):
         links.settle(attribute, links.stored(attribute, entities), {}, rules, is_ref=attribute in refs)
