@@ -86,7 +86,7 @@ def test_root_with_a_home_that_no_one_else_can_enter(server, home, folder, sql):
 # Root's Python may be unreadable to others, so everything is imported before the switch.
 AS_ORDINARY_USER = """
 import encodings.idna, json, os, sys
-import platformdirs, psycopg
+import platformdirs, psutil, psycopg
 from factstore_local import LocalPostgres, _download, _plugin, _server
 
 os.setgroups([])

@@ -122,7 +122,8 @@ def test_windows_is_told_the_alternatives(server, monkeypatch):
 
 def test_the_entry_point_imports_nothing_heavy(python):
     script = """
-import sys, factstore
+import sys
+from factstore import hookimpl
 before = set(sys.modules)
 import factstore_local._plugin
 print(*sorted(set(sys.modules) - before))

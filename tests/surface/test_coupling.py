@@ -70,6 +70,6 @@ def test_a_plugin_names_only_the_packs_that_it_depends_on(package):
 
 
 def test_an_attribute_a_namespace_and_a_schema_are_each_noticed(tmp_path):
-    texts = ["catalogue/link_rule", "statement/", "documents.statements", "memory.hashed"]
+    texts = ["catalogue/link_rule", "statement/", "documents.statements", "memory.entry"]
     (tmp_path / "page.py").write_text(f'"""Not shape/name."""\nNAMES = {[*texts, "core/evidence"]}')
     assert {found for _, found in foreign_names(tmp_path)} == set(texts)
