@@ -11,11 +11,11 @@ ANALYZE fs.span, fs.tx, fs.attribute;
 
 -- Every value with its text, and with an end that can be compared.
 CREATE TEMP VIEW held AS
-    SELECT e, a, tx, coalesce(ended, 9223372036854775807) AS ended, v_ref, v_instant,
+    SELECT e, a, tx, coalesce(ended, fs.infinite_tx()) AS ended, v_ref, v_instant,
            fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref) AS v
     FROM fs.span;
 
-CREATE TEMP TABLE voided AS SELECT unnest(fs.void(9223372036854775807)) AS tx;
+CREATE TEMP TABLE voided AS SELECT unnest(fs.void(fs.infinite_tx())) AS tx;
 CREATE TEMP TABLE revert AS SELECT DISTINCT e AS tx FROM fs.live WHERE a = (SELECT fs.number_of('fs/reverts'));
 
 -- The attributes of which a source can claim values. The names are for a pack that is too old to give roles.
@@ -146,7 +146,7 @@ CREATE TEMP TABLE load AS
         SELECT t.tx, t.at, t.source, t.stands,
                (SELECT v FROM held WHERE e = t.source AND a = layout AND tx <= t.tx ORDER BY tx DESC LIMIT 1) AS series,
                least((SELECT v_instant FROM held WHERE e = t.source AND a = dating AND tx <= t.tx AND ended > t.tx),
-                     (SELECT * FROM fs.issue_time(t.source, dating, t.tx, 9223372036854775807,
+                     (SELECT * FROM fs.issue_time(t.source, dating, t.tx, fs.infinite_tx(),
                                                   ARRAY(TABLE voided)))) AS dated
         FROM sourced t, fs.number_of('catalogue/layout') layout, fs.number_of('document/issued_at') dating
         WHERE t.work = 'load'

@@ -1,4 +1,4 @@
--- Values: from text and back, and finding who holds one.
+-- Values: converting them from text and back, and finding the entity that has an identity value.
 -- The SQL functions here have no SET clause, so that the planner can inline them.
 
 CREATE OR REPLACE FUNCTION fs.refuse_value(type fs.value_type) RETURNS text
@@ -14,20 +14,20 @@ LANGUAGE sql IMMUTABLE AS $$
             OR v !~ '^[\s\u001c-\u001f\u0085\u00a0\u1680\u2000-\u200f\u2028\u2029\u202f\u205f\u2060\u3000\ufeff]*$')
 $$;
 
-CREATE OR REPLACE FUNCTION fs.unusual_identity_string(v text) RETURNS text
+CREATE OR REPLACE FUNCTION fs.normalized_identity(v text) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN CASE WHEN fs.is_usable_identity(normalize(v, NFC)) THEN normalize(v, NFC) ELSE fs.refuse_value('string') END;
 END $$;
 
--- In NFC. Short ASCII that starts with a visible character needs no closer look.
+-- An identity string in NFC, or an error if it is blank or too long. Short, visible ASCII is returned as it is.
 CREATE OR REPLACE FUNCTION fs.identity_string(v text) RETURNS text
 LANGUAGE sql STABLE AS $$
     SELECT CASE WHEN octet_length(v) <= 512 AND octet_length(v) = length(v) AND ascii(v) BETWEEN 33 AND 126 THEN v
-                ELSE fs.unusual_identity_string(v) END
+                ELSE fs.normalized_identity(v) END
 $$;
 
--- Postgres's own casts also accept NaN, 'today' and times with no zone.
+-- Parses a value into the column for its type. It is stricter than Postgres's casts, which accept NaN, 'today' and no zone.
 CREATE OR REPLACE FUNCTION fs.typed(type fs.value_type, is_identity boolean, v text)
 RETURNS TABLE (v_string text, v_decimal numeric, v_boolean boolean, v_date date, v_instant timestamptz)
 LANGUAGE sql STABLE AS $$
@@ -56,42 +56,41 @@ CREATE OR REPLACE FUNCTION fs.as_text(
     SELECT coalesce(v_string, v_ref::text, v_decimal::text, v_boolean::text, v_date::text, v_instant::text)
 $$;
 
--- Every entity that has or had this identity value. Only the branch for its type runs.
+-- The entities that had an identity value as of a transaction. Only the branch for its type runs.
 CREATE OR REPLACE FUNCTION fs.holders(
     attribute integer, a_string text, a_decimal numeric, a_boolean boolean, a_date date,
     an_instant timestamptz, a_ref bigint, as_of bigint
 ) RETURNS TABLE (e bigint) LANGUAGE sql STABLE AS $$
     SELECT s.e FROM (
         SELECT e, tx, ended FROM fs.span WHERE a_string IS NOT NULL
-            AND a = attribute AND v_string = a_string AND a < 2000000 AND fs.is_short(v_string)
+            AND a = attribute AND v_string = a_string AND fs.is_short_string(a, v_string)
         UNION ALL SELECT e, tx, ended FROM fs.span WHERE a_decimal IS NOT NULL
-            AND a = attribute AND v_decimal = a_decimal AND a BETWEEN 2000000 AND 2999999
+            AND a = attribute AND v_decimal = a_decimal AND fs.is_decimal(a)
         UNION ALL SELECT e, tx, ended FROM fs.span WHERE a_boolean IS NOT NULL
-            AND a = attribute AND v_instant IS NULL AND v_date IS NULL AND v_boolean = a_boolean AND a BETWEEN 3000000 AND 3999999
+            AND a = attribute AND v_instant IS NULL AND v_date IS NULL AND v_boolean = a_boolean AND fs.is_boolean(a)
         UNION ALL SELECT e, tx, ended FROM fs.span WHERE a_date IS NOT NULL
-            AND a = attribute AND v_instant IS NULL AND v_date = a_date AND a BETWEEN 4000000 AND 4999999
+            AND a = attribute AND v_instant IS NULL AND v_date = a_date AND fs.is_date(a)
         UNION ALL SELECT e, tx, ended FROM fs.span WHERE an_instant IS NOT NULL
-            AND a = attribute AND v_instant = an_instant AND a BETWEEN 5000000 AND 5999999
+            AND a = attribute AND v_instant = an_instant AND fs.is_instant(a)
         UNION ALL SELECT e, tx, ended FROM fs.span WHERE a_ref IS NOT NULL
-            AND a = attribute AND v_ref = a_ref AND a >= 6000000
+            AND a = attribute AND v_ref = a_ref AND fs.is_ref(a)
     ) s
     WHERE s.tx <= as_of AND (s.ended IS NULL OR s.ended > as_of)
 $$;
 
--- Identities that aren't strings are rare. Behind a call, their five index scans cost the
--- write path nothing to set up.
-CREATE OR REPLACE FUNCTION fs.rare_holder(
+-- fs.holder for the other types. They are rare, and in a separate function their five index scans cost nothing to set up.
+CREATE OR REPLACE FUNCTION fs.non_string_holder(
     attribute integer, a_decimal numeric, a_boolean boolean, a_date date, an_instant timestamptz, a_ref bigint
 ) RETURNS bigint LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN (SELECT e FROM fs.holders(
-        attribute, NULL, a_decimal, a_boolean, a_date, an_instant, a_ref, 9223372036854775807));
+        attribute, NULL, a_decimal, a_boolean, a_date, an_instant, a_ref, fs.infinite_tx()));
 END $$;
 
-CREATE OR REPLACE FUNCTION fs.rare_lookup(attribute integer, type fs.value_type, key text) RETURNS bigint
+CREATE OR REPLACE FUNCTION fs.non_string_lookup(attribute integer, type fs.value_type, key text) RETURNS bigint
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    RETURN (SELECT fs.rare_holder(attribute, v.v_decimal, v.v_boolean, v.v_date, v.v_instant,
+    RETURN (SELECT fs.non_string_holder(attribute, v.v_decimal, v.v_boolean, v.v_date, v.v_instant,
                                   CASE WHEN type = 'ref' THEN key::bigint END)
             FROM fs.typed(type, true, key) v);
 END $$;
@@ -102,9 +101,9 @@ CREATE OR REPLACE FUNCTION fs.holder(
     an_instant timestamptz, a_ref bigint
 ) RETURNS TABLE (e bigint) LANGUAGE sql STABLE AS $$
     SELECT CASE
-        WHEN a_string IS NULL THEN fs.rare_holder(attribute, a_decimal, a_boolean, a_date, an_instant, a_ref)
+        WHEN a_string IS NULL THEN fs.non_string_holder(attribute, a_decimal, a_boolean, a_date, an_instant, a_ref)
         ELSE (SELECT l.e FROM fs.live l
-              WHERE l.a = attribute AND l.v_string = a_string AND l.a < 2000000 AND fs.is_short(l.v_string))
+              WHERE l.a = attribute AND l.v_string = a_string AND fs.is_short_string(l.a, l.v_string))
     END
 $$;
 

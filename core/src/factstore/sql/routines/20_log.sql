@@ -1,4 +1,4 @@
--- Who may write, the writer lock, and the one function that appends to the log.
+-- The log: who may write to it, the writer lock, and fs.append, which stores every change.
 
 CREATE OR REPLACE FUNCTION fs.caller(OUT actor bigint, OUT kind fs.credential_kind)
 LANGUAGE plpgsql STABLE AS $$
@@ -18,7 +18,7 @@ CREATE OR REPLACE FUNCTION fs.authorize(allowed fs.credential_kind[], OUT actor 
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     SELECT l.actor, l.kind INTO actor, kind FROM fs.login l WHERE l.role = session_user AND l.kind = ANY (allowed);
-    IF NOT FOUND THEN  -- every write comes this way, so the usual case has skipped a call
+    IF NOT FOUND THEN  -- the admin, or a refusal; the query above saves most writes this call
         SELECT * INTO actor, kind FROM fs.caller();
         IF kind <> ALL (allowed) THEN
             RAISE insufficient_privilege USING MESSAGE = format('A credential of kind %s may not do this.', kind);
@@ -35,11 +35,11 @@ BEGIN
     IF current_setting('transaction_isolation') <> 'read committed' THEN
         RAISE invalid_transaction_state USING MESSAGE = 'Writing needs the READ COMMITTED isolation level.';
     END IF;
-    -- Whoever leaves the transaction open by mistake doesn't keep the lock for ever.
+    -- Frees the lock if a client leaves its transaction open.
     ignored := set_config('idle_in_transaction_session_timeout', '30s', true);
 END $$;
 
--- Returns the newest transaction. The lock is held until commit, so IDs follow commit order.
+-- Takes the writer lock and returns the newest transaction. The lock is held until commit, so IDs follow commit order.
 CREATE OR REPLACE FUNCTION fs.lock_for_writing() RETURNS bigint
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -58,7 +58,7 @@ BEGIN
     RAISE serialization_failure USING MESSAGE = 'The store was upgraded after this read began. Try again.';
 END $$;
 
--- A row for each fact. The LATERAL lets a join on tx use the index. The series makes the planner expect
+-- The log with a row for each fact. The LATERAL lets a join on tx use the index. The series makes the planner expect
 -- a thousand facts in a block and not ten, so that it hashes the log and doesn't read it over and over.
 CREATE OR REPLACE VIEW fs.log_entry AS
     SELECT f.e, b.tx, f.a, b.asserted, f.v_integer, f.v_time, f.v_decimal, f.v_string
@@ -69,8 +69,8 @@ CREATE OR REPLACE VIEW fs.log_entry AS
     -- A snapshot from before the blocks were made would find the log empty.
     WHERE (SELECT CASE WHEN format >= 2 THEN true ELSE fs.refuse_old_snapshot() END FROM fs.store);
 
--- Whether anything that the caller's decision rested on has been logged, or erased, since `basis`.
--- A further reading of a source counts as a change to it.
+-- Whether a guarded attribute or entity has changed since the transaction `basis`, or anything was erased.
+-- Reading a source again counts as a change to it.
 CREATE OR REPLACE FUNCTION fs.guard_is_broken(basis bigint, idents text[], entities bigint[], with_refs boolean DEFAULT false)
 RETURNS boolean LANGUAGE plpgsql STABLE SET work_mem = '256MB' AS $$
 DECLARE
@@ -78,18 +78,19 @@ DECLARE
 BEGIN
     RETURN EXISTS (SELECT FROM fs.log_entry WHERE tx > basis AND (
         a = ANY (watched) OR e IN (SELECT unnest(entities))
-        OR (with_refs AND a >= 6000000 AND v_integer IN (SELECT unnest(entities)))))
+        OR (with_refs AND fs.is_ref(a) AND v_integer IN (SELECT unnest(entities)))))
         OR EXISTS (SELECT FROM fs.reading WHERE tx > basis AND source IN (SELECT unnest(entities)));
 END $$;
 
--- `stamps` is false only where it calls itself.
+-- Stores changes in the log, in fs.live and fs.ended, and adds the transaction to fs.tx. Returns its time.
+-- `retracts` may be false if no change is a retraction. With `stamps` false, a later call adds the transaction.
 CREATE OR REPLACE FUNCTION fs.append(
     new_tx bigint, writer bigint, changes fs.change[], retracts boolean DEFAULT true, stamps boolean DEFAULT true
 ) RETURNS timestamptz LANGUAGE plpgsql AS $$
 DECLARE
     stamped timestamptz;
 BEGIN
-    -- Halved until each part is small enough for a block.
+    -- Split in halves until each part fits in one block of the log.
     IF pg_column_size(changes) > 1048576 AND cardinality(changes) > 1 THEN
         PERFORM fs.append(new_tx, writer, changes[:cardinality(changes) / 2], retracts, false);
         RETURN fs.append(new_tx, writer, changes[cardinality(changes) / 2 + 1:], retracts, stamps);
@@ -122,7 +123,7 @@ BEGIN
                array_agg(v_integer), array_agg(v_time)
         FROM added HAVING array_agg(e) IS NOT NULL
     )
-    -- Always later than the last, even if the clock steps back: an instant names one transaction.
+    -- The time always rises, even if the clock steps back, so that an instant identifies one transaction.
     INSERT INTO fs.tx (id, actor, at)
     SELECT new_tx, writer, greatest(clock_timestamp(), (SELECT at FROM fs.tx ORDER BY at DESC LIMIT 1) + interval '1 microsecond')
     WHERE stamps RETURNING at INTO stamped;

@@ -1,23 +1,42 @@
--- What a set of changes may not do. Each function returns a JSON array of problems, or NULL.
--- A problem is {"n": place in the call, "code": ..., ...}; the SDK puts it into words.
+-- The third step of fs.transact: checking a call's changes against the invariants. Each *_problems function returns
+-- a JSON array of {"n": the fact's position, "code": ...}, or NULL. _writing/messages.py puts them into words.
 
-CREATE OR REPLACE FUNCTION fs.identity_problems(changes fs.change[], identities integer[], stated integer)
+-- Facts whose `was` differs from the current value.
+CREATE OR REPLACE FUNCTION fs.was_problems(
+    numbers integer[], types fs.value_type[], is_identity boolean[], ids bigint[],
+    fact_entities integer[], fact_attributes integer[], was_facts integer[], was_values text[]
+) RETURNS TABLE (problems jsonb) LANGUAGE sql STABLE AS $$
+    SELECT jsonb_agg(jsonb_build_object('n', w.n, 'code', 'was', 'current',
+                                        fs.as_text(l.v_string, l.v_decimal, l.v_boolean, l.v_date, l.v_instant, l.v_ref)))
+    FROM (SELECT n, v, fact_attributes[n] AS a_pos, ids[fact_entities[n]] AS e FROM unnest(was_facts, was_values) u (n, v)) w
+    LEFT JOIN LATERAL (SELECT * FROM fs.live WHERE e = w.e AND a = numbers[a_pos] OFFSET 0) l ON true
+    WHERE w.e <> 0 AND CASE
+        WHEN w.v IS NULL THEN l.e IS NOT NULL
+        WHEN types[a_pos] = 'ref' THEN l.v_ref IS DISTINCT FROM ids[w.v::integer] AND ids[w.v::integer] IS DISTINCT FROM 0
+        ELSE (SELECT (l.v_string, l.v_decimal, l.v_boolean, l.v_date, l.v_instant)
+                     IS DISTINCT FROM (v.v_string, v.v_decimal, v.v_boolean, v.v_date, v.v_instant)
+              FROM fs.typed(types[a_pos], is_identity[a_pos], w.v) v)
+    END
+$$;
+
+-- Identity values that two entities in the call would share, or that another entity has.
+CREATE OR REPLACE FUNCTION fs.identity_problems(changes fs.change[], identities integer[], fact_count integer)
 RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN (
-        WITH claim AS MATERIALIZED (
-            SELECT c.*, count(*) OVER (PARTITION BY a, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref) AS claims
+        WITH asserted AS MATERIALIZED (
+            SELECT c.*, count(*) OVER (PARTITION BY a, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref) AS uses
             FROM unnest(changes) c WHERE a = ANY (identities) AND live_row IS NULL
         )
         SELECT jsonb_agg(problem) FROM (
-            SELECT jsonb_build_object('n', n, 'code', 'claimed_twice') FROM claim WHERE claims > 1
+            SELECT jsonb_build_object('n', n, 'code', 'claimed_twice') FROM asserted WHERE uses > 1
             UNION ALL
             SELECT jsonb_build_object('n', c.n, 'code', 'taken', 'holder', h.e)
-            FROM claim c, LATERAL (
+            FROM asserted c, LATERAL (
                 SELECT e FROM fs.holder(c.a, c.v_string, c.v_decimal, c.v_boolean, c.v_date, c.v_instant, c.v_ref) OFFSET 0
             ) h
-            -- Past `stated` come the keys of lookups, which are already known to have no holder.
-            WHERE (c.n <= stated OR c.n IS NULL) AND h.e IS NOT NULL
+            -- The keys that lookups assert come after `fact_count`, and are already known to have no holder.
+            WHERE (c.n <= fact_count OR c.n IS NULL) AND h.e IS NOT NULL
               -- A value may move from one entity to another within a call.
               AND (c.a, coalesce(c.v_string, fs.as_text(NULL, trim_scale(c.v_decimal), c.v_boolean, c.v_date, c.v_instant, c.v_ref)))
                   NOT IN (SELECT a, fs.as_text(v_string, trim_scale(v_decimal), v_boolean, v_date, v_instant, v_ref)
@@ -25,7 +44,7 @@ BEGIN
         ) problems (problem));
 END $$;
 
--- Other actors' transactions are sealed, and so are the identities of what they cite.
+-- Changes to another actor's transaction, or to the identities of an entity that such a transaction cites.
 CREATE OR REPLACE FUNCTION fs.seal_problems(
     changes fs.change[], identities integer[], head bigint, writer bigint, is_owner boolean
 ) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
@@ -46,13 +65,13 @@ LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN EXISTS (
         SELECT FROM fs.attribute r, LATERAL (
-            SELECT l.e FROM fs.live l WHERE l.a = r.id AND l.v_ref = entity AND l.a >= 6000000 OFFSET 0
+            SELECT l.e FROM fs.live l WHERE l.a = r.id AND l.v_ref = entity AND fs.is_ref(l.a) OFFSET 0
         ) citing
-        WHERE r.id >= 6000000 AND (SELECT t.actor <> writer FROM fs.tx t WHERE t.id = citing.e)
+        WHERE fs.is_ref(r.id) AND (SELECT t.actor <> writer FROM fs.tx t WHERE t.id = citing.e)
           AND citing.e NOT IN (SELECT factstore.voided()));
 END $$;
 
--- Whether an attribute's values, as they are, could serve as identities.
+-- Why an attribute's current values could not serve as identities, or NULL.
 CREATE OR REPLACE FUNCTION fs.identity_obstacle(attribute fs.attribute) RETURNS text
 LANGUAGE plpgsql STABLE SET enable_seqscan = on SET enable_bitmapscan = on SET plan_cache_mode = force_custom_plan AS $$
 BEGIN
@@ -80,7 +99,7 @@ BEGIN
     IF ident NOT IN ('fs/name', 'fs/doc', 'fs/cardinality', 'fs/unique', 'fs/replaced_by', 'fs/distinct_from') THEN
         RETURN 'kernel_only';
     ELSIF change.live_row IS NOT NULL THEN
-        -- A retraction is fine as half of a replacement, whose other half is judged.
+        -- A retraction is allowed only as part of a replacement, where the assertion is what gets checked.
         RETURN CASE WHEN ident = 'fs/distinct_from' OR NOT EXISTS (
             SELECT FROM unnest(changes) c WHERE c.e = change.e AND c.a = change.a AND c.live_row IS NULL
         ) THEN 'one_way' END;
@@ -109,6 +128,7 @@ BEGIN
     END;
 END $$;
 
+-- Changes that the writer may not make to attributes that are the kernel's, owner-only or replaced.
 CREATE OR REPLACE FUNCTION fs.restriction_problems(
     changes fs.change[], restricted integer[], writer bigint, is_owner boolean, new_tx bigint
 ) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
@@ -124,48 +144,4 @@ BEGIN
             FROM unnest(changes) c, LATERAL (SELECT * FROM fs.attribute WHERE id = c.a OFFSET 0) t
             WHERE c.a = ANY (restricted) OFFSET 0
         ) c WHERE c.code IS NOT NULL);
-END $$;
-
--- Lookups are made in NFC, so an attribute that becomes an identity has its values restated in it.
-CREATE OR REPLACE FUNCTION fs.restated_in_nfc(attribute integer) RETURNS fs.change[]
-LANGUAGE sql STABLE AS $$
-    WITH held AS (
-        SELECT e, ctid AS live_row, v_string FROM fs.live
-        WHERE a = attribute AND a < 2000000 AND fs.is_short(v_string)
-    )
-    SELECT ARRAY(
-        SELECT ROW(NULL, e, attribute, live_row, v_string, NULL, NULL, NULL, NULL, NULL)::fs.change FROM (
-            SELECT e, live_row, v_string FROM held WHERE v_string IS NOT NFC NORMALIZED
-            UNION ALL
-            SELECT e, NULL, normalize(v_string, NFC) FROM held
-            GROUP BY 1, 3 HAVING bool_and(v_string IS NOT NFC NORMALIZED)
-        ) restated)
-$$;
-
--- Copies changes about attributes into fs.attribute, and returns the further changes they need.
-CREATE OR REPLACE FUNCTION fs.evolve_attributes(changes fs.change[]) RETURNS fs.change[]
-LANGUAGE plpgsql AS $$
-DECLARE
-    change   record;
-    restated fs.change[] := '{}';
-BEGIN
-    FOR change IN
-        SELECT c.v_ref, t.ident, (SELECT id FROM fs.attribute WHERE e = c.e) AS subject
-        FROM unnest(changes) c JOIN fs.attribute t ON t.id = c.a
-        WHERE c.live_row IS NULL AND t.ident IN ('fs/cardinality', 'fs/unique', 'fs/replaced_by')
-    LOOP
-        UPDATE fs.attribute SET
-            many = many OR change.ident = 'fs/cardinality',
-            is_identity = is_identity OR change.ident = 'fs/unique',
-            replaced_by = coalesce(change.v_ref, replaced_by)
-        WHERE id = change.subject;
-        IF change.ident = 'fs/unique' THEN
-            restated := restated || fs.restated_in_nfc(change.subject);
-        ELSIF change.ident = 'fs/cardinality' AND EXISTS (SELECT FROM fs.reading) THEN
-            -- Values that outranked each other could now all hold, but widening must not bring them back unasked.
-            PERFORM fs.postpone(fs.pairs_of(change.subject), NULL);
-        END IF;
-    END LOOP;
-    UPDATE fs.store SET revision = revision + 1;
-    RETURN restated;
 END $$;

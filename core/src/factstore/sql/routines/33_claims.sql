@@ -1,13 +1,7 @@
--- Reading claims: a source's word, or a direct write's, that an entity has a value or no longer has it.
--- They come from three places: fs.confirmed, fs.claim, and whatever was logged without an entry in fs.confirmed.
+-- Reading stored claims. A claim says that an entity has a value, or no longer has it. Claims are kept in three places:
+-- fs.confirmed, fs.claim, and, for direct writes, whatever was logged without an entry in fs.confirmed.
 --
 -- These functions take an array of fs.pair. As in fs.recount, they probe tables by index and join the results by hash.
-
-CREATE OR REPLACE FUNCTION fs.pair_entity(pair bigint) RETURNS bigint
-LANGUAGE sql IMMUTABLE AS $$ SELECT pair >> 23 $$;
-
-CREATE OR REPLACE FUNCTION fs.pair_attribute(pair bigint) RETURNS integer
-LANGUAGE sql IMMUTABLE AS $$ SELECT (pair & 8388607)::integer $$;
 
 -- An entity's row of fs.confirmed, and its bit there.
 CREATE OR REPLACE FUNCTION fs.bucket_of(e bigint) RETURNS bigint
@@ -34,17 +28,17 @@ CREATE OR REPLACE VIEW fs.confirmed_entry AS
     FROM fs.confirmed c, fs.members_of(c.bucket, c.members) m,
          LATERAL (SELECT unnest(c.a) AS a, unnest(string_to_array(c.kinds, NULL)) AS initial) k;
 
--- A value's text, the same for equal values.
+-- A value's text in a form that is the same for equal values, such as 1.0 and 1.00.
 CREATE OR REPLACE FUNCTION fs.comparable(a integer, v text) RETURNS text
-LANGUAGE sql IMMUTABLE AS $$ SELECT CASE WHEN a / 1000000 = 2 THEN trim_scale(v::numeric)::text ELSE v END $$;
+LANGUAGE sql IMMUTABLE AS $$ SELECT CASE WHEN fs.is_decimal(a) THEN trim_scale(v::numeric)::text ELSE v END $$;
 
 -- The reverse of fs.as_text.
 CREATE OR REPLACE FUNCTION fs.from_text(a integer, v text)
 RETURNS TABLE (v_string text, v_decimal numeric, v_boolean boolean, v_date date, v_instant timestamptz, v_ref bigint)
 LANGUAGE sql STABLE AS $$
-    SELECT CASE WHEN a / 1000000 = 1 THEN v END, CASE WHEN a / 1000000 = 2 THEN v::numeric END,
-           CASE WHEN a / 1000000 = 3 THEN v::boolean END, CASE WHEN a / 1000000 = 4 THEN v::date END,
-           CASE WHEN a / 1000000 = 5 THEN v::timestamptz END, CASE WHEN a / 1000000 = 6 THEN v::bigint END
+    SELECT CASE WHEN fs.is_string(a) THEN v END, CASE WHEN fs.is_decimal(a) THEN v::numeric END,
+           CASE WHEN fs.is_boolean(a) THEN v::boolean END, CASE WHEN fs.is_date(a) THEN v::date END,
+           CASE WHEN fs.is_instant(a) THEN v::timestamptz END, CASE WHEN fs.is_ref(a) THEN v::bigint END
 $$;
 
 -- The attribute that a pack has given this role, or NULL.
@@ -54,11 +48,11 @@ BEGIN
     RETURN (SELECT id FROM fs.attribute WHERE role = wanted LIMIT 1);
 END $$;
 
--- The claims about some pairs that transactions in (since, horizon] made, whether or not they stand.
--- Those with a valid_from are included whenever they were made.
+-- The claims about some pairs that transactions in (since, horizon] made, even if they were reverted or withdrawn.
+-- Those with a valid_from are included whenever they were made. `home` and `place` are the table and row of the value.
 --
--- With `deciding`, entries of fs.confirmed that could not affect a winner in that context are left out: those
--- under a higher one of the same series, or of the same value. A year of daily exports then costs little more than one.
+-- With a `deciding` context, it skips entries of fs.confirmed that cannot win there: those below a higher one of the
+-- same series, or of the same value. A year of daily exports then costs little more than one.
 CREATE OR REPLACE FUNCTION fs.made_claims(pairs bigint[], since bigint, horizon bigint, deciding fs.context DEFAULT NULL)
 RETURNS SETOF fs.made_claim LANGUAGE plpgsql STABLE
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off SET enable_nestloop = off
@@ -75,51 +69,51 @@ BEGIN
          LATERAL (SELECT id, many FROM fs.attribute WHERE id = used.a AND (moved_in <= horizon) IS NOT TRUE OFFSET 0) t;
 
     RETURN QUERY
-    WITH asked AS MATERIALIZED (  -- the pairs as bitmaps
+    WITH wanted AS MATERIALIZED (  -- the pairs as bitmaps
         SELECT fs.bucket_of(e) AS bucket, a, bit_or(fs.bit_of(e)) AS members
         FROM (SELECT fs.pair_entity(p) AS e, fs.pair_attribute(p) AS a FROM (SELECT unnest(pairs) AS p) u) pair
         WHERE a = ANY (attributes) GROUP BY 1, 2
-    ), near AS MATERIALIZED (
+    ), buckets AS MATERIALIZED (
         SELECT bucket, array_agg(a) AS numbers, array_agg(members) AS masks, bit_or(members) AS members
-        FROM asked GROUP BY bucket
+        FROM wanted GROUP BY bucket
     ), span AS MATERIALIZED (
         SELECT s.e, s.a, s.tx, s.ended, s.tableoid AS home, s.ctid AS place,
                fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref) AS v
-        FROM near, fs.members_of(bucket, members) m, LATERAL (
+        FROM buckets, fs.members_of(bucket, members) m, LATERAL (
             SELECT *, tableoid, ctid FROM fs.span
             WHERE e = m.e AND a = ANY (numbers) AND (ended IS NULL OR ended > since) AND tx <= horizon OFFSET 0
         ) s WHERE masks[array_position(numbers, s.a)] & fs.bit_of(s.e) <> 0
-    ), own_row AS MATERIALIZED (
-        SELECT c.* FROM near, LATERAL (
+    ), claim_row AS MATERIALIZED (
+        SELECT c.* FROM buckets, LATERAL (
             SELECT *, tableoid, ctid FROM fs.claim
             WHERE e BETWEEN 64 * bucket AND 64 * bucket + 63 AND a = ANY (numbers) OFFSET 0
         ) c
         WHERE masks[array_position(numbers, c.a)] & fs.bit_of(c.e) <> 0
           AND (c.tx > since OR c.valid_from IS NOT NULL) AND coalesce(c.moved_in, c.tx) <= horizon
-    ), packed AS MATERIALIZED (
+    ), confirmed_bits AS MATERIALIZED (
         SELECT * FROM (
-            SELECT near.bucket, c.a, c.tx, fs.kind_of(c.initial) AS kind,
+            SELECT buckets.bucket, c.a, c.tx, fs.kind_of(c.initial) AS kind,
                    c.members & masks[array_position(numbers, c.a)] AS members
-            FROM near, LATERAL (
+            FROM buckets, LATERAL (
                 SELECT tx, members, unnest(a) AS a, unnest(string_to_array(kinds, NULL)) AS initial FROM fs.confirmed
-                WHERE bucket = near.bucket AND tx > since AND tx <= horizon
-                  AND members & near.members <> 0 AND a && numbers OFFSET 0
+                WHERE bucket = buckets.bucket AND tx > since AND tx <= horizon
+                  AND members & buckets.members <> 0 AND a && numbers OFFSET 0
             ) c
-        ) met WHERE members <> 0
+        ) matching WHERE members <> 0
     ), irregular AS (  -- bitmaps of the pairs that have had several values, and of those with a withdrawal
         SELECT fs.bucket_of(e) AS bucket, a, bit_or(fs.bit_of(e)) AS varied,
                bit_or(fs.bit_of(e)) FILTER (WHERE is_withdrawn) AS withdrawn
         FROM (SELECT e, a, false AS is_withdrawn FROM span WHERE ended IS NOT NULL OR a = ANY (is_many)
               GROUP BY e, a HAVING count(*) > 1 OR max(ended) IS NOT NULL
-              UNION ALL SELECT e, a, true FROM own_row WHERE kind = 'withdrawn') pair GROUP BY 1, 2
+              UNION ALL SELECT e, a, true FROM claim_row WHERE kind = 'withdrawn') pair GROUP BY 1, 2
     ), entry AS MATERIALIZED (
         SELECT m.e, a, tx, kind FROM (
-            SELECT bucket, a, tx, kind, members FROM packed WHERE void IS NULL
+            SELECT bucket, a, tx, kind, members FROM confirmed_bits WHERE void IS NULL
             UNION ALL
             SELECT c.bucket, c.a, c.tx, c.kind, c.members & (~coalesce(bit_or(c.members) OVER higher, 0) | coalesce(
                        CASE WHEN d.series IS NULL OR c.a = ANY (is_many) THEN x.varied ELSE x.withdrawn END, 0))
-            FROM packed c
-            JOIN fs.dated(ARRAY(SELECT DISTINCT tx FROM packed WHERE tx <> ALL (void)), deciding) d
+            FROM confirmed_bits c
+            JOIN fs.dated(ARRAY(SELECT DISTINCT tx FROM confirmed_bits WHERE tx <> ALL (void)), deciding) d
                 ON d.tx = c.tx AND d.source IS NOT NULL
             LEFT JOIN irregular x ON x.bucket = c.bucket AND x.a = c.a
             WHERE void IS NOT NULL
@@ -134,7 +128,7 @@ BEGIN
         SELECT e, a, tx, 'stated'::fs.claim_kind AS kind, v, home, place FROM span WHERE tx > since
         UNION ALL SELECT e, a, ended, 'cleared', v, NULL, NULL FROM span WHERE ended <= horizon
     ) s
-    WHERE NOT EXISTS (SELECT FROM packed c
+    WHERE NOT EXISTS (SELECT FROM confirmed_bits c
                       WHERE c.bucket = fs.bucket_of(s.e) AND c.a = s.a AND c.tx = s.tx
                         AND c.members & fs.bit_of(s.e) <> 0)
     UNION ALL  -- Confirmations of values that still hold.
@@ -157,7 +151,7 @@ BEGIN
     UNION ALL
     SELECT c.e, c.a, c.tx, c.kind, c.is_direct, fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref),
            c.valid_from, c.withdraws, c.tableoid, c.ctid, NULL
-    FROM own_row c;
+    FROM claim_row c;
 END $$;
 
 -- The pairs in which some entities have, or had, a value or a claim of one.
@@ -191,8 +185,8 @@ BEGIN
         UNION ALL SELECT e, a FROM fs.claim WHERE tx = given OFFSET 0) used);
 END $$;
 
--- The transactions that have one of these entities as their source, or cite it.
-CREATE OR REPLACE FUNCTION fs.resting_on(sources bigint[]) RETURNS bigint[]
+-- The transactions that have one of these entities as their source, or cite it as evidence.
+CREATE OR REPLACE FUNCTION fs.transactions_citing(sources bigint[]) RETURNS bigint[]
 LANGUAGE plpgsql STABLE
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$
 DECLARE
@@ -200,7 +194,7 @@ DECLARE
 BEGIN
     RETURN ARRAY(SELECT DISTINCT found.tx FROM unnest(sources) given, LATERAL (
         SELECT tx FROM fs.reading WHERE source = given
-        UNION ALL SELECT e FROM fs.span WHERE a = evidence AND v_ref = given AND a >= 6000000 OFFSET 0) found ORDER BY 1);
+        UNION ALL SELECT e FROM fs.span WHERE a = evidence AND v_ref = given AND fs.is_ref(a) OFFSET 0) found ORDER BY 1);
 END $$;
 
 CREATE OR REPLACE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON fs.reading

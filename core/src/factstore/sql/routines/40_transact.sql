@@ -1,7 +1,8 @@
--- The write path: one set-based call. The SDK checks first, to give good messages; everything
--- that an invariant rests on is checked again here, so plain SQL gains nothing.
+-- The write path. factstore.write takes the writer lock, and fs.transact resolves, compares, checks, ranks and stores.
+-- The SDK checks first, to give good messages. Every invariant is checked again here, so plain SQL gains nothing.
 --
--- A call lists each attribute and each entity once, and its facts refer to them by position.
+-- A call lists each attribute and each entity once, and its facts refer to them by position: `a_pos` and `e_pos`.
+-- A fact's own position is `n`.
 --
 --   idents             the attributes
 --   entity_kinds       i: an ID.  t: a temporary ID.  x: this transaction.
@@ -10,71 +11,14 @@
 --   entity_keys        the ID, or the lookup's value
 --   fact_*             one element per fact; a ref's value is its entity's position
 --   was_facts          the positions of facts that have a `was`, and was_values what they expect
---   sourcing           NULL for a plain call. 43_call_claims.sql and 45_sourced.sql take the others further.
+--   sourcing           NULL for a plain call, which has no source and withdraws nothing
+--   head               the newest transaction. Every ID up to it exists, and higher ones are new in this call.
 --
--- Plans are made once per connection, often on an empty store. Every table is therefore reached by a
--- LATERAL index probe or a forced hash join, and no two arrays are joined, so no plan can turn quadratic.
--- Arrays are unnested in select lists, which stream in order; FROM would copy them first.
+-- The steps inherit fs.transact's settings. Plans are made once per connection, often on an empty store. Every table is
+-- therefore reached by a LATERAL index probe or a forced hash join, and no two arrays are joined, so no plan can turn
+-- quadratic. Arrays are unnested in select lists, which stream in order; FROM would copy them first.
 
--- An entity and an attribute as one number, which is quicker to hash. Two pairs that shared one would only
--- count as crowded, but none do below a trillion entities.
-CREATE OR REPLACE FUNCTION fs.pair(e bigint, a integer) RETURNS bigint
-LANGUAGE sql IMMUTABLE AS $$ SELECT (e << 23) + a $$;
-
--- A call's facts with typed values, by entity: those among the crowded pairs, or else the rest.
--- Facts whose entity was not found are left out, and a ref to such an entity is 0.
-CREATE OR REPLACE FUNCTION fs.typed_facts(
-    head bigint, stated integer, numbers integer[], types fs.value_type[], is_many boolean[], is_identity boolean[],
-    ids bigint[], fact_entities integer[], fact_attributes integer[], fact_values text[],
-    fact_asserts boolean[], crowded_pairs bigint[], crowded boolean
-) RETURNS TABLE (
-    n integer, e bigint, a integer, many boolean, asserts boolean,
-    v_string text, v_decimal numeric, v_boolean boolean, v_date date, v_instant timestamptz, v_ref bigint
-) LANGUAGE sql STABLE AS $$
-    SELECT f.n, f.e, numbers[f.k], is_many[f.k], f.asserts, v.*,
-           CASE WHEN types[f.k] IS DISTINCT FROM 'ref' THEN NULL
-                WHEN f.n <= stated THEN coalesce(ids[f.v::integer], fs.refuse_value('ref')::bigint)
-                WHEN f.v::bigint BETWEEN 1 AND head THEN f.v::bigint
-                ELSE fs.refuse_value('ref')::bigint END
-    FROM (
-        SELECT CASE WHEN n <= stated THEN n ELSE stated + slot END AS n, ids[slot] AS e, k, v, asserts
-        FROM (SELECT generate_series(1, cardinality(fact_entities)) AS n, unnest(fact_entities) AS slot,
-                     unnest(fact_attributes) AS k, unnest(fact_values) AS v, unnest(fact_asserts) AS asserts) u
-        WHERE ids[slot] IS DISTINCT FROM 0 AND asserts IS NOT NULL
-          AND crowded = (crowded_pairs <> '{}' AND fs.pair(ids[slot], numbers[k]) IN (SELECT unnest(crowded_pairs)))
-        ORDER BY 2 OFFSET 0  -- in this order they fill the index on (e, a) densely
-    ) f, fs.typed(types[f.k], is_identity[f.k], f.v) v
-    OFFSET 0
-$$;
-
--- What the uncrowded facts of a large call change. One pass over the index and a hash join take the
--- place of a probe for each fact. At worst it reads every value of the call's entities, once.
-CREATE OR REPLACE FUNCTION fs.compare_in_one_pass(
-    head bigint, stated integer, numbers integer[], types fs.value_type[], is_many boolean[], is_identity boolean[],
-    ids bigint[], fact_entities integer[], fact_attributes integer[], fact_values text[],
-    fact_asserts boolean[], crowded_pairs bigint[],
-    OUT changes fs.change[], OUT logged integer[], OUT retracts boolean, OUT touches_old boolean
-) LANGUAGE plpgsql SET enable_nestloop = off SET enable_mergejoin = off AS $$
-DECLARE
-    wanted integer[] := ARRAY(SELECT numbers[k] FROM (SELECT DISTINCT unnest(fact_attributes[:stated]) AS k) u);
-BEGIN
-    SELECT array_agg(ROW(f.n, f.e, f.a, NULL, f.v_string, f.v_decimal, f.v_boolean, f.v_date, f.v_instant, f.v_ref)::fs.change)
-               FILTER (WHERE f.asserts)
-           || array_agg(ROW(CASE WHEN NOT f.asserts THEN f.n END, l.e, l.a, l.ctid,
-                            l.v_string, l.v_decimal, l.v_boolean, l.v_date, l.v_instant, l.v_ref)::fs.change)
-               FILTER (WHERE l.e IS NOT NULL),
-           array_agg(f.n), count(l.e) > 0, coalesce(bool_or(f.e <= head), false)
-    INTO changes, logged, retracts, touches_old
-    FROM fs.typed_facts(head, stated, numbers, types, is_many, is_identity, ids,
-                        fact_entities, fact_attributes, fact_values, fact_asserts, crowded_pairs, false) f
-    LEFT JOIN fs.live l ON l.e = ANY (ids) AND l.a = ANY (wanted) AND l.e = f.e AND l.a = f.a
-        AND (NOT f.many OR coalesce(l.v_string = f.v_string, l.v_ref = f.v_ref, l.v_decimal = f.v_decimal,
-                                    l.v_instant = f.v_instant, l.v_date = f.v_date, l.v_boolean = f.v_boolean))
-    WHERE f.v_ref IS DISTINCT FROM 0
-        AND f.asserts <> coalesce(l.v_string = f.v_string, l.v_ref = f.v_ref, l.v_decimal = f.v_decimal,
-                                  l.v_instant = f.v_instant, l.v_date = f.v_date, l.v_boolean = f.v_boolean, false);
-END $$;
-
+-- Writes one call. The caller holds the writer lock.
 CREATE OR REPLACE FUNCTION fs.transact(
     writer bigint, is_owner boolean, head bigint, dry_run boolean, idents text[],
     entity_kinds "char"[], entity_attributes integer[], entity_keys text[],
@@ -84,223 +28,137 @@ CREATE OR REPLACE FUNCTION fs.transact(
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off
 SET jit = off SET work_mem = '64MB' SET DateStyle = 'ISO, YMD' SET TimeZone = 'UTC' AS $$
 DECLARE
-    stated      integer := cardinality(fact_entities);
+    fact_count  integer := cardinality(fact_entities);
     is_revert   boolean := 'fs/reverts' = ANY (idents);
     is_sourced  boolean := sourcing.kinds IS NOT NULL;
-    has_sources boolean;          -- whether the store has any
-    may_redate  boolean;
-    numbers     integer[];        -- these four run parallel to idents
+    new_tx      bigint := head + 1;
+    numbers     integer[];  -- these four run parallel to idents
     types       fs.value_type[];
     is_many     boolean[];
     is_identity boolean[];
-    identities  integer[];
-    restricted  integer[];
-    states_keys boolean;          -- whether a fact of the call's own is about an identity
-    ids         bigint[];         -- parallel to entity_kinds; 0 where nothing was found
-    new_tx      bigint := head + 1;
-    new_slot    integer;
-    returning_to bigint[];        -- for each slot, the entity to which its key comes back
-    once_lost   integer[];
-    new_keys    bigint[];
+    identities  integer[];  -- the numbers of the call's identity attributes
+    restricted  integer[];  -- and of those that are the kernel's, owner-only or replaced
+    has_sources boolean;    -- whether the store has any
+    may_redate  boolean;    -- whether the call may change a source's date or a transaction's evidence
+    has_erased  boolean;    -- whether a key of one of its identity attributes was ever erased
+    writes_keys boolean;    -- whether one of its own facts is about an identity
+    ids         bigint[];   -- these three run parallel to entity_kinds
+    reused      bigint[];   -- the entity that gets a lookup's key back
+    new_keys    bigint[];   -- the pair in which a lookup asserts its key
+    new_pos     integer;
+    diff        fs.diff;
     claims      fs.made_claim[];
-    changes     fs.change[];
     problems    jsonb := '[]';
-    crowded     bigint[];         -- the pairs that have several facts in the call
-    keys_may_clash boolean;
-    may_be_erased  boolean;
-    logged      integer[];
-    replaced    json;
-    retracts    boolean;
-    touches_old boolean;
-    cited       bigint[];
-    stamped     timestamptz;
 BEGIN
-    IF stated > 500000 AND NOT is_revert THEN
+    IF fact_count > 500000 AND NOT is_revert THEN
         RAISE program_limit_exceeded USING MESSAGE = 'A transaction takes at most 500,000 facts.';
     END IF;
 
+    -- 1. Resolve the attributes, then the entities (41_resolve.sql).
     SELECT array_agg(t.id), array_agg(t.type), array_agg(t.many), array_agg(t.is_identity),
            array_agg(t.id) FILTER (WHERE t.is_identity),
            array_agg(t.id) FILTER (WHERE t.ident LIKE 'fs/%' OR t.owner_only OR t.replaced_by IS NOT NULL),
-           bool_or(t.role IN ('issued_at', 'evidence')), EXISTS (SELECT FROM fs.reading)
-    INTO numbers, types, is_many, is_identity, identities, restricted, may_redate, has_sources
+           EXISTS (SELECT FROM fs.reading), bool_or(t.role IN ('issued_at', 'evidence')),
+           bool_or(t.is_identity AND (SELECT true FROM fs.erased_identity WHERE a = t.id LIMIT 1))
+    INTO numbers, types, is_many, is_identity, identities, restricted, has_sources, may_redate, has_erased
     FROM (SELECT unnest(idents) AS ident) u, LATERAL (SELECT * FROM fs.attribute WHERE ident = u.ident OFFSET 0) t;
     IF coalesce(cardinality(numbers), 0) <> cardinality(idents) THEN
         RAISE invalid_parameter_value USING MESSAGE = 'An attribute is not registered.';
     END IF;
-    states_keys := fact_attributes && array_positions(is_identity, true);
+    writes_keys := fact_attributes && array_positions(is_identity, true);
 
-    -- Resolve entities against the store as it is. NULL marks those to create.
-    ids := ARRAY(
-        SELECT coalesce(CASE
-            WHEN u.kind = 'i' THEN CASE WHEN u.key::bigint BETWEEN 1 AND head THEN u.key::bigint END
-            WHEN u.kind NOT IN ('l', 'c') THEN NULL
-            WHEN is_identity[u.k] IS NOT TRUE THEN fs.refuse_value('ref')::bigint
-            WHEN types[u.k] = 'string' THEN (
-                SELECT l.e FROM fs.live l
-                WHERE l.a = numbers[u.k] AND l.v_string = fs.identity_string(u.key) AND l.a < 2000000 AND fs.is_short(l.v_string))
-            ELSE fs.rare_lookup(numbers[u.k], types[u.k], u.key)
-        END, CASE WHEN u.kind IN ('t', 'c') THEN NULL ELSE 0 END)
-        FROM (SELECT unnest(entity_kinds) AS kind, unnest(entity_attributes) AS k, unnest(entity_keys) AS key) u);
+    ids := ARRAY(SELECT e FROM fs.find_entities(head, numbers, types, is_identity, entity_kinds, entity_attributes, entity_keys));
     IF (has_sources OR is_sourced) AND array_position(ids, NULL) IS NOT NULL THEN
         new_keys := array_fill(NULL::bigint, ARRAY[cardinality(ids)]);
-        -- Most keys have never been lost, and need no search.
-        once_lost := ARRAY(SELECT key FROM unnest(identities) key WHERE key >= 2000000 OR (
-            SELECT true FROM fs.ended WHERE a = key AND a < 2000000 AND fs.is_short(v_string)
-            UNION ALL SELECT true FROM fs.claim WHERE a = key AND a < 2000000 AND fs.is_short(v_string) LIMIT 1));
+        reused := fs.find_former_holders(ids, numbers, types, identities, entity_kinds, entity_attributes, entity_keys,
+                                         is_sourced, ids[sourcing.source_pos]);
     END IF;
-    IF once_lost <> '{}' THEN
-        returning_to := ARRAY(
-            SELECT CASE WHEN u.e IS NULL AND u.kind = 'c' AND numbers[u.k] = ANY (once_lost) THEN (
-                SELECT f.e FROM fs.former_holders(numbers[u.k], types[u.k], u.key) f (e)
-                WHERE fs.takes_key_back(f.e, numbers[u.k], is_sourced, ids[sourcing.source_slot]) LIMIT 1) END
-            FROM (SELECT unnest(ids) AS e, unnest(entity_kinds) AS kind, unnest(entity_attributes) AS k,
-                         unnest(entity_keys) AS key) u);
-    END IF;
-    FOREACH new_slot IN ARRAY array_positions(ids, NULL) LOOP
-        ids[new_slot] := coalesce(returning_to[new_slot], new_tx);
-        new_tx := new_tx + (ids[new_slot] = new_tx)::integer;
-        CONTINUE WHEN entity_kinds[new_slot] = 't';
+    -- New entities take the next IDs, and the transaction takes the one after them.
+    FOREACH new_pos IN ARRAY array_positions(ids, NULL) LOOP
+        ids[new_pos] := coalesce(reused[new_pos], new_tx);
+        new_tx := new_tx + (ids[new_pos] = new_tx)::integer;
+        CONTINUE WHEN entity_kinds[new_pos] = 't';
         IF is_sourced THEN
-            new_keys[new_slot] := fs.pair(ids[new_slot], numbers[entity_attributes[new_slot]]);
+            new_keys[new_pos] := fs.pair(ids[new_pos], numbers[entity_attributes[new_pos]]);
         END IF;
-        -- A lookup that creates its entity asserts its key: one more fact, numbered past the call's own.
-        fact_entities := array_append(fact_entities, new_slot);
-        fact_attributes := array_append(fact_attributes, entity_attributes[new_slot]);
-        fact_values := array_append(fact_values, entity_keys[new_slot]);
+        -- A lookup that creates its entity asserts its key: one more fact, whose `n` is fact_count + new_pos.
+        fact_entities := array_append(fact_entities, new_pos);
+        fact_attributes := array_append(fact_attributes, entity_attributes[new_pos]);
+        fact_values := array_append(fact_values, entity_keys[new_pos]);
         fact_asserts := array_append(fact_asserts, true);
     END LOOP;
     IF 'x' = ANY (entity_kinds) THEN
         ids[array_position(entity_kinds, 'x')] := new_tx;
     END IF;
+
+    -- 2. Compare the facts with the current values (42_compare.sql).
+    diff := fs.compare_with_store(head, fact_count, numbers, types, is_many, is_identity, ids,
+                                  fact_entities, fact_attributes, fact_values, fact_asserts, new_tx);
+
+    -- 3. Check (30_rules.sql, and 43_call_claims.sql for claims). The conditions only skip checks that cannot fail.
     IF 0::bigint = ANY (ids) THEN
-        problems := (SELECT jsonb_agg(jsonb_build_object('slot', slot, 'code', 'not_found')) FROM unnest(array_positions(ids, 0)) slot);
+        problems := (SELECT jsonb_agg(jsonb_build_object('slot', e_pos, 'code', 'not_found')) FROM unnest(array_positions(ids, 0)) e_pos);
     END IF;
-
-    SELECT ARRAY(SELECT fs.pair(ids[slot], numbers[k]) FROM (SELECT unnest(fact_entities) AS slot, unnest(fact_attributes) AS k) u
-                 GROUP BY 1 HAVING count(*) > 1),
-           -- The keys of lookups have no holder, so alone they can clash only with each other.
-           states_keys OR EXISTS (
-               SELECT FROM (SELECT unnest(fact_attributes[stated + 1:]) AS k, unnest(fact_values[stated + 1:]) AS key) u
-               GROUP BY k, CASE WHEN types[k] = 'string' THEN fs.identity_string(key) END HAVING count(*) > 1),
-           EXISTS (SELECT FROM fs.erased_identity WHERE a = ANY (identities))
-    INTO crowded, keys_may_clash, may_be_erased;
-
-    -- Most facts are alone on their entity and attribute, and meet at most one live value.
-    -- Before version 17, the one pass would start afresh for every pairing of an entity and an attribute.
-    IF stated >= 200 AND new_tx - head < cardinality(ids) / 2 AND current_setting('server_version_num')::integer >= 170000 THEN
-        SELECT * INTO changes, logged, retracts, touches_old
-        FROM fs.compare_in_one_pass(head, stated, numbers, types, is_many, is_identity, ids,
-                                    fact_entities, fact_attributes, fact_values, fact_asserts, crowded);
-    ELSE
-        -- `met` is that value as its retraction, which has a place in the call only if the value is the fact's own.
-        SELECT array_agg(ROW(n, e, a, NULL, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref)::fs.change)
-                   FILTER (WHERE asserts)
-               || array_agg(met) FILTER (WHERE (met).e IS NOT NULL),
-               array_agg(n), array_agg(met) FILTER (WHERE (met).e IS NOT NULL) IS NOT NULL, coalesce(bool_or(e <= head), false)
-        INTO changes, logged, retracts, touches_old
-        FROM (
-            SELECT f.*, CASE WHEN f.e <= head THEN (
-                SELECT ROW(CASE WHEN same.yes THEN f.n END, l.e, l.a, l.ctid,
-                           l.v_string, l.v_decimal, l.v_boolean, l.v_date, l.v_instant, l.v_ref)::fs.change
-                FROM fs.live l, LATERAL (SELECT coalesce(
-                    l.v_string = f.v_string, l.v_ref = f.v_ref, l.v_decimal = f.v_decimal, l.v_instant = f.v_instant,
-                    l.v_date = f.v_date, l.v_boolean = f.v_boolean)) same (yes)
-                WHERE l.e = f.e AND l.a = f.a AND (NOT f.many OR same.yes)
-            ) END AS met
-            FROM fs.typed_facts(head, stated, numbers, types, is_many, is_identity, ids,
-                                fact_entities, fact_attributes, fact_values, fact_asserts, crowded, false) f
-            OFFSET 0
-        ) compared
-        WHERE asserts = ((met).n IS NULL) AND v_ref IS DISTINCT FROM 0;
-    END IF;
-
-    IF crowded <> '{}' THEN
-        -- The others are laid beside all the live values they touch, to keep what differs.
-        WITH input AS MATERIALIZED (
-            SELECT * FROM fs.typed_facts(head, stated, numbers, types, is_many, is_identity, ids,
-                                         fact_entities, fact_attributes, fact_values, fact_asserts, crowded, true)
-        ), by_value AS (
-            SELECT e, a, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref, bool_or(many) AS many,
-                   min(n) FILTER (WHERE asserts) AS assertion, min(n) FILTER (WHERE NOT asserts) AS retraction,
-                   min(live_row) AS live_row
-            FROM (
-                SELECT e, a, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref, many, n, asserts, NULL::tid AS live_row
-                FROM input WHERE v_ref IS DISTINCT FROM 0
-                UNION ALL
-                SELECT t.e, t.a, l.v_string, l.v_decimal, l.v_boolean, l.v_date, l.v_instant, l.v_ref, t.many, NULL, NULL, l.live_row
-                FROM (SELECT DISTINCT e, a, many FROM input WHERE e <= head) t,
-                     LATERAL (SELECT *, ctid AS live_row FROM fs.live WHERE e = t.e AND a = t.a OFFSET 0) l
-            ) both_sides
-            GROUP BY e, a, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref
-        ), judged AS (
-            SELECT *, CASE WHEN live_row IS NULL THEN assertion IS NOT NULL
-                           ELSE assertion IS NULL AND (retraction IS NOT NULL OR (NOT many AND rivals > 0)) END AS is_change
-            FROM (SELECT *, count(assertion) OVER (PARTITION BY e, a) AS rivals FROM by_value) counted
-        )
-        SELECT changes || array_agg(ROW(coalesce(assertion, retraction), e, a, live_row, v_string, v_decimal, v_boolean,
-                                        v_date, v_instant, v_ref)::fs.change) FILTER (WHERE is_change),
-               logged || array_agg(coalesce(assertion, retraction))
-                   FILTER (WHERE is_change AND coalesce(assertion, retraction) IS NOT NULL),
-               retracts OR coalesce(bool_or(is_change AND live_row IS NOT NULL), false),
-               touches_old OR coalesce(bool_or(is_change AND e <= head), false),
-               problems || coalesce(jsonb_agg(jsonb_build_object(
-                   'n', assertion, 'retraction', retraction, 'e', e, 'a', a,
-                   'code', CASE WHEN retraction IS NULL THEN 'two_values' ELSE 'both_ways' END)
-               ) FILTER (WHERE assertion IS NOT NULL AND (retraction IS NOT NULL OR (NOT many AND rivals > 1))), '[]')
-        INTO changes, logged, retracts, touches_old, problems
-        FROM judged;
-    END IF;
-
+    problems := problems || coalesce(diff.problems, '[]');
     IF cardinality(was_facts) > 0 THEN
-        SELECT problems || coalesce(jsonb_agg(jsonb_build_object('n', w.n, 'code', 'was', 'current',
-                   fs.as_text(l.v_string, l.v_decimal, l.v_boolean, l.v_date, l.v_instant, l.v_ref))), '[]')
-        INTO problems
-        FROM (SELECT n, v, fact_attributes[n] AS k, ids[fact_entities[n]] AS e FROM unnest(was_facts, was_values) u (n, v)) w
-        LEFT JOIN LATERAL (SELECT * FROM fs.live WHERE e = w.e AND a = numbers[w.k] OFFSET 0) l ON true
-        WHERE w.e <> 0 AND CASE
-            WHEN w.v IS NULL THEN l.e IS NOT NULL
-            WHEN types[w.k] = 'ref' THEN l.v_ref IS DISTINCT FROM ids[w.v::integer] AND ids[w.v::integer] IS DISTINCT FROM 0
-            ELSE (SELECT (l.v_string, l.v_decimal, l.v_boolean, l.v_date, l.v_instant)
-                         IS DISTINCT FROM (v.v_string, v.v_decimal, v.v_boolean, v.v_date, v.v_instant)
-                  FROM fs.typed(types[w.k], is_identity[w.k], w.v) v)
-        END;
+        problems := problems || coalesce((SELECT * FROM fs.was_problems(
+            numbers, types, is_identity, ids, fact_entities, fact_attributes, was_facts, was_values)), '[]');
     END IF;
-    IF changes IS NOT NULL AND identities IS NOT NULL THEN
-        IF keys_may_clash AND NOT is_sourced THEN
-            problems := problems || coalesce(fs.identity_problems(changes, identities, stated), '[]');
-        END IF;
-        IF may_be_erased THEN
-            problems := problems || coalesce(fs.erased_problems(changes, identities), '[]');
+    -- The keys that lookups assert have no holder, so they can clash only with each other, or with the call's own.
+    IF diff.changes IS NOT NULL AND NOT is_sourced AND (writes_keys OR cardinality(fact_values) > fact_count + 1) THEN
+        IF writes_keys OR EXISTS (
+            SELECT FROM (SELECT unnest(fact_attributes[fact_count + 1:]) AS a_pos, unnest(fact_values[fact_count + 1:]) AS key) u
+            GROUP BY a_pos, CASE WHEN types[a_pos] = 'string' THEN fs.identity_string(key) END HAVING count(*) > 1
+        ) THEN
+            problems := problems || coalesce(fs.identity_problems(diff.changes, identities, fact_count), '[]');
         END IF;
     END IF;
-    IF changes IS NOT NULL AND restricted IS NOT NULL THEN
-        problems := problems || coalesce(fs.restriction_problems(changes, restricted, writer, is_owner, new_tx), '[]');
+    IF diff.changes IS NOT NULL AND has_erased THEN
+        problems := problems || coalesce(fs.erased_problems(diff.changes, identities), '[]');
     END IF;
-    IF touches_old THEN
-        IF states_keys OR EXISTS (SELECT FROM fs.tx WHERE id = ANY (ids)) THEN
-            problems := problems || coalesce(fs.seal_problems(changes, identities, head, writer, is_owner), '[]');
+    IF diff.changes IS NOT NULL AND restricted IS NOT NULL THEN
+        problems := problems || coalesce(fs.restriction_problems(diff.changes, restricted, writer, is_owner, new_tx), '[]');
+    END IF;
+    IF diff.touches_old THEN  -- nested, because a condition with no subquery is much quicker to evaluate
+        IF writes_keys OR EXISTS (SELECT FROM fs.tx WHERE id = ANY (ids)) THEN
+            problems := problems || coalesce(fs.seal_problems(diff.changes, identities, head, writer, is_owner), '[]');
         END IF;
     END IF;
     IF is_sourced THEN
-        claims := fs.call_claims(new_tx, stated, numbers, types, is_identity, ids,
-                                 entity_kinds, entity_attributes, entity_keys,
-                                 fact_entities, fact_attributes, fact_values, sourcing);
+        claims := fs.call_claims(new_tx, fact_count, numbers, types, is_identity, ids, entity_kinds, entity_attributes,
+                                 entity_keys, fact_entities, fact_attributes, fact_values, sourcing);
         problems := problems || fs.claim_problems(claims, identities, restricted, is_owner);
-        IF fs.is_of_the_kernel(ids[sourcing.source_slot]) THEN
-            problems := problems || jsonb_build_object('slot', sourcing.source_slot, 'code', 'bad_source');
+        IF fs.is_kernel_entity(ids[sourcing.source_pos]) THEN
+            problems := problems || jsonb_build_object('slot', sourcing.source_pos, 'code', 'bad_source');
         END IF;
     END IF;
     IF problems <> '[]' THEN
         RETURN json_build_object('head', head, 'ids', ids, 'problems', problems);
-    ELSIF is_sourced THEN
-        RETURN fs.write_claims(writer, head, new_tx, dry_run, stated, ids, new_keys, identities,
-                               ARRAY(SELECT c FROM unnest(claims) c WHERE NOT is_direct), changes, sourcing);
     END IF;
 
-    -- Provenance alone is no change: facts about this transaction, and the plain values of a new
-    -- entity that only it refers to.
-    IF NOT (touches_old OR is_revert) AND 'x' = ANY (entity_kinds) THEN
+    -- 4. Rank a source's claims against the others, and store the outcome (45_sourced.sql).
+    IF is_sourced THEN
+        RETURN fs.write_claims(writer, head, new_tx, dry_run, fact_count, ids, new_keys, identities,
+                               ARRAY(SELECT c FROM unnest(claims) c WHERE NOT is_direct), diff.changes, sourcing);
+    END IF;
+    -- 5. Or store a plain call, which always takes effect and so needs no ranking.
+    RETURN fs.write_plain(writer, head, new_tx, dry_run, is_revert, 'x' = ANY (entity_kinds), has_sources AND may_redate,
+                          ids, reused, diff);
+END $$;
+
+-- Stores the changes of a plain call, and returns the reply. `names_tx` says that the call uses tmp:tx.
+CREATE OR REPLACE FUNCTION fs.write_plain(
+    writer bigint, head bigint, new_tx bigint, dry_run boolean, is_revert boolean, names_tx boolean, may_redate boolean,
+    ids bigint[], reused bigint[], diff fs.diff
+) RETURNS json LANGUAGE plpgsql AS $$
+DECLARE
+    changes  fs.change[] := diff.changes;
+    cited    bigint[];
+    replaced json;
+    stamped  timestamptz;
+BEGIN
+    -- Provenance alone is no change: facts about this transaction, and the non-ref values of a new entity that it cites.
+    IF names_tx AND NOT (diff.touches_old OR is_revert) THEN
         cited := ARRAY(SELECT v_ref FROM unnest(changes) WHERE e = new_tx AND v_ref > head);
         IF NOT EXISTS (SELECT FROM unnest(changes)
                        WHERE e <> new_tx AND (v_ref IS NOT NULL OR e NOT IN (SELECT unnest(cited)))) THEN
@@ -311,28 +169,29 @@ BEGIN
         RETURN json_build_object('head', head, 'ids', ids);
     END IF;
 
-    IF retracts THEN
+    IF diff.retracts THEN
         SELECT json_build_array(array_agg(e), array_agg(a),
                                 array_agg(fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref)))
         INTO replaced FROM unnest(changes) WHERE n IS NULL HAVING count(*) > 0;
     END IF;
     IF NOT dry_run THEN
-        IF touches_old THEN
+        IF diff.touches_old THEN
             IF EXISTS (SELECT FROM fs.attribute t WHERE t.e = ANY (ids)) THEN
                 changes := changes || fs.evolve_attributes(changes);
-                retracts := true;
+                diff.retracts := true;
             END IF;
         END IF;
-        stamped := fs.append(new_tx, writer, changes, retracts);
-        IF has_sources AND may_redate AND touches_old AND NOT is_revert THEN
-            PERFORM fs.follow_dates(changes, head, writer);
+        stamped := fs.append(new_tx, writer, changes, diff.retracts);
+        IF may_redate AND diff.touches_old AND NOT is_revert THEN
+            PERFORM fs.settle_redated(changes, head, writer);
         END IF;
     END IF;
-    RETURN json_build_object('head', head, 'ids', ids, 'logged', logged, 'replaced', replaced,
-                             'returned', array_remove(returning_to, NULL),
+    RETURN json_build_object('head', head, 'ids', ids, 'logged', diff.logged, 'replaced', replaced,
+                             'returned', array_remove(reused, NULL),
                              'tx', CASE WHEN NOT dry_run THEN new_tx END, 'at', stamped);
 END $$;
 
+-- The way in: authorizes the caller, takes the writer lock, tests the guard and calls fs.transact.
 -- `revision` is that of the vocabulary the caller checked against; NULL accepts any.
 CREATE OR REPLACE FUNCTION factstore.write(
     revision bigint, dry_run boolean, idents text[],
@@ -340,7 +199,7 @@ CREATE OR REPLACE FUNCTION factstore.write(
     fact_entities integer[], fact_attributes integer[], fact_values text[], fact_asserts boolean[],
     was_facts integer[] DEFAULT '{}', was_values text[] DEFAULT '{}',
     guard_basis bigint DEFAULT NULL, guard_idents text[] DEFAULT '{}', guard_entities bigint[] DEFAULT '{}',
-    -- In place of fact_asserts, and as in fs.sourcing.
+    -- For claims: the fields of fs.sourcing. fact_kinds then replaces fact_asserts.
     fact_kinds text[] DEFAULT NULL, source_slot integer DEFAULT NULL, issued_at timestamptz DEFAULT NULL,
     series text DEFAULT NULL, valid_from timestamptz[] DEFAULT NULL, withdraws integer[] DEFAULT NULL
 ) RETURNS json LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
@@ -381,7 +240,7 @@ BEGIN
     outcome := fs.transact(caller.actor, caller.kind = 'owner', head, dry_run, idents, entity_kinds, entity_attributes,
                            entity_keys, fact_entities, fact_attributes, fact_values, fact_asserts,
                            was_facts, was_values, sourcing);
-    -- A revert was planned without the claims that have been made since.
+    -- A revert was planned before the lock was taken, so settle the claims that were made in between.
     IF guard_basis < head AND 'fs/reverts' = ANY (idents) THEN
         IF outcome->>'tx' IS NOT NULL AND EXISTS (SELECT FROM fs.reading) THEN
             PERFORM fs.settle(fs.with_dependents(fs.pairs_in(ARRAY(SELECT id FROM fs.tx
@@ -392,8 +251,8 @@ BEGIN
     RETURN outcome;
 END $$;
 
--- Postgres sends a function's result before it commits, so a client that stopped reading would
--- keep the writer lock. A procedure can commit first.
+-- factstore.write and a commit, which is what the SDK calls. Postgres sends a function's result before it commits,
+-- so a client that stopped reading would keep the writer lock. A procedure can commit first.
 CREATE OR REPLACE PROCEDURE factstore.transact(
     revision bigint, dry_run boolean, idents text[],
     entity_kinds "char"[], entity_attributes integer[], entity_keys text[],
@@ -405,5 +264,22 @@ BEGIN
     outcome := factstore.write(revision, dry_run, idents, entity_kinds, entity_attributes, entity_keys,
                                fact_entities, fact_attributes, fact_values, fact_asserts, was_facts, was_values,
                                guard_basis, guard_idents, guard_entities);
+    COMMIT;
+END $$;
+
+-- The same for a call that has a source or withdraws claims.
+CREATE OR REPLACE PROCEDURE factstore.transact_claims(
+    revision bigint, dry_run boolean, idents text[],
+    entity_kinds "char"[], entity_attributes integer[], entity_keys text[],
+    fact_entities integer[], fact_attributes integer[], fact_values text[], fact_kinds text[],
+    was_facts integer[], was_values text[],
+    source_slot integer, issued_at timestamptz, series text, valid_from timestamptz[], withdraws integer[],
+    guard_basis bigint, guard_idents text[], guard_entities bigint[], INOUT outcome json DEFAULT NULL
+) LANGUAGE plpgsql AS $$
+BEGIN
+    outcome := factstore.write(revision, dry_run, idents, entity_kinds, entity_attributes, entity_keys,
+                               fact_entities, fact_attributes, fact_values, NULL, was_facts, was_values,
+                               guard_basis, guard_idents, guard_entities, fact_kinds, source_slot, issued_at, series,
+                               valid_from, withdraws);
     COMMIT;
 END $$;

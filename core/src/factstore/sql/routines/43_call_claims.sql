@@ -1,23 +1,7 @@
--- The claims of a call that has a source or withdraws some: what they are, and what may be wrong with them.
+-- Turning a call that has a source, or withdraws claims, into claims, and checking those.
 
-CREATE OR REPLACE PROCEDURE factstore.transact_claims(
-    revision bigint, dry_run boolean, idents text[],
-    entity_kinds "char"[], entity_attributes integer[], entity_keys text[],
-    fact_entities integer[], fact_attributes integer[], fact_values text[], fact_kinds text[],
-    was_facts integer[], was_values text[],
-    source_slot integer, issued_at timestamptz, series text, valid_from timestamptz[], withdraws integer[],
-    guard_basis bigint, guard_idents text[], guard_entities bigint[], INOUT outcome json DEFAULT NULL
-) LANGUAGE plpgsql AS $$
-BEGIN
-    outcome := factstore.write(revision, dry_run, idents, entity_kinds, entity_attributes, entity_keys,
-                               fact_entities, fact_attributes, fact_values, NULL, was_facts, was_values,
-                               guard_basis, guard_idents, guard_entities, fact_kinds, source_slot, issued_at, series,
-                               valid_from, withdraws);
-    COMMIT;
-END $$;
-
--- For each fact of such a call: true or false if it is a plain assertion or retraction, and else NULL.
--- It refuses a call whose parts don't fit together.
+-- The fact_asserts of such a call: true for a plain assertion, false for a plain retraction, and NULL for the rest.
+-- It raises an error if the call's arguments are inconsistent.
 CREATE OR REPLACE FUNCTION fs.plain_ops(sourcing fs.sourcing, fact_values text[], entities integer) RETURNS boolean[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -35,7 +19,7 @@ BEGIN
     FROM (SELECT unnest(sourcing.kinds) AS kind, unnest(fact_values) AS v, unnest(sourcing.valid_from) AS valid_from,
                  unnest(sourcing.withdraws) AS withdraws) u;
     IF fits IS FALSE OR NOT times @> sourcing.issued_at
-       OR sourcing.source_slot NOT BETWEEN 1 AND entities OR length(sourcing.series) > 512 THEN
+       OR sourcing.source_pos NOT BETWEEN 1 AND entities OR length(sourcing.series) > 512 THEN
         RAISE invalid_parameter_value USING MESSAGE = 'The source or the claims of a call are not valid.';
     END IF;
     RETURN ops;
@@ -57,7 +41,7 @@ LANGUAGE sql IMMUTABLE AS $$
 $$;
 
 -- Whether an entity is a transaction, an attribute, an actor or the record of an excision.
-CREATE OR REPLACE FUNCTION fs.is_of_the_kernel(entity bigint) RETURNS boolean
+CREATE OR REPLACE FUNCTION fs.is_kernel_entity(entity bigint) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN EXISTS (SELECT FROM fs.tx WHERE id = entity)
@@ -65,38 +49,38 @@ BEGIN
                    WHERE l.e = entity AND (SELECT ident LIKE 'fs/%' FROM fs.attribute WHERE id = l.a));
 END $$;
 
--- A call's facts as claims, and a naming of each entity: by its lookup, or else by its oldest key.
+-- A call's facts as claims, plus a `named` claim of each entity's key: its lookup's, or else its oldest.
 -- Facts about the source itself, transactions and attributes are direct.
 CREATE OR REPLACE FUNCTION fs.call_claims(
-    new_tx bigint, stated integer, numbers integer[], types fs.value_type[], is_identity boolean[], ids bigint[],
+    new_tx bigint, fact_count integer, numbers integer[], types fs.value_type[], is_identity boolean[], ids bigint[],
     entity_kinds "char"[], entity_attributes integer[], entity_keys text[],
     fact_entities integer[], fact_attributes integer[], fact_values text[], sourcing fs.sourcing
 ) RETURNS fs.made_claim[] LANGUAGE plpgsql STABLE SET enable_nestloop = off SET enable_mergejoin = off AS $$
 DECLARE
-    source   bigint := ids[sourcing.source_slot];
-    direct   boolean[];  -- these two run parallel to numbers
-    is_many  boolean[];
-    unranked bigint[];
-    claims   fs.made_claim[];
+    source          bigint := ids[sourcing.source_pos];
+    direct          boolean[];  -- these two run parallel to numbers
+    is_many         boolean[];
+    direct_entities bigint[];
+    claims          fs.made_claim[];
 BEGIN
     SELECT array_agg(t.is_direct), array_agg(t.many) INTO direct, is_many FROM (SELECT unnest(numbers) AS number) u,
          LATERAL (SELECT fs.is_always_direct(t) AS is_direct, many FROM fs.attribute t WHERE id = u.number OFFSET 0) t;
-    unranked := ARRAY[new_tx, coalesce(source, 0)] || ARRAY(
+    direct_entities := ARRAY[new_tx, coalesce(source, 0)] || ARRAY(
         SELECT e FROM unnest(ids, entity_kinds) u (e, kind) WHERE kind IN ('i', 'l')
           AND (SELECT true FROM fs.tx WHERE id = u.e UNION ALL SELECT true FROM fs.attribute t WHERE t.e = u.e LIMIT 1));
 
     claims := ARRAY(
-        SELECT ROW(ids[slot], numbers[k], new_tx, kind,
-                   kind <> 'withdrawn' AND (source IS NULL OR direct[k] OR ids[slot] IN (SELECT unnest(unranked))),
-                   CASE WHEN types[k] = 'ref'
+        SELECT ROW(ids[e_pos], numbers[a_pos], new_tx, kind,
+                   kind <> 'withdrawn' AND (source IS NULL OR direct[a_pos] OR ids[e_pos] IN (SELECT unnest(direct_entities))),
+                   CASE WHEN types[a_pos] = 'ref'
                         THEN CASE WHEN v IS NOT NULL THEN coalesce(ids[v::integer]::text, fs.refuse_value('ref')) END
                         WHEN kind = 'withdrawn' OR valid_from IS NOT NULL THEN (  -- nothing has checked these yet
                             SELECT fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, NULL)
-                            FROM fs.typed(types[k], is_identity[k], v))
-                        ELSE fs.stored_text(types[k], is_identity[k], v) END,
+                            FROM fs.typed(types[a_pos], is_identity[a_pos], v))
+                        ELSE fs.stored_text(types[a_pos], is_identity[a_pos], v) END,
                    valid_from, ids[withdraws], NULL, NULL, n)::fs.made_claim
-        FROM (SELECT generate_series(1, stated) AS n, unnest(fact_entities[:stated]) AS slot,
-                     unnest(fact_attributes[:stated]) AS k, unnest(fact_values[:stated]) AS v,
+        FROM (SELECT generate_series(1, fact_count) AS n, unnest(fact_entities[:fact_count]) AS e_pos,
+                     unnest(fact_attributes[:fact_count]) AS a_pos, unnest(fact_values[:fact_count]) AS v,
                      unnest(sourcing.kinds) AS kind, unnest(sourcing.valid_from) AS valid_from,
                      unnest(sourcing.withdraws) AS withdraws) u);
     IF source IS NULL THEN
@@ -108,16 +92,16 @@ BEGIN
             SELECT e, a, v FROM unnest(claims) WHERE kind IN ('stated', 'retracted') AND valid_from IS NULL
               AND a = ANY (ARRAY(SELECT number FROM unnest(numbers, is_identity) u (number, is_key) WHERE is_key))
         ), entity AS MATERIALIZED (
-            SELECT * FROM (SELECT generate_series(1, cardinality(ids)) AS slot, unnest(ids) AS e,
+            SELECT * FROM (SELECT generate_series(1, cardinality(ids)) AS e_pos, unnest(ids) AS e,
                                   unnest(entity_kinds) AS kind,
-                                  unnest(entity_attributes) AS k, unnest(entity_keys) AS key) u
-            WHERE e NOT IN (SELECT unnest(unranked))
+                                  unnest(entity_attributes) AS a_pos, unnest(entity_keys) AS key) u
+            WHERE e NOT IN (SELECT unnest(direct_entities))
         )
-        SELECT ROW(e, a, new_tx, 'named', false, v, NULL, NULL, NULL, NULL, stated + slot)::fs.made_claim FROM (
-            SELECT slot, e, numbers[k] AS a, is_many[k] AS many, fs.stored_text(types[k], true, key) AS v
-            FROM entity WHERE kind IN ('l', 'c') AND NOT direct[k]
+        SELECT ROW(e, a, new_tx, 'named', false, v, NULL, NULL, NULL, NULL, fact_count + e_pos)::fs.made_claim FROM (
+            SELECT e_pos, e, numbers[a_pos] AS a, is_many[a_pos] AS many, fs.stored_text(types[a_pos], true, key) AS v
+            FROM entity WHERE kind IN ('l', 'c') AND NOT direct[a_pos]
             UNION ALL
-            SELECT slot, e, oldest.a, false, oldest.v
+            SELECT e_pos, e, oldest.a, false, oldest.v
             FROM (SELECT * FROM entity
                   WHERE kind = 'i'
                     AND e NOT IN (SELECT e FROM keyed UNION ALL SELECT e FROM entity WHERE kind IN ('l', 'c'))) x,
@@ -131,12 +115,12 @@ BEGIN
                             AND (NOT naming.many OR fs.comparable(k.a, k.v) = fs.comparable(k.a, naming.v))));
 END $$;
 
--- What is wrong with a call's claims, whether or not they would win.
+-- The problems with a call's claims, whether or not they would win.
 CREATE OR REPLACE FUNCTION fs.claim_problems(
     claims fs.made_claim[], identities integer[], restricted integer[], is_owner boolean
 ) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    later fs.made_claim[] := ARRAY(SELECT c FROM unnest(claims) c WHERE valid_from IS NOT NULL AND kind = 'stated');
+    post_dated fs.made_claim[] := ARRAY(SELECT c FROM unnest(claims) c WHERE valid_from IS NOT NULL AND kind = 'stated');
 BEGIN
     RETURN coalesce((
         SELECT jsonb_agg(jsonb_build_object('n', n, 'code', code)) FROM (
@@ -150,7 +134,7 @@ BEGIN
                     FROM fs.attribute WHERE id = a)
             END FROM unnest(claims)
             UNION ALL
-            SELECT unnest(array_agg(n)), 'two_values' FROM unnest(later) GROUP BY e, a, valid_from
+            SELECT unnest(array_agg(n)), 'two_values' FROM unnest(post_dated) GROUP BY e, a, valid_from
             HAVING count(DISTINCT fs.comparable(a, v)) > 1 AND NOT (SELECT many FROM fs.attribute WHERE id = a)
         ) found (n, code) WHERE code IS NOT NULL), '[]')
     || coalesce(fs.erased_problems(ARRAY(
@@ -159,8 +143,8 @@ BEGIN
         WHERE a = ANY (identities) AND (kind IN ('retracted', 'withdrawn') OR valid_from IS NOT NULL)), identities), '[]');
 END $$;
 
--- Whether any of these claims is not yet the last word of `earlier`, the transactions of the same reading.
-CREATE OR REPLACE FUNCTION fs.has_news(claims fs.made_claim[], earlier bigint[], source bigint, void bigint[])
+-- Whether any of these claims differs from what the `earlier` transactions of the same reading last claimed.
+CREATE OR REPLACE FUNCTION fs.has_new_claims(claims fs.made_claim[], earlier bigint[], source bigint, void bigint[])
 RETURNS boolean
 LANGUAGE plpgsql STABLE SET enable_nestloop = off SET enable_mergejoin = off AS $$
 DECLARE
@@ -172,7 +156,7 @@ BEGIN
             SELECT *, max(tx) FILTER (WHERE kind <> 'named')
                           OVER (PARTITION BY e, a, valid_from,
                                              CASE WHEN a = ANY (many) THEN fs.comparable(a, v) END) AS last_tx
-            FROM fs.made_claims(ARRAY(SELECT fs.pair(e, a) FROM unnest(claims)), earlier[1] - 1, 9223372036854775807)
+            FROM fs.made_claims(ARRAY(SELECT fs.pair(e, a) FROM unnest(claims)), earlier[1] - 1, fs.infinite_tx())
             WHERE NOT is_direct AND CASE WHEN kind = 'withdrawn' THEN withdraws = source AND tx <> ALL (void)
                                          ELSE tx IN (SELECT unnest(earlier)) END
         )

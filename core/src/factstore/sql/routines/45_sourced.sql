@@ -1,8 +1,8 @@
--- The rest of fs.transact for a call that has a source or withdraws claims. By then the call has been
--- compared with the store as if it were a plain one. Here its changes meet the claims that may outrank them.
+-- The fourth step of fs.transact: ranking and storing a call that has a source or withdraws claims. The call has been
+-- compared with the store as if it were plain. fs.write_claims ranks those changes against the claims already there.
 
--- For fs.unlisted_part: the parts that a call adds to an old whole, those that its lists leave out, and those
--- that no series put in their whole.
+-- The parts that a call adds to fs.unlisted_part: those that it adds to an existing whole, those that its lists
+-- leave out, and those that were put in their whole by no series.
 CREATE OR REPLACE FUNCTION fs.unlisted_by(claims fs.made_claim[], changes fs.change[], head bigint) RETURNS bigint[]
 LANGUAGE plpgsql STABLE SET enable_nestloop = off SET enable_mergejoin = off AS $$
 DECLARE
@@ -12,9 +12,9 @@ BEGIN
         WITH part AS MATERIALIZED (
             SELECT part.*, whole.e AS whole
             FROM (SELECT DISTINCT e FROM unnest(claims) WHERE kind = 'parts' AND e <= head) whole, LATERAL (
-                SELECT e, tx, ended FROM fs.span WHERE a = part_of AND v_ref = whole.e AND a >= 6000000
+                SELECT e, tx, ended FROM fs.span WHERE a = part_of AND v_ref = whole.e AND fs.is_ref(a)
                 UNION ALL SELECT e, tx, tx FROM fs.claim
-                          WHERE a = part_of AND v_ref = whole.e AND a >= 6000000 OFFSET 0) part
+                          WHERE a = part_of AND v_ref = whole.e AND fs.is_ref(a) OFFSET 0) part
         )
         SELECT e FROM unnest(changes) WHERE a = part_of AND (v_ref <= head OR e <= head)
         UNION
@@ -25,8 +25,8 @@ BEGIN
                                         WHERE (SELECT series FROM fs.reading r WHERE r.tx = written.tx) IS NULL)));
 END $$;
 
--- The pairs in which a call's claims need ranking. A claim of what holds already changes nothing, and one
--- about a new entity has no rival, unless that is a part of an old whole.
+-- The pairs in which a call's claims need ranking. Most don't: a claim of the current value changes nothing, and one
+-- about a new entity has no competitor, unless that entity is a part of an existing whole.
 CREATE OR REPLACE FUNCTION fs.contested_pairs(changes fs.change[], head bigint, context fs.context) RETURNS bigint[]
 LANGUAGE plpgsql STABLE SET enable_nestloop = off SET enable_mergejoin = off AS $$
 DECLARE
@@ -42,8 +42,8 @@ BEGIN
                bool_or(n IS NULL) AND NOT (SELECT is_identity FROM fs.attribute WHERE id = a) AS replaces
         FROM unnest(changes) WHERE e <= head GROUP BY e, a
     ) u WHERE pair IN (SELECT fs.pair(e, a) FROM unnest(claims));
-    -- No claim counts from later than it was written. So a source that is newer than the last word on a
-    -- value replaces it with no look at its history, however long that is.
+    -- A shortcut: no claim counts from later than it was written. So a source that is dated after a pair's last
+    -- write wins there, and that pair's history need not be read.
     IF replaced IS NOT NULL THEN
         since := (SELECT id FROM fs.tx WHERE at < (SELECT counts_from FROM fs.dated(ARRAY[(context.reading).tx], context))
                   ORDER BY at DESC LIMIT 1);
@@ -59,56 +59,56 @@ BEGIN
            OR (kind = 'blank' AND e <= head AND (SELECT true FROM fs.live l WHERE l.e = c.e AND l.a = c.a LIMIT 1)));
 END $$;
 
--- Sorts a call's claims into `entries` for fs.confirmed and `rows` for fs.claim, given all that it will log.
--- `outranked` lists the facts whose value will not hold.
-CREATE OR REPLACE FUNCTION fs.filed_claims(
+-- Divides a call's claims into `entries` for fs.confirmed and `rows` for fs.claim, given all the changes it will log.
+-- `outranked` lists the facts whose value will not be current.
+CREATE OR REPLACE FUNCTION fs.claims_by_table(
     claims fs.made_claim[], changes fs.change[], contested bigint[], head bigint, new_tx bigint,
     OUT entries fs.made_claim[], OUT rows fs.made_claim[], OUT outranked integer[]
 ) LANGUAGE plpgsql STABLE SET enable_nestloop = off SET enable_mergejoin = off AS $$
 DECLARE
     many      integer[] := ARRAY(SELECT id FROM fs.attribute t WHERE t.many ORDER BY id);
     many_keys integer[] := ARRAY(SELECT id FROM fs.attribute t WHERE t.many AND is_identity ORDER BY id);
-    -- In the other pairs, exactly the call's values will hold, so their claims are entries as they are.
-    doubtful  bigint[] := contested || ARRAY(
+    -- Outside these pairs, the current values will be exactly the call's, so its claims all go in fs.confirmed.
+    uncertain bigint[] := contested || ARRAY(
         SELECT fs.pair(e, a) FROM unnest(claims)
         WHERE kind = 'retracted' OR (a = ANY (many) AND (e <= head OR kind = 'blank' OR a = ANY (many_keys))));
 BEGIN
-    IF doubtful = '{}' THEN
+    IF uncertain = '{}' THEN
         entries := claims;
         RETURN;
     END IF;
     WITH claim AS MATERIALIZED (
         SELECT *, fs.pair(e, a) AS pair, fs.comparable(a, v) AS key,
                valid_from IS NULL AND kind NOT IN ('retracted', 'withdrawn') AS is_plain
-        FROM unnest(claims) WHERE fs.pair(e, a) IN (SELECT unnest(doubtful))
+        FROM unnest(claims) WHERE fs.pair(e, a) IN (SELECT unnest(uncertain))
     ), held AS MATERIALIZED (
         SELECT fs.pair(e, a) AS pair,
                fs.comparable(a, fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref)) AS key
         FROM (
-            SELECT l.* FROM (SELECT DISTINCT unnest(doubtful) AS pair) u, LATERAL (
+            SELECT l.* FROM (SELECT DISTINCT unnest(uncertain) AS pair) u, LATERAL (
                 SELECT e, a, ctid AS live_row, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref FROM fs.live
                 WHERE e = fs.pair_entity(pair) AND a = fs.pair_attribute(pair) OFFSET 0) l
             UNION ALL
             SELECT e, a, live_row, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref FROM unnest(changes)
-            WHERE live_row IS NULL AND fs.pair(e, a) IN (SELECT unnest(doubtful)) OFFSET 0
+            WHERE live_row IS NULL AND fs.pair(e, a) IN (SELECT unnest(uncertain)) OFFSET 0
         ) l WHERE NOT EXISTS (SELECT FROM unnest(changes) gone WHERE gone.live_row = l.live_row)
     ), disagreeing AS MATERIALIZED (
         SELECT pair FROM (
             SELECT pair, key, is_plain, false AS is_held FROM claim WHERE kind IN ('stated', 'named')
             UNION ALL SELECT pair, key, false, true FROM held
         ) both_sides GROUP BY pair, key HAVING bool_or(is_held) <> bool_or(is_plain)
-    ), fitting AS MATERIALIZED (
+    ), confirmable AS MATERIALIZED (
         SELECT pair, min(kind) AS kind FROM claim WHERE is_plain GROUP BY pair
         HAVING min(kind) = max(kind) AND (min(kind) IN ('blank', 'parts') OR pair NOT IN (SELECT pair FROM disagreeing))
     ), logged AS (
         SELECT DISTINCT fs.pair(e, a) AS pair FROM unnest(changes)
-        WHERE fs.pair(e, a) IN (SELECT unnest(doubtful))
+        WHERE fs.pair(e, a) IN (SELECT unnest(uncertain))
     )
     SELECT ARRAY(SELECT fs.entry(fs.pair_entity(pair), fs.pair_attribute(pair), new_tx, coalesce(kind, 'derived'))
-                 FROM fitting FULL JOIN logged USING (pair)
-                 UNION ALL SELECT c FROM unnest(claims) c WHERE fs.pair(e, a) NOT IN (SELECT unnest(doubtful))),
+                 FROM confirmable FULL JOIN logged USING (pair)
+                 UNION ALL SELECT c FROM unnest(claims) c WHERE fs.pair(e, a) NOT IN (SELECT unnest(uncertain))),
            ARRAY(SELECT ROW(e, a, tx, kind, false, v, valid_from, withdraws, NULL, NULL, n)::fs.made_claim FROM claim
-                 WHERE NOT is_plain OR pair NOT IN (SELECT pair FROM fitting)),
+                 WHERE NOT is_plain OR pair NOT IN (SELECT pair FROM confirmable)),
            ARRAY(SELECT n FROM claim c WHERE kind = 'stated' AND pair IN (SELECT unnest(contested))
                    AND NOT EXISTS (SELECT FROM held h WHERE h.pair = c.pair AND h.key = c.key))
     INTO entries, rows, outranked;
@@ -151,56 +151,58 @@ BEGIN
         sourcing.series);
 END $$;
 
--- Ranks and writes. `claims` come from fs.call_claims, and `changes` are those that the call would make if it were
--- plain. `new_keys` has the entity and attribute of each lookup that found nothing, in its slot.
+-- Ranks and stores a call's claims, and returns the reply. `claims` come from fs.call_claims, and `changes` are those
+-- that the call would make if it were plain. `new_keys` is as in fs.transact.
 CREATE OR REPLACE FUNCTION fs.write_claims(
-    writer bigint, head bigint, new_tx bigint, dry_run boolean, stated integer, ids bigint[], new_keys bigint[],
+    writer bigint, head bigint, new_tx bigint, dry_run boolean, fact_count integer, ids bigint[], new_keys bigint[],
     identities integer[], claims fs.made_claim[], changes fs.change[], sourcing fs.sourcing
 ) RETURNS json LANGUAGE plpgsql SET enable_nestloop = off SET enable_mergejoin = off AS $$
 DECLARE
-    source    bigint := ids[sourcing.source_slot];
+    source    bigint := ids[sourcing.source_pos];
     dating    integer := fs.with_role('issued_at');
     context   fs.context := fs.context_at();
     next      record;
-    is_news   boolean := claims <> '{}';
+    is_new    boolean := claims <> '{}';
     contested bigint[];
     redated   bigint[];
     settled   record;
     ranked    fs.change[] := '{}';
     cited     bigint[] := ARRAY[source];
-    filed     record;
+    by_table  record;
     problems  jsonb;
     outcome   jsonb;
     due       record;
 BEGIN
+    -- Date the reading, and see whether it only repeats an earlier one.
     context.pending := claims;
     IF source IS NOT NULL THEN
         next := fs.next_reading(new_tx, source, changes, sourcing, context.void);
         context.reading := next.reading;
-        -- Most calls show at their first claim that they are news.
-        IF is_news AND next.earlier IS NOT NULL AND new_tx = head + 1 THEN
-            is_news := fs.has_news(claims[:1], next.earlier, source, context.void)
-                       OR fs.has_news(claims, next.earlier, source, context.void);
+        -- The first claim is tried alone, since it usually decides.
+        IF is_new AND next.earlier IS NOT NULL AND new_tx = head + 1 THEN
+            is_new := fs.has_new_claims(claims[:1], next.earlier, source, context.void)
+                       OR fs.has_new_claims(claims, next.earlier, source, context.void);
         END IF;
         context.dated := (SELECT v_instant FROM unnest(changes) WHERE e = source AND a = dating AND live_row IS NULL);
-        IF is_news AND context.dated IS NULL AND dating IS NOT NULL AND sourcing.issued_at IS NOT NULL
+        IF is_new AND context.dated IS NULL AND dating IS NOT NULL AND sourcing.issued_at IS NOT NULL
            AND NOT EXISTS (SELECT FROM fs.live WHERE e = source AND a = dating) THEN
             context.dated := sourcing.issued_at;
             changes := changes || ROW(NULL, source, dating, NULL, NULL, NULL, NULL, NULL, context.dated, NULL)::fs.change;
         END IF;
     END IF;
 
+    -- Rank. In the contested pairs, the changes that the winners need replace the call's own.
     IF sourcing.series IS NOT NULL THEN
         context.unlisted := fs.unlisted_by(claims, changes, head);
     END IF;
     contested := fs.contested_pairs(changes, head, context);
     IF context.dated IS NOT NULL AND source <= head THEN
         redated := fs.with_dependents(ARRAY[fs.pair(source, dating)]);
-        IF cardinality(redated) <= 200000 THEN  -- more are left to fs.follow_dates, which takes them in shares
+        IF cardinality(redated) <= 200000 THEN  -- more are left to fs.settle_redated, which works in batches
             contested := contested || redated;
         END IF;
     END IF;
-    -- What the call writes directly takes effect.
+    -- Leave out the pairs that the call writes directly, since those always take effect.
     contested := ARRAY(SELECT unnest(contested) EXCEPT (
         SELECT fs.pair(e, a) FROM unnest(changes) WHERE contested <> '{}'
         EXCEPT SELECT fs.pair(e, a) FROM unnest(claims) WHERE contested <> '{}'));
@@ -214,30 +216,32 @@ BEGIN
     END IF;
     outcome := fs.describe_ranking(claims, changes, ranked);
     changes := coalesce(changes, '{}') || ranked;
+    -- Check identities, which could not be done before the winners were known.
     IF EXISTS (SELECT FROM unnest(changes) WHERE a = ANY (identities) AND live_row IS NULL) THEN
-        problems := jsonb_path_query_array(fs.identity_problems(changes, identities, stated), '$[*] ? (@.n != null)');
+        problems := jsonb_path_query_array(fs.identity_problems(changes, identities, fact_count), '$[*] ? (@.n != null)');
         IF problems <> '[]' THEN
             RETURN json_build_object('head', head, 'ids', ids, 'problems', problems);
         END IF;
     END IF;
 
-    -- Provenance alone is no change.
-    is_news := is_news
+    -- Stop if nothing is new. Facts about the transaction, or about a new source, don't count.
+    is_new := is_new
                OR EXISTS (SELECT FROM unnest(changes) WHERE e <> new_tx AND (e <= head OR e IS DISTINCT FROM source));
-    IF is_news OR contested <> '{}' THEN
-        filed := fs.filed_claims(claims, changes, contested, head, new_tx);
-        outcome := outcome || jsonb_build_object('outranked', filed.outranked);
+    IF is_new OR contested <> '{}' THEN
+        by_table := fs.claims_by_table(claims, changes, contested, head, new_tx);
+        outcome := outcome || jsonb_build_object('outranked', by_table.outranked);
     END IF;
-    IF NOT is_news THEN
+    IF NOT is_new THEN
         RETURN json_build_object('head', head, 'ids', ids, 'outranked', outcome->'outranked');
     END IF;
     outcome := outcome || jsonb_build_object('head', head, 'ids', ids, 'created', ARRAY(
-        SELECT slot FROM unnest(new_keys) WITH ORDINALITY u (pair, slot)
+        SELECT e_pos FROM unnest(new_keys) WITH ORDINALITY u (pair, e_pos)
         WHERE pair IN (SELECT fs.pair(e, a) FROM unnest(changes) WHERE live_row IS NULL)));
     IF dry_run THEN
         RETURN outcome;
     END IF;
 
+    -- Store the changes, the reading and the claims, and schedule the upcoming ones.
     IF EXISTS (SELECT FROM fs.attribute t WHERE t.e = ANY (ids)) THEN
         changes := changes || fs.evolve_attributes(changes);
     END IF;
@@ -247,20 +251,20 @@ BEGIN
     outcome := outcome || jsonb_build_object('tx', new_tx, 'at', fs.append(new_tx, writer, changes));
     INSERT INTO fs.reading SELECT (context.reading).* WHERE source IS NOT NULL;
     INSERT INTO fs.unlisted_part SELECT unnest(context.unlisted) ON CONFLICT DO NOTHING;
-    PERFORM fs.confirm(filed.entries), fs.store_claims(filed.rows);
-    FOR due IN SELECT valid_from, array_agg(fs.pair(e, a)) AS pairs FROM unnest(filed.rows)
+    PERFORM fs.confirm(by_table.entries), fs.store_claims(by_table.rows);
+    FOR due IN SELECT valid_from, array_agg(fs.pair(e, a)) AS pairs FROM unnest(by_table.rows)
                WHERE valid_from > context.now GROUP BY 1 LOOP
         PERFORM fs.postpone(due.pairs, due.valid_from);
     END LOOP;
     IF contested <> '{}' THEN
         PERFORM fs.postpone(settled.blocked, NULL);
     END IF;
-    PERFORM fs.follow_dates(changes, head, writer);
+    PERFORM fs.settle_redated(changes, head, writer);
     RETURN outcome;
 END $$;
 
--- For the caller: which of its facts are `logged`, the values that those `replaced`, and the `derived` changes,
--- which it did not ask for. `plain` are the changes that needed no ranking.
+-- The part of the reply that says which facts are `logged`, the values that those `replaced`, and the `derived`
+-- changes, which the call did not ask for. `plain` are the changes that needed no ranking.
 CREATE OR REPLACE FUNCTION fs.describe_ranking(claims fs.made_claim[], plain fs.change[], ranked fs.change[]) RETURNS jsonb
 LANGUAGE plpgsql STABLE SET enable_nestloop = off SET enable_mergejoin = off AS $$
 BEGIN

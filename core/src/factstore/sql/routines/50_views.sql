@@ -40,7 +40,7 @@ CREATE OR REPLACE FUNCTION factstore.horizon() RETURNS bigint
 LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 BEGIN
     IF coalesce(current_setting('factstore.as_of', true), '') = '' THEN
-        RETURN 9223372036854775807;
+        RETURN 9223372036854775807;  -- fs.infinite_tx(), which a login cannot name
     END IF;
     -- Every view asks twice, so `query` notes the ID that it has already checked.
     IF current_setting('factstore.as_of') = current_setting('factstore.checked', true) THEN
@@ -71,11 +71,6 @@ END $$;
 -- `tx <= horizon`, in the form that stays out of the planner's estimates (see fs.is_short).
 CREATE OR REPLACE FUNCTION fs.is_within(tx bigint, horizon bigint) RETURNS boolean IMMUTABLE PARALLEL SAFE
     RETURN (tx > horizon)::integer <> 1;
-
--- Always true, but it lets a search by attribute use the partial indexes.
-CREATE OR REPLACE FUNCTION fs.is_indexed(a integer, v_string text) RETURNS boolean IMMUTABLE PARALLEL SAFE
-    RETURN (a < 2000000 AND fs.is_short(v_string)) OR (a < 2000000 AND fs.is_long(v_string))
-        OR a BETWEEN 2000000 AND 2999999 OR a BETWEEN 3000000 AND 5999999 OR a >= 6000000;
 
 CREATE OR REPLACE VIEW fs.named_span AS
     SELECT s.e, t.ident AS a, fs.as_text(s.v_string, s.v_decimal, s.v_boolean, s.v_date, s.v_instant, s.v_ref) AS v,

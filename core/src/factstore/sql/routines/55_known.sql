@@ -34,13 +34,13 @@ RETURNS TABLE (
     upcoming boolean, tx bigint, rank text
 ) LANGUAGE sql STABLE SECURITY DEFINER ROWS 10000 SET search_path = pg_catalog, pg_temp SET jit = off AS $$
     SELECT c.e, (SELECT t.ident FROM fs.attribute t WHERE t.id = c.a), c.v, c.kind::text, c.source, c.series, c.counts_from,
-           c.valid_from, NOT fs.counts(c.counts_from, c.valid_from, NULL, context.now), c.tx, c.rank
+           c.valid_from, NOT fs.is_in_effect(c.counts_from, c.valid_from, NULL, context.now), c.tx, c.rank
     FROM fs.context_at(factstore.as_of()) context, fs.chosen_pairs(ident, entities) pairs,
          fs.standing_claims(pairs, context, true) c
 $$;
 
 -- For `entity`: rows of (attribute, value, source, counts_from, valid_from, tx, whether it is upcoming), highest first.
--- It looks only at attributes of which a source has spoken, since a long history of direct writes is slow to rank.
+-- It looks only at attributes that a source has claimed, since a long history of direct writes is slow to rank.
 CREATE OR REPLACE FUNCTION factstore.sourced_claims(entity bigint, as_of bigint)
 RETURNS TABLE (a integer, v text, source bigint, counts_from timestamptz, valid_from timestamptz, tx bigint, upcoming boolean)
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off AS $$
@@ -52,12 +52,12 @@ DECLARE
         UNION SELECT fs.pair(e, a) FROM fs.claim WHERE e = entity AND NOT is_direct);
 BEGIN
     RETURN QUERY
-    SELECT a, v, source, counts_from, valid_from, tx, NOT fs.counts(counts_from, valid_from, NULL, context.now)
+    SELECT a, v, source, counts_from, valid_from, tx, NOT fs.is_in_effect(counts_from, valid_from, NULL, context.now)
     FROM fs.context_at(as_of) context, fs.standing_claims(pairs, context, true)
     WHERE pairs <> '{}' AND kind IN ('stated', 'named') AND source IS NOT NULL ORDER BY kind, rank DESC;
 END $$;
 
--- The kernel's own facts, of which no source speaks. They are the same at any known_at.
+-- The kernel's own facts, which no source can claim. They are the same at any known_at.
 CREATE OR REPLACE VIEW fs_known.kernel AS
     SELECT e, a, v, tx FROM (
         SELECT e, a, v, tx, ended FROM fs.named_span WHERE a LIKE 'fs/%' UNION ALL SELECT *, NULL FROM fs.stamp
@@ -229,7 +229,7 @@ SET DateStyle = 'ISO, YMD' SET TimeZone = 'UTC' AS $$
     FROM unnest(entities) given, LATERAL (
         SELECT * FROM fs.candidate WHERE through IS NULL AND e = given
         UNION ALL SELECT * FROM fs.candidate
-                  WHERE a = (SELECT fs.number_of(through)) AND v_ref = given AND a >= 6000000 OFFSET 0
+                  WHERE a = (SELECT fs.number_of(through)) AND v_ref = given AND fs.is_ref(a) OFFSET 0
     ) c WHERE num_nonnulls(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref) > 0
 $$;
 

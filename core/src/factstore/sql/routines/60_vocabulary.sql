@@ -17,6 +17,7 @@ BEGIN
             RAISE invalid_parameter_value USING MESSAGE = format('This is not a valid attribute: %s', spec);
         END IF;
         last_id := last_id + 1;
+        -- The next free number in its type's range: see 05_numbers.sql.
         lowest := 1000000 * array_position(enum_range(NULL::fs.value_type), (spec->>'type')::fs.value_type);
         INSERT INTO fs.attribute (id, e, ident, registrant, never_long, type, many, is_identity, owner_only)
         SELECT coalesce(max(id), lowest) + 1, last_id, spec->>'ident', writer, spec->>'unique' = 'identity',
@@ -60,6 +61,50 @@ BEGIN
     new_tx := head + jsonb_array_length(specs) + 1;
     PERFORM fs.append(new_tx, caller.actor, fs.add_attributes(specs, caller.actor, head));
     RETURN new_tx;
+END $$;
+
+-- The changes that put an attribute's values in NFC when it becomes an identity, since lookups are made in NFC.
+CREATE OR REPLACE FUNCTION fs.restated_in_nfc(attribute integer) RETURNS fs.change[]
+LANGUAGE sql STABLE AS $$
+    WITH held AS (
+        SELECT e, ctid AS live_row, v_string FROM fs.live
+        WHERE a = attribute AND fs.is_short_string(a, v_string)
+    )
+    SELECT ARRAY(
+        SELECT ROW(NULL, e, attribute, live_row, v_string, NULL, NULL, NULL, NULL, NULL)::fs.change FROM (
+            SELECT e, live_row, v_string FROM held WHERE v_string IS NOT NFC NORMALIZED
+            UNION ALL
+            SELECT e, NULL, normalize(v_string, NFC) FROM held
+            GROUP BY 1, 3 HAVING bool_and(v_string IS NOT NFC NORMALIZED)
+        ) restated)
+$$;
+
+-- Copies changes about attributes into fs.attribute, and returns the further changes they need.
+CREATE OR REPLACE FUNCTION fs.evolve_attributes(changes fs.change[]) RETURNS fs.change[]
+LANGUAGE plpgsql AS $$
+DECLARE
+    change   record;
+    restated fs.change[] := '{}';
+BEGIN
+    FOR change IN
+        SELECT c.v_ref, t.ident, (SELECT id FROM fs.attribute WHERE e = c.e) AS subject
+        FROM unnest(changes) c JOIN fs.attribute t ON t.id = c.a
+        WHERE c.live_row IS NULL AND t.ident IN ('fs/cardinality', 'fs/unique', 'fs/replaced_by')
+    LOOP
+        UPDATE fs.attribute SET
+            many = many OR change.ident = 'fs/cardinality',
+            is_identity = is_identity OR change.ident = 'fs/unique',
+            replaced_by = coalesce(change.v_ref, replaced_by)
+        WHERE id = change.subject;
+        IF change.ident = 'fs/unique' THEN
+            restated := restated || fs.restated_in_nfc(change.subject);
+        ELSIF change.ident = 'fs/cardinality' AND EXISTS (SELECT FROM fs.reading) THEN
+            -- Values that outranked each other could now all hold, but widening must not bring them back unasked.
+            PERFORM fs.postpone(fs.pairs_of(change.subject), NULL);
+        END IF;
+    END LOOP;
+    UPDATE fs.store SET revision = revision + 1;
+    RETURN restated;
 END $$;
 
 -- For the admin only, like everything in fs.

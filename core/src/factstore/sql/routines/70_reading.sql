@@ -5,7 +5,7 @@
 CREATE OR REPLACE FUNCTION factstore.views_of_the_present() RETURNS text
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off AS $$
 BEGIN
-    PERFORM FROM fs.live WHERE a < 2000000 AND fs.is_long(v_string) ORDER BY a, v_instant LIMIT 1;
+    PERFORM FROM fs.live WHERE fs.is_string(a) AND fs.is_long(v_string) ORDER BY a, v_instant LIMIT 1;
     RETURN CASE WHEN FOUND OR current_setting('transaction_isolation') <> 'repeatable read'
                 THEN 'fs_present, current, public, pg_temp' ELSE 'fs_present, fs_short, current, public, pg_temp' END;
 END $$;
@@ -65,7 +65,7 @@ BEGIN
     RETURN (
         SELECT json_agg(CASE WHEN t.type = 'string' THEN ARRAY(  -- nearly all are, and they take a shorter way
             SELECT s.e FROM fs.span s
-            WHERE s.a = t.id AND s.v_string = fs.identity_string(u.key) AND s.a < 2000000 AND fs.is_short(s.v_string)
+            WHERE s.a = t.id AND s.v_string = fs.identity_string(u.key) AND fs.is_short_string(s.a, s.v_string)
               AND s.tx <= as_of AND (s.ended IS NULL OR s.ended > as_of)
         ) ELSE ARRAY(
             SELECT h.e FROM fs.typed(t.type, true, u.key) v, fs.holders(
@@ -105,13 +105,13 @@ BEGIN
         FROM fs.attribute t, LATERAL (
             SELECT ARRAY(
                 SELECT e FROM fs.span
-                WHERE a = t.id AND v_ref = entity AND a >= 6000000 AND tx <= as_of AND (ended IS NULL OR ended > as_of)
+                WHERE a = t.id AND v_ref = entity AND fs.is_ref(a) AND tx <= as_of AND (ended IS NULL OR ended > as_of)
                 UNION ALL
                 SELECT id FROM fs.tx WHERE t.ident = 'fs/actor' AND actor = entity AND id <= as_of
                 ORDER BY 1) AS sources
             OFFSET 0
         ) r
-        WHERE t.id >= 6000000 AND cardinality(r.sources) > 0);
+        WHERE fs.is_ref(t.id) AND cardinality(r.sources) > 0);
 END $$;
 
 -- Rows of (tx, actor, actor's name as of `as_of`, at).

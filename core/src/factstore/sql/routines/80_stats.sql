@@ -7,9 +7,9 @@ LANGUAGE sql IMMUTABLE AS $$ SELECT coalesce(hash_array_extended(attributes, 0),
 -- An entity's values that had not ended by `since`. A transaction's stamp counts as two values.
 CREATE OR REPLACE FUNCTION fs.spans_of(entity bigint, since bigint, actor_attribute integer, at_attribute integer)
 RETURNS TABLE (a integer, v_ref bigint, tx bigint, ended bigint) LANGUAGE sql STABLE AS $$
-    SELECT a, v_ref, tx, 9223372036854775807 FROM fs.live WHERE e = entity
+    SELECT a, v_ref, tx, fs.infinite_tx() FROM fs.live WHERE e = entity
     UNION ALL SELECT a, v_ref, tx, ended FROM fs.ended WHERE e = entity AND ended > since
-    UNION ALL SELECT unnest(ARRAY[actor_attribute, at_attribute]), unnest(ARRAY[actor, NULL]), id, 9223372036854775807
+    UNION ALL SELECT unnest(ARRAY[actor_attribute, at_attribute]), unnest(ARRAY[actor, NULL]), id, fs.infinite_tx()
               FROM fs.tx WHERE id = entity
     OFFSET 0
 $$;
@@ -48,7 +48,7 @@ BEGIN
             SELECT t.e, c.a FROM touched t JOIN (SELECT DISTINCT target, a FROM fs.ref_count) c ON c.target = t.old
             WHERE t.old <> t.new AND t.e <= earlier OFFSET 0
         ) moved, LATERAL (
-            SELECT e FROM fs.span WHERE a = moved.a AND v_ref = moved.e AND a >= 6000000
+            SELECT e FROM fs.span WHERE a = moved.a AND v_ref = moved.e AND fs.is_ref(a)
                 AND tx <= earlier AND (ended IS NULL OR ended > earlier)
             UNION ALL SELECT id FROM fs.tx WHERE moved.a = actor_attribute AND actor = moved.e AND id <= earlier
             OFFSET 0
@@ -113,7 +113,7 @@ BEGIN
             SELECT DISTINCT e FROM (SELECT unnest(e) AS e, unnest(a) AS a, asserted FROM fs.log_block WHERE tx > reached AND tx <= next) l
             WHERE e <= reached
             -- Replacing a value changes no count, unless it is a ref.
-            GROUP BY e, a HAVING a >= 6000000 OR 2 * sum(asserted::integer) <> count(*)
+            GROUP BY e, a HAVING fs.is_ref(a) OR 2 * sum(asserted::integer) <> count(*)
             ORDER BY e), reached, next, '{}');
         reached := next;
     END LOOP;

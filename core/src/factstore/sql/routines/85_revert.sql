@@ -1,5 +1,5 @@
--- Undoing. A revert is an ordinary transaction that names others in fs/reverts. These functions only
--- work out its facts, which then take the usual write path with every check.
+-- Planning a revert. A revert is an ordinary transaction that names others in fs/reverts. These functions work out
+-- its facts, which then take the usual write path with every check.
 
 -- fs.void, as of factstore.as_of.
 CREATE OR REPLACE FUNCTION factstore.voided(reverting bigint[] DEFAULT '{}') RETURNS SETOF bigint
@@ -7,43 +7,43 @@ LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
     SELECT unnest(fs.void(factstore.horizon(), reverting))
 $$;
 
--- The transactions that reverting these would void, or bring back.
-CREATE OR REPLACE FUNCTION fs.turned_by(reverting bigint[]) RETURNS bigint[]
+-- The transactions that reverting these would make void, or make stand again.
+CREATE OR REPLACE FUNCTION fs.toggled_by(reverting bigint[]) RETURNS bigint[]
 LANGUAGE sql STABLE AS $$
     SELECT ARRAY(SELECT tx FROM (SELECT factstore.voided() UNION ALL SELECT factstore.voided(reverting)) both_sets (tx)
                  GROUP BY tx HAVING count(*) = 1)
 $$;
 
--- What a revert of these transactions would cover.
+-- A summary of reverting these transactions: whether it is allowed, and how many facts it covers, counted up to `most`.
 CREATE OR REPLACE FUNCTION fs.scope_of(named bigint[], most bigint) RETURNS json
 LANGUAGE plpgsql STABLE SET jit = off AS $$
 DECLARE
-    caller record := fs.authorize('{writer,owner}');
-    turned bigint[] := fs.turned_by(named);
+    caller  record := fs.authorize('{writer,owner}');
+    toggled bigint[] := fs.toggled_by(named);
 BEGIN
     RETURN json_build_object(
-        'head', (SELECT max(id) FROM fs.tx), 'named', named, 'changes_anything', cardinality(turned) > 0,
+        'head', (SELECT max(id) FROM fs.tx), 'named', named, 'changes_anything', cardinality(toggled) > 0,
         'objection', (SELECT min(fs.revert_objection(tx, caller.actor, caller.kind = 'owner')) FROM unnest(named) tx),
         'facts', greatest(
             (SELECT count(*) FROM (SELECT unnest(a) FROM fs.log_block
-                                   WHERE tx = ANY (turned) AND asserted LIMIT most + 1) counted),
+                                   WHERE tx = ANY (toggled) AND asserted LIMIT most + 1) counted),
             (SELECT sum(bit_count(members::bit(64)) * length(translate(kinds, 'nbpd', '')))
-             FROM fs.confirmed WHERE tx = ANY (turned))));
+             FROM fs.confirmed WHERE tx = ANY (toggled))));
 END $$;
 
--- Of one transaction, or else an actor's after `since`.
+-- fs.scope_of one transaction, or else of an actor's transactions after `since`.
 CREATE OR REPLACE FUNCTION factstore.revert_scope(one bigint, writer bigint, since bigint, most bigint) RETURNS json
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off AS $$
     SELECT fs.scope_of(ARRAY(SELECT id FROM fs.tx WHERE id = one
                              UNION ALL SELECT id FROM fs.tx WHERE actor = writer AND id > since ORDER BY 1), most)
 $$;
 
--- Of the standing transactions that read or cite some sources. One that only logged a change of winner cites
--- the winner's source, but is no work of it.
+-- fs.scope_of the standing transactions that read or cite some sources. It leaves out those that only logged a
+-- change of winner, although they cite the winner's source.
 CREATE OR REPLACE FUNCTION factstore.revert_scope_of_sources(sources bigint[], most bigint) RETURNS json
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off AS $$
     SELECT fs.scope_of(ARRAY(
-        SELECT t.id FROM unnest(fs.resting_on(sources)) citing JOIN fs.tx t ON t.id = citing
+        SELECT t.id FROM unnest(fs.transactions_citing(sources)) citing JOIN fs.tx t ON t.id = citing
         WHERE t.id NOT IN (SELECT factstore.voided())
           AND (EXISTS (SELECT FROM fs.reading WHERE tx = t.id) OR NOT EXISTS (SELECT FROM fs.confirmed WHERE tx = t.id))
         ORDER BY 1), most)
@@ -60,13 +60,13 @@ LANGUAGE sql STABLE AS $$
     END
 $$;
 
--- Each value that the turned transactions claimed goes to the winner among the claims that then stand.
+-- The facts of a revert. Each value that the toggled transactions claimed goes to the winner among the remaining claims.
 -- `step` is assert or retract; or cite, with the source of a value that comes back in `e`; or else it says why
 -- the value is left:
 --
 --   changed     a standing transaction, `by_tx`, has written it since
---   in_use      it identifies or describes an entity on which a standing transaction, `by_tx`, has built
---   vocabulary  it is about an attribute or an actor, and those never go back
+--   in_use      it identifies or describes an entity that a standing transaction, `by_tx`, uses
+--   vocabulary  it is about an attribute or an actor, and those are never reverted
 CREATE OR REPLACE FUNCTION factstore.revert_plan(reverting bigint[])
 RETURNS TABLE (e bigint, a integer, v text, step text, by_tx bigint)
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
@@ -74,61 +74,61 @@ SET enable_seqscan = off SET enable_bitmapscan = off SET enable_nestloop = off S
 SET work_mem = '256MB' SET DateStyle = 'ISO, YMD' SET TimeZone = 'UTC' AS $$
 #variable_conflict use_column
 DECLARE
-    turned  bigint[] := fs.turned_by(reverting);
+    toggled bigint[] := fs.toggled_by(reverting);
     context fs.context := fs.context_at();
-    -- A key can also be left over from a withdrawal or an excision.
-    lingers boolean := EXISTS (SELECT FROM fs.reading);
+    -- With sources, a key with no claim can also remain after a withdrawal or an excision.
+    has_sources boolean := EXISTS (SELECT FROM fs.reading);
     undone  bigint[] := ARRAY(SELECT unnest(context.void)
-                              EXCEPT SELECT e FROM fs.live WHERE a = fs.number_of('fs/reverts') AND a >= 6000000);
-    keys    integer[] := ARRAY(SELECT id FROM fs.attribute WHERE is_identity AND lingers);
-    pairs   bigint[] := fs.with_dependents(fs.pairs_in(turned));
+                              EXCEPT SELECT e FROM fs.live WHERE a = fs.number_of('fs/reverts') AND fs.is_ref(a));
+    keys    integer[] := ARRAY(SELECT id FROM fs.attribute WHERE is_identity AND has_sources);
+    pairs   bigint[] := fs.with_dependents(fs.pairs_in(toggled));
     nearby  bigint[];
 BEGIN
     context.void := fs.void(context.horizon, reverting);
-    -- What was left for the sake of other values may have lost its last use now.
-    IF undone <> '{}' OR lingers THEN
+    -- `nearby` are the values that were kept because others used them. This revert may remove their last use.
+    IF undone <> '{}' OR has_sources THEN
         nearby := ARRAY(
             SELECT fs.pair(e, a) FROM (
                 SELECT l.* FROM (
                     SELECT fs.pair_entity(p) AS e FROM unnest(pairs) p
-                    UNION SELECT l.v_integer FROM unnest(turned) given,
-                                 LATERAL (SELECT v_integer FROM fs.log_entry WHERE tx = given AND a >= 6000000 OFFSET 0) l
+                    UNION SELECT l.v_integer FROM unnest(toggled) given,
+                                 LATERAL (SELECT v_integer FROM fs.log_entry WHERE tx = given AND fs.is_ref(a) OFFSET 0) l
                 ) near, LATERAL (SELECT e, a, tx FROM fs.live WHERE e = near.e AND e <> tx OFFSET 0) l OFFSET 0
             ) held WHERE tx IN (SELECT unnest(undone)) OR a = ANY (keys)
             EXCEPT SELECT unnest(pairs));
     END IF;
 
     RETURN QUERY
-    WITH slot AS MATERIALIZED (
+    WITH settled AS MATERIALIZED (
         SELECT *, fs.pair(e, a) IN (SELECT unnest(nearby)) AS is_nearby FROM fs.settlement(pairs || nearby, context)
     ), logged AS MATERIALIZED (
-        SELECT e, a, CASE WHEN many THEN fs.slot_of(fs.comparable(a, v)) ELSE '' END AS slot, is_kernel, max(tx) AS tx,
+        SELECT e, a, CASE WHEN many THEN fs.group_key_of(fs.comparable(a, v)) ELSE '' END AS group_key, is_kernel, max(tx) AS tx,
                coalesce(max(v) FILTER (WHERE asserted), max(v)) AS v
         FROM (
             SELECT l.e, l.a, l.tx, l.asserted, t.many, t.ident LIKE 'fs/%' AS is_kernel,
                    fs.logged_text(t.type, l.v_string, l.v_decimal, l.v_integer, l.v_time) AS v
             FROM (SELECT l.*
-                  FROM unnest(turned) given,
+                  FROM unnest(toggled) given,
                        LATERAL (SELECT * FROM fs.log_entry WHERE tx = given AND e <> given OFFSET 0) l
                   OFFSET 0) l
             JOIN fs.attribute t ON t.id = l.a
         ) entry GROUP BY 1, 2, 3, 4
     )
     SELECT e, a, coalesce(wanted, held), step, CASE WHEN step = 'in_use' THEN by_tx END
-    FROM slot WHERE step = 'retract' OR (step IS NOT NULL AND NOT is_nearby)
+    FROM settled WHERE step = 'retract' OR (step IS NOT NULL AND NOT is_nearby)
     UNION ALL
-    SELECT DISTINCT source, 0, NULL::text, 'cite', NULL::bigint FROM slot
+    SELECT DISTINCT source, 0, NULL::text, 'cite', NULL::bigint FROM settled
     WHERE step = 'assert' AND source IS NOT NULL AND NOT is_nearby
     UNION ALL
     SELECT e, a, v, 'vocabulary', NULL FROM logged WHERE is_kernel
     UNION ALL  -- A value that a later source only confirms needs no mention.
-    SELECT l.e, l.a, l.v, 'changed', s.by_tx FROM logged l JOIN slot s USING (e, a, slot)
+    SELECT l.e, l.a, l.v, 'changed', s.by_tx FROM logged l JOIN settled s USING (e, a, group_key)
     WHERE s.step IS NULL AND s.by_tx > l.tx
       AND (s.source IS NULL OR fs.comparable(l.a, s.held) IS DISTINCT FROM fs.comparable(l.a, l.v))
     ORDER BY 1, 2, 3;
 END $$;
 
--- Notes values that a revert had to leave as they were, or that a plugin gave it, so that `verify` expects them.
+-- Records the values that a revert could not change, or that a plugin chose, so that `verify` expects them to differ.
 CREATE OR REPLACE FUNCTION factstore.leave_unsettled(entities bigint[], idents text[]) RETURNS void
 LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
     SELECT fs.authorize('{writer,owner}');
@@ -136,7 +136,7 @@ LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
                              JOIN fs.attribute t USING (ident)), NULL);
 $$;
 
--- Settles keys that a revert left for the sake of other values, and returns those that have gone.
+-- Settles keys that a revert kept because other values used them, and returns those that are now retracted.
 CREATE OR REPLACE FUNCTION factstore.release_keys(entities bigint[], idents text[]) RETURNS TABLE (e bigint, ident text)
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 #variable_conflict use_column

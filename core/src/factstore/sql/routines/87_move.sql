@@ -1,5 +1,5 @@
--- Moving an attribute's values and claims to another attribute. Each claim keeps its transaction, and so its
--- source, its time and its fate under a revert.
+-- Moving an attribute's values and claims to another attribute. Each claim keeps its transaction, so it keeps its
+-- source and time, and reverting that transaction still removes it.
 
 -- A value's text in another type, or NULL if that would lose or guess anything.
 CREATE OR REPLACE FUNCTION fs.converted(v text, old_type fs.value_type, new_attribute fs.attribute) RETURNS text
@@ -32,8 +32,8 @@ BEGIN
                 WHEN new_type = 'instant' THEN moment::text WHEN moment = moment::date THEN moment::date::text END;
 END $$;
 
--- Where a value of an attribute has gone through moves, as of factstore.as_of: for plugins that keep an ident and a
--- value as text. One that did not convert stays with the attribute that last had it.
+-- Follows a value through moves, as of factstore.as_of, for plugins that keep an ident and a value as text.
+-- A value that did not convert stays with the attribute that last had it.
 CREATE OR REPLACE FUNCTION factstore.moved(INOUT ident text, INOUT v text)
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -76,7 +76,7 @@ BEGIN
     ) ever WHERE v IS NOT NULL GROUP BY e, v ORDER BY e, v;
 END $$;
 
--- The erased keys of an attribute stay out of the one that takes its place, and so do a pair's dates in fs.due.
+-- Copies an attribute's erased keys to its replacement, and moves its entries in fs.due there.
 CREATE OR REPLACE FUNCTION fs.carry_over(old_number integer, new_number integer) RETURNS void
 LANGUAGE sql AS $$
     INSERT INTO fs.erased_identity
@@ -88,15 +88,15 @@ $$;
 CREATE OR REPLACE FUNCTION fs.changes_meaning(pairs bigint[], old_attribute fs.attribute, new_attribute fs.attribute)
 RETURNS boolean LANGUAGE sql STABLE AS $$
     SELECT EXISTS (
-        SELECT FROM fs.made_claims(pairs, 0, 9223372036854775807),
+        SELECT FROM fs.made_claims(pairs, 0, fs.infinite_tx()),
                     fs.comparable(new_attribute.id, fs.converted(v, old_attribute.type, new_attribute)) new_key
         WHERE new_key IS NOT NULL GROUP BY e, CASE WHEN old_attribute.many THEN new_key END
         HAVING count(DISTINCT fs.comparable(a, v)) > 1 AND (old_attribute.many OR NOT bool_and(is_direct)))
 $$;
 
--- Returns {"tx": ...}, or {"objection": code}, or NULL if the attribute has been written since `basis`.
--- `unfit` lists the converted values that a check refuses. Those and the ones that don't convert only end what
--- was before them.
+-- Does the move. Returns {"tx": ...}, or {"objection": code}, or NULL if the attribute was written since `basis`.
+-- `unfit` lists the converted values that a check refuses. A claim of such a value, or of one that doesn't convert,
+-- becomes a `cleared` claim, so that it still ends the values below it.
 CREATE OR REPLACE FUNCTION factstore.move_attribute(old_ident text, new_ident text,
                                                     unfit text[], basis bigint, dry_run boolean)
 RETURNS json LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off SET work_mem = '256MB'
@@ -143,19 +143,20 @@ BEGIN
                    THEN ARRAY(SELECT fs.pair(fs.pair_entity(p), new_attribute.id) FROM unnest(pairs) p)
                    ELSE fs.pairs_of(new_attribute.id) END;
 
+    -- Copy the claims, then work out and check the changes. A dry run or an objection rolls this block back.
     BEGIN
         PERFORM fs.store_claims(ARRAY(
-            SELECT ROW(e, new_attribute.id, tx, CASE WHEN is_lost THEN 'cleared' ELSE kind END, is_direct,
-                       CASE WHEN NOT is_lost THEN new_text END, valid_from, withdraws, NULL, NULL, NULL)::fs.made_claim
+            SELECT ROW(e, new_attribute.id, tx, CASE WHEN is_unfit THEN 'cleared' ELSE kind END, is_direct,
+                       CASE WHEN NOT is_unfit THEN new_text END, valid_from, withdraws, NULL, NULL, NULL)::fs.made_claim
             FROM (
-                SELECT *, v IS NOT NULL AND (new_text IS NULL OR new_text IN (SELECT unnest(unfit))) AS is_lost FROM (
+                SELECT *, v IS NOT NULL AND (new_text IS NULL OR new_text IN (SELECT unnest(unfit))) AS is_unfit FROM (
                     SELECT *, fs.converted(v, old_attribute.type, new_attribute) AS new_text
                     FROM fs.made_claims(pairs, 0, new_tx) OFFSET 0
                 ) converted
-            ) judged
-            WHERE NOT is_lost OR (NOT new_attribute.many AND kind IN ('stated', 'cleared') AND NOT EXISTS (
-                SELECT FROM fs.claim w WHERE w.e = judged.e AND w.a = judged.a AND w.kind = 'withdrawn' AND w.tx > judged.tx
-                  AND fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref) = judged.v))
+            ) claim
+            WHERE NOT is_unfit OR (NOT new_attribute.many AND kind IN ('stated', 'cleared') AND NOT EXISTS (
+                SELECT FROM fs.claim w WHERE w.e = claim.e AND w.a = claim.a AND w.kind = 'withdrawn' AND w.tx > claim.tx
+                  AND fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref) = claim.v))
         ), new_tx);
         PERFORM fs.carry_over(old_attribute.id, new_attribute.id);
 
@@ -192,6 +193,7 @@ BEGIN
         RETURN json_build_object('objection', objection);
     END;
 
+    -- Store the changes, and mark the old attribute as replaced.
     PERFORM fs.confirm(ARRAY(SELECT fs.entry(e, a, new_tx, 'derived') FROM unnest(changes) GROUP BY e, a));
     IF old_attribute.replaced_by IS DISTINCT FROM new_attribute.e THEN
         changes := changes || fs.assertion(old_attribute.e, 'fs/replaced_by', NULL, new_attribute.e) || ARRAY(

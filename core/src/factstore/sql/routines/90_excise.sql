@@ -1,14 +1,14 @@
--- Excision: the one way that facts leave the log.
+-- Excision: erasing an entity's facts and claims. It is the only way that facts leave the log.
 
--- HMAC-SHA256 (RFC 2104), spelled out because pgcrypto isn't on every server. First its two padded keys.
+-- The two padded keys of HMAC-SHA256 (RFC 2104), which is written out here because pgcrypto isn't on every server.
 CREATE OR REPLACE FUNCTION fs.hmac_pads(key bytea) RETURNS TABLE (outer_pad bytea, inner_pad bytea)
 LANGUAGE sql IMMUTABLE AS $$
     SELECT string_agg(set_byte('\x00', 0, byte # 92), '' ORDER BY i), string_agg(set_byte('\x00', 0, byte # 54), '' ORDER BY i)
     FROM generate_series(0, 63) i, LATERAL (SELECT CASE WHEN i < length(key) THEN get_byte(key, i) ELSE 0 END) b (byte)
 $$;
 
--- Each change's place and keyed hash. Equal identities give equal ones: strings in NFC, decimals
--- without trailing zeros, times in UTC.
+-- The HMAC of each change's value. Equal identities give equal ones: strings are in NFC, decimals have no
+-- trailing zeros, and times are in UTC.
 CREATE OR REPLACE FUNCTION fs.identity_digests(changes fs.change[]) RETURNS TABLE (n integer, a integer, digest bytea)
 LANGUAGE sql STABLE SET DateStyle = 'ISO, YMD' SET TimeZone = 'UTC' AS $$
     WITH pads AS MATERIALIZED (SELECT p.* FROM fs.store, fs.hmac_pads(erasure_key) p)
@@ -17,6 +17,7 @@ LANGUAGE sql STABLE SET DateStyle = 'ISO, YMD' SET TimeZone = 'UTC' AS $$
     FROM pads, unnest(changes) c
 $$;
 
+-- Assertions of an identity value that was erased.
 CREATE OR REPLACE FUNCTION fs.erased_problems(changes fs.change[], identities integer[]) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -28,7 +29,7 @@ BEGIN
         WHERE (SELECT true FROM fs.erased_identity x WHERE x.a = d.a AND x.digest = d.digest));
 END $$;
 
--- Returns NULL if the key is not an erased one.
+-- Allows an erased key again. Returns the transaction, or NULL if the key was not erased.
 CREATE OR REPLACE FUNCTION factstore.lift_erasure(ident text, key text) RETURNS bigint
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -68,34 +69,34 @@ BEGIN
     END LOOP;
 END $$;
 
--- Removes the claims about some of an entity's attributes. A list of its parts holds no value, and stays: lost
--- parts would come back.
+-- Deletes the claims about some of an entity's attributes. Lists of its parts stay: they hold no value, and without
+-- them the parts that they dropped would come back.
 CREATE OR REPLACE FUNCTION fs.erase_claims(entity bigint, numbers integer[]) RETURNS void
 LANGUAGE sql SET enable_seqscan = off SET jit = off AS $$
     DELETE FROM fs.claim WHERE e = entity AND a = ANY (numbers) AND kind <> 'parts';
-    WITH struck AS (
+    WITH deleted AS (
         DELETE FROM fs.confirmed
         WHERE bucket = fs.bucket_of(entity) AND members & fs.bit_of(entity) <> 0 AND a && numbers RETURNING *
     )
     INSERT INTO fs.confirmed
-    SELECT bucket, tx, members & ~fs.bit_of(entity), a, kinds FROM struck WHERE members <> fs.bit_of(entity)
+    SELECT bucket, tx, members & ~fs.bit_of(entity), a, kinds FROM deleted WHERE members <> fs.bit_of(entity)
     UNION ALL
-    SELECT bucket, tx, fs.bit_of(entity), rest.* FROM struck, LATERAL (
+    SELECT bucket, tx, fs.bit_of(entity), rest.* FROM deleted, LATERAL (
         SELECT array_agg(number), string_agg(initial, '') FROM unnest(a, string_to_array(kinds, NULL)) u (number, initial)
         WHERE number <> ALL (numbers) OR initial = 'p' HAVING count(*) > 0
     ) rest;
 $$;
 
--- A source that is erased whole loses its claims. One that loses its key or date loses their copies here.
+-- Deletes a source's readings and claims if it is erased `wholly`. Otherwise it removes the copies of its key or date.
 CREATE OR REPLACE FUNCTION fs.erase_readings(entity bigint, wholly boolean, of_key boolean, of_date boolean) RETURNS void
 LANGUAGE sql SET enable_seqscan = off SET jit = off AS $$
-    WITH struck AS (DELETE FROM fs.reading WHERE source = entity RETURNING *),
+    WITH deleted AS (DELETE FROM fs.reading WHERE source = entity RETURNING *),
     claims AS (DELETE FROM fs.claim
-               WHERE wholly AND tx = ANY (ARRAY(SELECT tx FROM struck)) AND NOT is_direct AND kind <> 'withdrawn')
+               WHERE wholly AND tx = ANY (ARRAY(SELECT tx FROM deleted)) AND NOT is_direct AND kind <> 'withdrawn')
     INSERT INTO fs.reading
     SELECT tx, source, CASE WHEN NOT of_date THEN issued_at END, read_at,
            CASE WHEN of_key THEN fs.sortable(source) ELSE tiebreak END, series
-    FROM struck WHERE NOT wholly;
+    FROM deleted WHERE NOT wholly;
     DELETE FROM fs.claim WHERE wholly AND withdraws = entity;
 $$;
 
@@ -108,7 +109,7 @@ DECLARE
         WHERE t.id IN (SELECT a FROM fs.candidate WHERE e = entity)
           AND t.ident NOT LIKE 'fs/%' AND (idents IS NULL OR t.ident = ANY (idents)));
     kept    fs.pack_table;
-    holding name;
+    field   name;
     removed boolean := cardinality(numbers) > 0;
     emptied bigint;
 BEGIN
@@ -130,12 +131,12 @@ BEGIN
     -- The log is indexed by transaction alone, and the spans say which ones to look in.
     -- Each block that names the entity is written again without those facts.
     WITH gone AS (DELETE FROM fs.span WHERE e = entity AND a = ANY (numbers) RETURNING tx, ended),
-    struck AS (
+    deleted AS (
         DELETE FROM fs.log_block WHERE tx = ANY (ARRAY(SELECT tx FROM gone UNION SELECT ended FROM gone)) AND entity = ANY (e)
         RETURNING *
     )
     INSERT INTO fs.log_block (tx, asserted, e, a, v_integer, v_time, v_decimal, v_string)
-    SELECT b.tx, b.asserted, rest.* FROM struck b, LATERAL (
+    SELECT b.tx, b.asserted, rest.* FROM deleted b, LATERAL (
         SELECT array_agg(f.e), array_agg(f.a), array_agg(f.v_integer), array_agg(f.v_time), array_agg(f.v_decimal), array_agg(f.v_string)
         FROM unnest(b.e, b.a, b.v_integer, b.v_time, b.v_decimal, b.v_string) f (e, a, v_integer, v_time, v_decimal, v_string)
         WHERE NOT (f.e = entity AND f.a = ANY (numbers)) HAVING count(*) > 0
@@ -143,8 +144,8 @@ BEGIN
 
     -- Derived rows and caches may hold any of the entity's values. A pack's own records go only with the whole entity.
     FOR kept IN SELECT * FROM fs.pack_table WHERE idents IS NULL OR kind <> 'primary' LOOP
-        FOREACH holding IN ARRAY kept.entity_columns LOOP
-            EXECUTE format('DELETE FROM %I.%I WHERE %I = $1', kept.schema, kept.name, holding) USING entity;
+        FOREACH field IN ARRAY kept.entity_columns LOOP
+            EXECUTE format('DELETE FROM %I.%I WHERE %I = $1', kept.schema, kept.name, field) USING entity;
             GET DIAGNOSTICS emptied = ROW_COUNT;
             removed := removed OR (emptied > 0 AND idents IS NULL);
         END LOOP;
@@ -152,14 +153,14 @@ BEGIN
     RETURN removed;
 END $$;
 
--- Links that a plugin worked out would keep the keys of entities that only an erased source spoke of. This makes
--- such links no claims, and returns their pairs. They are what a transaction with the role `inferred` has logged.
-CREATE OR REPLACE FUNCTION fs.disown_links(pairs bigint[]) RETURNS bigint[]
+-- Marks inferred links as no claims where they alone would keep an entity's key after its source is erased. Returns
+-- their pairs. An inferred link is a fact logged by a transaction that has an attribute with the role `inferred`.
+CREATE OR REPLACE FUNCTION fs.demote_inferred_links(pairs bigint[]) RETURNS bigint[]
 LANGUAGE plpgsql SET enable_seqscan = off SET jit = off SET work_mem = '256MB' AS $$
 DECLARE
     inferred integer[] := ARRAY(SELECT id FROM fs.attribute WHERE role = 'inferred');
     keys     integer[] := ARRAY(SELECT id FROM fs.attribute WHERE is_identity);
-    refs     integer[] := ARRAY(SELECT id FROM fs.attribute WHERE id >= 6000000);
+    refs     integer[] := ARRAY(SELECT id FROM fs.attribute WHERE fs.is_ref(id));
     keyed    bigint[] := ARRAY(SELECT DISTINCT fs.pair_entity(p) FROM unnest(pairs) p
                                WHERE fs.pair_attribute(p) = ANY (keys));
     links    fs.made_claim[];
@@ -173,16 +174,15 @@ BEGIN
                             OR (SELECT true FROM fs.live l WHERE l.e = by_tx AND l.a = ANY (inferred) LIMIT 1) IS TRUE)
         ) unclaimed, LATERAL (
             SELECT e, a, tx FROM fs.live WHERE e = unclaimed.e
-            UNION ALL SELECT e, a, tx FROM fs.live WHERE a = ANY (refs) AND v_ref = unclaimed.e AND a >= 6000000 OFFSET 0
+            UNION ALL SELECT e, a, tx FROM fs.live WHERE a = ANY (refs) AND v_ref = unclaimed.e AND fs.is_ref(a) OFFSET 0
         ) link
         WHERE link.e <> link.tx AND (SELECT true FROM fs.live l WHERE l.e = link.tx AND l.a = ANY (inferred) LIMIT 1));
     PERFORM fs.confirm(links);
     RETURN ARRAY(SELECT fs.pair(e, a) FROM unnest(links));
 END $$;
 
--- `targets` is an array of {"e": ID, "attributes": idents or null}. The transaction records the
--- first; each further one, added by a plugin, gets a record entity of its own.
--- Returns NULL if a guard is broken.
+-- Erases `targets`, an array of {"e": ID, "attributes": idents or null}. Returns the transaction, or NULL if a guard
+-- is broken. The transaction records the first target; each further one, added by a plugin, gets its own record entity.
 CREATE OR REPLACE FUNCTION factstore.excise(
     targets jsonb, guard_basis bigint DEFAULT NULL, guard_idents text[] DEFAULT '{}', guard_entities bigint[] DEFAULT '{}'
 ) RETURNS bigint LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
@@ -210,9 +210,9 @@ BEGIN
     END IF;
     PERFORM fs.catch_up();
     new_tx := head + jsonb_array_length(targets);
-    -- What may have another winner afterwards: all that rests on an erased source, and the erased entities' other values.
+    -- The pairs to settle afterwards: those that an erased source claimed, and the erased entities' own.
     IF EXISTS (SELECT FROM fs.reading) THEN
-        pairs := fs.pairs_on(erased) || fs.pairs_in(fs.resting_on(ARRAY(
+        pairs := fs.pairs_on(erased) || fs.pairs_in(fs.transactions_citing(ARRAY(
             SELECT e FROM jsonb_to_recordset(targets) u (e bigint, attributes text[])
             WHERE attributes IS NULL
                OR EXISTS (SELECT FROM fs.attribute
@@ -226,7 +226,7 @@ BEGIN
     LOOP
         IF (target.e BETWEEN 1 AND head) IS NOT TRUE THEN
             RAISE invalid_parameter_value USING MESSAGE = format('There is no entity %s.', target.e);
-        ELSIF fs.is_of_the_kernel(target.e) THEN
+        ELSIF fs.is_kernel_entity(target.e) THEN
             RAISE invalid_parameter_value USING MESSAGE = format(
                 'Entity %s is a transaction, an attribute, an actor or the record of an excision. These cannot be excised.', target.e);
         END IF;
@@ -239,13 +239,13 @@ BEGIN
         RAISE invalid_parameter_value USING MESSAGE = format('Entity %s has no such facts to excise.', targets->0->'e');
     END IF;
     IF was_source THEN
-        pairs := pairs || fs.disown_links(pairs);
+        pairs := pairs || fs.demote_inferred_links(pairs);
     END IF;
     PERFORM fs.append(new_tx, caller.actor, changes || fs.log_settlement(pairs, new_tx));
     RETURN new_tx;
 END $$;
 
--- The planner's statistics hold samples of values, so they are taken again after an excision.
+-- Takes the planner's statistics again after an excision, since they hold samples of values.
 CREATE OR REPLACE FUNCTION factstore.resample() RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

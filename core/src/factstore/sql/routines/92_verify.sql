@@ -9,10 +9,10 @@ $$;
 
 CREATE OR REPLACE FUNCTION fs.folded_spans() RETURNS SETOF fs.span
 LANGUAGE sql STABLE AS $$
-    SELECT l.e, l.tx, next_tx, CASE WHEN l.a / 1000000 = 6 THEN l.v_integer END,
-           CASE WHEN l.a / 1000000 = 5 THEN l.v_time END, l.a,
-           CASE WHEN l.a / 1000000 = 4 THEN (l.v_time AT TIME ZONE 'UTC')::date END,
-           CASE WHEN l.a / 1000000 = 3 THEN l.v_integer = 1 END, l.v_decimal, l.v_string
+    SELECT l.e, l.tx, next_tx, CASE WHEN fs.is_ref(l.a) THEN l.v_integer END,
+           CASE WHEN fs.is_instant(l.a) THEN l.v_time END, l.a,
+           CASE WHEN fs.is_date(l.a) THEN (l.v_time AT TIME ZONE 'UTC')::date END,
+           CASE WHEN fs.is_boolean(l.a) THEN l.v_integer = 1 END, l.v_decimal, l.v_string
     FROM fs.logged_events(), LATERAL (SELECT (entry).*) l WHERE l.asserted
 $$;
 
@@ -86,7 +86,7 @@ LANGUAGE sql AS $$
     INSERT INTO fs.value_count SELECT a, total, total FROM folded WHERE kind = 'value';
 $$;
 
--- The pairs about which sources have spoken, and whose values are not those that their claims give.
+-- The pairs that sources have claimed, and whose values are not those that their claims give.
 CREATE OR REPLACE FUNCTION fs.unsettled_pairs() RETURNS SETOF bigint
 LANGUAGE plpgsql STABLE SET work_mem = '256MB' SET jit = off AS $$
 DECLARE
