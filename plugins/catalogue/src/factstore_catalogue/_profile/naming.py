@@ -9,12 +9,12 @@ from rapidfuzz import fuzz
 
 from factstore import Attribute
 from factstore.files import holds_personal_data
+from factstore_formats import ENGLISH_MONTHS
 
 from .columns import Column, words_of
 
 _CHANGES_WITH_EACH_EXPORT = re.compile(
-    r".*\d\d.*|[qv]?\d|export|report|copy|final|jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?"
-    r"|sep(tember)?|oct(ober)?|nov(ember)?|dec(ember)?"
+    r".*\d\d.*|[qv]?\d|export|report|copy|final|" + "|".join(f"{name}|{name[:3]}" for name in ENGLISH_MONTHS)
 ).fullmatch
 
 

@@ -67,7 +67,9 @@ class Slots:
     def row_reader(self) -> Callable[[Sequence[str]], list[Cell]]:
         """Call it once every place is handed out. It and its result may raise Ambiguous."""
         table, mapping = self._layout.table, self._layout.mapping
-        defaults = ReadOptions(None, mapping.day_first, mapping.decimal_comma, mapping.timezone)
+        # --timezone refuses these two, but in a saved mapping they keep their meaning.
+        zone = {"EST": "Etc/GMT+5", "MST": "Etc/GMT+7"}.get(mapping.timezone or "", mapping.timezone)
+        defaults = ReadOptions(None, mapping.day_first, mapping.decimal_comma, zone)
         own = {place: wanted[:2] for place, wanted in self._values.items() if wanted[0] < len(table.headers)}
         typed = dict(zip(own, table.readers(list(own.values()), defaults=defaults), strict=True))
         for place, (index, kind, barcode, blank) in self._values.items():

@@ -5,10 +5,11 @@ import unicodedata
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from typing import NamedTuple
 
+from factstore_formats import MONTHS, ZONE_ABBREVIATIONS, parse_offset
+
 from .cells import read_text
 from .errors import BadValue
 from .numbers import PLACEHOLDERS
-from .options import offset_named
 
 
 class Written(NamedTuple):
@@ -21,38 +22,8 @@ class Written(NamedTuple):
 
 Readings = tuple[Written | None, Written | None]
 
-# English, German, French, Spanish, Italian, Dutch and Portuguese, without accents.
-_MONTH_NAMES = (
-    "january januar janner janvier enero gennaio januari janeiro",
-    "february februar fevrier febrero febbraio februari fevereiro",
-    "march marz mrz mars marzo maart mrt marco",
-    "april avril abril aprile",
-    "may mai mayo maggio mei maio",
-    "june juni juin junio giugno junho",
-    "july juli juillet julio luglio julho",
-    "august aout agosto augustus",
-    "september septembre septiembre settembre setembro",
-    "october oktober octobre octubre ottobre outubro",
-    "november novembre noviembre novembro",
-    "december dezember decembre diciembre dicembre dezembro",
-)
-_MONTHS = {
-    name[:length]: month
-    for month, names in enumerate(_MONTH_NAMES, 1)
-    for name in names.split()
-    for length in (3, 4, len(name))
-    if name[:length] != "jui"  # juin or juillet
-}
-_ZONES_BY_HOURS = {
-    -10: "HST", -9: "AKST", -8: "PST AKDT", -7: "PDT MST", -6: "MDT", -5: "EST CDT", -4: "EDT", -3: "BRT",
-    0: "Z UT UTC GMT GMTZ WET", 1: "BST CET MET MEZ WEST", 2: "CEST MEST MESZ EET", 3: "EEST MSK",
-    8: "HKT SGT AWST", 9: "JST KST", 9.5: "ACST", 10: "AEST", 10.5: "ACDT", 11: "AEDT", 12: "NZST", 13: "NZDT",
-}  # fmt: skip
-_ZONES = {
-    name: timezone(timedelta(hours=hours))
-    for hours, names in _ZONES_BY_HOURS.items()
-    for name in names.split()
-}
+# In a column of dates, a name's first three or four letters can only be a month too. "jui" is juin or juillet.
+_MONTHS = {name[:end]: month for name, month in MONTHS.items() for end in (3, 4, None) if name[:end] != "jui"}
 
 _TIME = re.compile(
     r"""(?:\bat\ |\bum\ |(?<=\d)t)? (?P<half>上午|下午|午前|午後)?\ ?
@@ -147,7 +118,7 @@ def _clock(found: re.Match[str]) -> tuple[time, str | None]:
             raise ValueError("no morning has this hour")
         hour = hour if hour > 12 else hour % 12 + 12 * is_afternoon
     name = (found["zone"] or "").upper().replace(" ", "")
-    zone = _ZONES.get(name) or offset_named(name)
+    zone = ZONE_ABBREVIATIONS.get(name) or parse_offset(name)
     if zone is None and name and not name.isalpha():
         raise ValueError("no zone has this offset")
     microsecond = int((found["fraction"] or "").ljust(6, "0")[:6])

@@ -3,8 +3,11 @@
 import re
 import unicodedata
 from decimal import Decimal
+from typing import Literal
 
 from iso4217 import Currency
+
+from factstore_formats import parse_number
 
 from .cells import Number, read_text
 from .errors import BadValue
@@ -22,15 +25,6 @@ _PARTS = re.compile(
     r" ?(?P<close>[-)]?) ?(?P<after>[^-+()\d, ]*) ?(?P<end>[-)]?)",
     re.ASCII,
 ).fullmatch
-
-
-def _notation(mark: str, group: str) -> re.Pattern[str]:
-    western = rf"[1-9]\d{{0,2}}([{group}' ])\d{{3}}(?:\2\d{{3}})*"
-    indian = rf"[1-9]\d?(?:[{group}]\d\d)+[{group}]\d{{3}}"
-    return re.compile(rf"(\d*|{western}|{indian})(?:[{mark}](\d+))?")
-
-
-_NOTATIONS = (_notation(".", ","), _notation(",", "."))
 
 
 def number_readings(cell: str) -> tuple[Decimal | None, Decimal | None] | None:
@@ -57,7 +51,7 @@ def number_readings(cell: str) -> tuple[Decimal | None, Decimal | None] | None:
     if exponent and int(exponent[1:]) > 10:
         raise BadValue(text, "was rounded by a spreadsheet, and its digits are lost")
     minus = "" if signs in (("", ""), ("+", "")) else "-"
-    point, comma = (_read(notation, minus, parts["digits"], exponent) for notation in _NOTATIONS)
+    point, comma = _read(".", minus, parts["digits"], exponent), _read(",", minus, parts["digits"], exponent)
     if point is None and comma is None:
         raise BadValue(text, "is not a number")
     return point, comma
@@ -67,12 +61,11 @@ def _is_currency(affix: str) -> bool:
     return affix in _CURRENCY_CODES or _CURRENCY_SIGN(affix) is not None
 
 
-def _read(notation: re.Pattern[str], minus: str, digits: str, exponent: str) -> Decimal | None:
-    found = notation.fullmatch(digits)
-    if not found or (exponent and found[2]):  # a mantissa has no thousands
+def _read(mark: Literal[".", ","], minus: str, digits: str, exponent: str) -> Decimal | None:
+    number = parse_number(digits, mark)
+    if number is None or (exponent and not digits.replace(mark, "").isdigit()):  # a mantissa has no thousands
         return None
-    whole = re.sub(r"\D", "", found[1]) or "0"
-    number = Decimal(f"{minus}{whole}.{found[3] or ''}{exponent}")
+    number = Decimal(f"{minus}{number:f}{exponent}")
     return Decimal(f"{number:f}") if exponent else number
 
 

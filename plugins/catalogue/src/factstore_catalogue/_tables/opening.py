@@ -49,7 +49,7 @@ def _open(path: Path, options: ReadOptions, is_header: IsHeader | None) -> list[
     if start.startswith((_ZIP, _OLE)):
         from .workbooks import open_workbook
 
-        return open_workbook(path, options, is_header, is_zip=start.startswith(_ZIP))
+        return open_workbook(path, options, is_header)
     for signature, reason in _REFUSED.items():
         if start.startswith(signature):
             raise TableError(reason)

@@ -1,66 +1,59 @@
-"""The sheets of XLSX, XLS and ODS workbooks."""
+"""A workbook's sheets as tables."""
 
+import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from decimal import Decimal
-from itertools import chain, islice, repeat
+from itertools import islice
 from pathlib import Path
-from zipfile import ZipFile
 
-from python_calamine import CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+from factstore_formats import Sheet, SpecialCell, WorkbookError, read_workbook
 
-from .cells import Number
-from .errors import TableError, quoted
+from .cells import IS_ERROR, Number, Unreadable
+from .errors import TableError
 from .header import SEARCHED_ROWS, IsHeader, filled, known_header, likely_header, tidy
 from .options import ReadOptions
 from .rows import Cells, Row, classify
 from .table import Progress, Table
-from .xls import error_cells
-from .xlsx import corrections, spread
 
-# A sheet is held in memory.
+# A workbook is held in memory.
 MAX_UNPACKED_BYTES = 500_000_000
 MAX_CELLS = 30_000_000
 
-_DAMAGED = "The workbook can't be read: it may be cut off or damaged. Download it again, or export it as CSV."
-
-
-@dataclass(frozen=True)
-class _Grid:
-    """A sheet's cells, from its first used column to its last."""
-
-    sheet: CalamineSheet
-    corrections: dict[int, dict[int, str]]
-
-    def rows(self, progress: Progress | None = None) -> Iterator[Cells]:
-        start, end = self.sheet.start, self.sheet.end
-        columns = [column for row in self.corrections.values() for column in row]
-        columns += [start[1], end[1]] if start and end else []
-        left, right = min(columns, default=0), max(columns, default=0)
-        height = max([end[0] + 1 if end else 0, *self.corrections])
-        before = [""] * (start[1] - left if start else 0)
-        stored = chain(self.sheet.iter_rows() if start else (), repeat([]))
-        for line, values in enumerate(islice(stored, height), 1):
-            cells = before + [value if type(value) is str else _text(value) for value in values]
-            cells += [""] * (right + 1 - left - len(cells))
-            for column, cell in self.corrections.get(line, {}).items():
-                cells[column - left] = cell
-            yield Cells(line, cells)
-            if progress and (line % 2_000 == 0 or line == height):
-                progress(line / height)
+_NO_RESULT = "is a formula with no stored result; open the workbook in a spreadsheet and save it again"
 
 
 @dataclass(kw_only=True)
-class Sheet(Table):
-    grid: _Grid
+class SheetTable(Table):
+    """The table on one sheet."""
+
+    sheet: Sheet
 
     def rows(self, progress: Progress | None = None) -> Iterator[Row]:
         return classify(self._under_header(progress), self.headers, self._under_header)
 
     def _under_header(self, progress: Progress | None = None) -> Iterator[Cells]:
-        return islice(self.grid.rows(progress), self.header_line, None)
+        return islice(_rows(self.sheet, progress), self.header_line, None)
+
+
+def _rows(sheet: Sheet, progress: Progress | None = None) -> Iterator[Cells]:
+    for line, values in enumerate(sheet.rows(), 1):
+        yield Cells(line, [value if type(value) is str else _text(value) for value in values])
+        if progress and (line % 2_000 == 0 or line == sheet.height):
+            progress(line / sheet.height)
+
+
+def _special_text(cell: SpecialCell) -> str:
+    if cell.error is not None:
+        return Unreadable(cell.error or "#N/A", IS_ERROR)
+    formula = cell.formula or ""
+    # QuickBooks writes each amount as a formula such as =12.50, and stores 0 as its result.
+    if re.fullmatch(r"-?\d+(?:\.\d+)?", formula) and not cell.value:
+        return Number(formula)
+    if re.fullmatch(r'"[^"]*"', formula):
+        return formula[1:-1]
+    return cell.padded or _text(cell.value) if cell.has_result else Unreadable(f"={formula}", _NO_RESULT)
 
 
 def _text(value: object) -> str:
@@ -69,19 +62,23 @@ def _text(value: object) -> str:
     if isinstance(value, int | float):
         # A spreadsheet keeps 15 digits. Beyond them, the E notation marks a number as no use for a key.
         return Number(f"{value:.14E}" if abs(value) >= 1e15 else f"{Decimal(f'{value:.15g}'):f}")
+    if isinstance(value, SpecialCell):
+        return _special_text(value)
     return value.isoformat() if isinstance(value, datetime | date | time) else str(value)
 
 
-def open_workbook(
-    path: Path, options: ReadOptions, is_header: IsHeader | None, *, is_zip: bool
-) -> list[Table]:
+def open_workbook(path: Path, options: ReadOptions, is_header: IsHeader | None) -> list[Table]:
     """A table for each visible sheet that has one. Those with a known header come first."""
-    format, grids = _load(path, is_zip)
+    try:
+        with path.open("rb") as file:
+            sheets = read_workbook(file, max_bytes=MAX_UNPACKED_BYTES, max_cells=MAX_CELLS)
+    except WorkbookError as error:
+        raise TableError(str(error)) from None
     known: list[Table] = []
     others: list[Table] = []
     failure = TableError("The workbook is empty. Export it again.")
-    for grid in grids:
-        head = list(islice(grid.rows(), SEARCHED_ROWS))
+    for sheet in sheets:
+        head = list(islice(_rows(sheet), SEARCHED_ROWS))
         if not any(filled(row.cells) for row in head):
             continue
         place = known_header(head, is_header)
@@ -92,11 +89,11 @@ def open_workbook(
             failure = error
             continue
         tables.append(
-            Sheet(
-                grid=grid,
-                format=format,
+            SheetTable(
+                sheet=sheet,
+                format=sheet.format,
                 options=options,
-                name=grid.sheet.name,
+                name=sheet.name,
                 headers=tidy(head[place].cells),
                 header_line=head[place].line,
                 preamble=tuple(filter(None, (filled(row.cells) for row in head[:place]))),
@@ -106,59 +103,3 @@ def open_workbook(
     if not known and not others:
         raise failure
     return known + others
-
-
-def _load(path: Path, is_zip: bool) -> tuple[str, list[_Grid]]:
-    try:
-        if not is_zip:
-            sheets, errors = _sheets(path), error_cells(path.read_bytes())
-            return "xls", [_Grid(sheet, errors[place]) for place, sheet in sheets.items()]
-        with ZipFile(path) as archive:
-            format = _format_of(archive)
-            return format, [
-                _Grid(sheet, corrections(archive, sheet.name) if format == "xlsx" else {})
-                for sheet in _sheets(path, archive if format == "xlsx" else None).values()
-            ]
-    except (TableError, KeyboardInterrupt, SystemExit, PermissionError):
-        raise
-    except BaseException as error:  # the reader's panics are not Exceptions
-        if isinstance(error, PasswordError) or "EncryptedPackage".encode("utf-16-le") in _start(path):
-            raise TableError("The workbook has a password. Save a copy without one.") from None
-        raise TableError(_DAMAGED) from None
-
-
-def _start(path: Path) -> bytes:
-    with suppress(OSError), path.open("rb") as file:
-        return file.read(1 << 20)
-    return b""
-
-
-def _format_of(archive: ZipFile) -> str:
-    parts = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsb", "content.xml": "ods"}
-    format = next((format for part, format in parts.items() if part in archive.namelist()), None)
-    if format is None:
-        raise TableError(
-            "This is a zip archive or a document, not a workbook. If it holds exports, unpack it."
-        )
-    if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
-        raise TableError(
-            f"The workbook unpacks to over {MAX_UNPACKED_BYTES // 10**6} MB. Export it as CSV, which has no limit."
-        )
-    return format
-
-
-def _sheets(path: Path, xlsx: ZipFile | None = None) -> dict[int, CalamineSheet]:
-    """The visible worksheets, by their place among all sheets."""
-    sheets = {}
-    # Given a path, the reader would trust its extension.
-    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
-        for place, sheet in enumerate(workbook.sheets_metadata):
-            if sheet.typ != SheetTypeEnum.WorkSheet or sheet.visible != SheetVisibleEnum.Visible:
-                continue
-            if xlsx and (corner := spread(xlsx, sheet.name, MAX_CELLS)):
-                raise TableError(
-                    f"Sheet {quoted(sheet.name)} reaches to {corner}, which is over {MAX_CELLS:,} cells. "
-                    "Delete any stray cell out there, or export the sheet as CSV."
-                )
-            sheets[place] = workbook.get_sheet_by_name(sheet.name)
-    return sheets

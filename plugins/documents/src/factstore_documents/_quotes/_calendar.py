@@ -4,30 +4,17 @@ import re
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+from factstore_formats import MONTHS
+
 from ._fold import IS_CJK, WORD
 from ._types import Place
 
-_MONTH_NAMES = (
-    "january jan januar jänner janvier janv enero ene gennaio gen januari janeiro",
-    "february feb februar febr février fevrier févr fevr fév fev febrero febbraio februari fevereiro",
-    "march mar märz maerz marz mär mrz mars marzo maart mrt março marco",
-    "april apr avril avr abril abr aprile",
-    "may mai mayo maggio mag mei maio",
-    "june jun juni juin junio giugno giu junho",
-    "july jul juli juillet juil julio luglio lug julho",
-    "august aug août aout agosto ago augustus",
-    "september sep sept septembre septiembre setiembre settembre set setembro",
-    "october oct oktober okt octobre octubre ottobre ott outubro out",
-    "november nov novembre noviembre novembro",
-    "december dec dezember dez décembre decembre déc diciembre dic dicembre dezembro",
-)
-_MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
 # Also everyday words ("2 set", "9 out of 10"), so they are months only beside a year.
 _EVERYDAY = {"set", "out", "ago", "gen", "mag", "lug", "marco"}
 _NUMERALS = {**{c: n for n, c in enumerate("〇一二三四五六七八九")}, "零": 0}
 
 _GAP = r"(?:[^\S\n]{0,3}(?:\n[^\S\n]{0,4})?)"
-_MONTH = rf"(?P<m>{'|'.join(sorted(_MONTHS, key=lambda name: (-len(name), name)))})(?![a-zà-ÿ])"
+_MONTH = rf"(?P<m>{'|'.join(sorted(MONTHS, key=lambda name: (-len(name), name)))})(?![a-zà-ÿ])"
 _DAY = r"(?P<d>\d\d?)(?!\d)(?:st|nd|rd|th|er|re|ste|de|e|\.?[o°])?"
 _START = rf"(?<!{WORD})(?<!{WORD}[-/_])(?<!\d[.,:'])(?<![$€£¥#])"
 _END = rf"(?=T\d|(?!{WORD}))(?![-/_]{WORD}|[.,:]\d|%)"
@@ -140,10 +127,10 @@ def written_dates(text: str) -> list[Written]:
             if any(taken[start:end]) or not _is_date(form, match):
                 continue
             name = match["m"].lower()
-            if not (name in _MONTHS or name.isdigit() or form == "han"):
+            if not (name in MONTHS or name.isdigit() or form == "han"):
                 continue  # a letter such as the dotless i, which matches only when case is ignored
             taken[start:end] = b"\1" * (end - start)
-            year, month, day = _year(match), _MONTHS.get(name) or _number(name), _number(match["d"])
+            year, month, day = _year(match), MONTHS.get(name) or _number(name), _number(match["d"])
             core = match.span("core" if "core" in pattern.groupindex else 0)
             if (
                 form == "numeric"

@@ -4,25 +4,16 @@ import re
 from dataclasses import replace
 from datetime import datetime, time, timedelta, timezone, tzinfo
 
+from factstore_formats import ZONE_ABBREVIATIONS, parse_offset
+
 from ._calendar import Written
 from ._dates import Clues, meanings, quoted_dates
 from ._types import Context, Passage, Reading
 
 _ZONES = {
-    **dict.fromkeys(["Z", "UTC", "GMT", "UT"], 0),
-    **dict.fromkeys(["CET", "MEZ"], 1),
-    **dict.fromkeys(["CEST", "MESZ", "EET"], 2),
-    **dict.fromkeys(["HKT", "SGT", "北京时间", "Beijing time", "China time"], 8),
-    **dict.fromkeys(["JST", "KST", "日本時間"], 9),
-    **dict.fromkeys(["EST", "CDT"], -5),
-    **dict.fromkeys(["MST", "PDT"], -7),
-    "BST": 1,
-    "EEST": 3,
-    "EDT": -4,
-    "MDT": -6,
-    "PST": -8,
-    "AEST": 10,
-    "AEDT": 11,
+    **ZONE_ABBREVIATIONS,
+    **dict.fromkeys(["北京时间", "Beijing time", "China time"], timezone(timedelta(hours=8))),
+    "日本時間": ZONE_ABBREVIATIONS["JST"],
 }
 _CLOCK = (
     r"(?P<half>上午|早上|凌晨|中午|下午|晚上|午前|午後)? ?(?<![\d:])(?P<h>\d\d?)"
@@ -34,7 +25,7 @@ _CLOCK = (
 )
 _ZONE = (
     r"(?: ?\(?(?:(?:UTC|GMT) ?(?=[-+−]\d)|(?=[-+−]\d\d))(?P<sign>[-+−])(?P<zh>\d\d?)(?::?(?P<zm>\d\d))?(?!\d)"
-    rf"|,? ?\(?(?P<zone>{'|'.join(_ZONES)}|[A-Z]{{1,3}}T|MSK|(?!local)(?:[A-Za-z]+ ){{1,2}}[Tt]ime|Pacific|Eastern"
+    rf"|,? ?\(?(?P<zone>{'|'.join(_ZONES)}|[A-Z]{{1,3}}T|(?!local)(?:[A-Za-z]+ ){{1,2}}[Tt]ime|Pacific|Eastern"
     r"|\w{2,3}时间)(?![A-Za-z]))?"
 )
 _AFTER = re.compile(
@@ -64,10 +55,11 @@ def _clock(parts: dict[str, str | None]) -> time | None:
     try:
         zone = None
         if parts["sign"]:
-            offset = timedelta(hours=number("zh"), minutes=number("zm"))
-            zone = timezone(offset if parts["sign"] == "+" else -offset)
+            sign = "+" if parts["sign"] == "+" else "-"
+            if not (zone := parse_offset(f"{sign}{number('zh')}:{number('zm'):02}")):
+                return None
         elif name := parts["zone"] or parts.get("early"):
-            zone = timezone(timedelta(hours=_ZONES[name]))
+            zone = _ZONES[name]
         minute = 30 if parts["thirty"] else number("m", "dm", "cm", "bm")
         return time(hour, minute, number("s", "cs", "bs"), int((parts["f"] or "").ljust(6, "0")[:6]), zone)
     except (KeyError, ValueError):

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from decimal import Decimal
 
+from factstore_formats import parse_number
+
 from ._fold import IS_CJK
 from ._units import MONEY_AFTER, MONEY_BEFORE
 
@@ -90,9 +92,7 @@ def value_of(run: str, habits: Habits, *, counted: bool = False, unit_price: boo
         ):
             groups = False
         return None if groups is None else Decimal(run[:-4] + ("" if groups else ".") + run[-3:])
-    for group, point in ((",", r"\."), (r"\.", ","), ("[' \xa0]", "[.,]")):
-        indian = r"|[1-9]\d?(?:,\d\d)+,\d{3}" if group == "," else ""
-        whole = rf"0|[1-9]\d*|[1-9]\d{{0,2}}(?:{group}\d{{3}})+{indian}"
-        if match := re.fullmatch(rf"({whole})(?:{point}(\d+))?", run):
-            return Decimal(re.sub(r"\D", "", match[1]) + (f".{match[2]}" if match[2] else ""))
-    return None
+    if re.match(r"0\d|[.,]|\d+\.\d\d\.", run):  # a code or a version
+        return None
+    value = parse_number(run, ".")
+    return parse_number(run, ",") if value is None else value

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from decimal import Decimal
 from itertools import combinations
 
+from factstore_formats import ENGLISH_MONTHS
+
 from . import _chinese
 from ._affixes import Token, signed
 from ._calendar import written_dates
@@ -28,11 +30,7 @@ _NOT_NUMBERS = (
     ),
     re.compile(rf"[{CJK}][\d.,]{{1,12}}(?<![.,])\n[ \x1f]*\d[\d.,]*[{CJK}]"),  # one wrapped number, or two
     re.compile(r"(?<=[^\W\d],)\d+,[\d.,]+"),  # cells of a CSV row
-    re.compile(
-        r"\b(?:january|february|march|april|may|june|july|august|(?:septem|octo|novem|decem)ber)"
-        rf" (?:19|20)\d\d\b(?! ?{UNITS})",
-        re.IGNORECASE,
-    ),
+    re.compile(rf"\b(?:{'|'.join(ENGLISH_MONTHS)}) (?:19|20)\d\d\b(?! ?{UNITS})", re.IGNORECASE),
 )
 _SIZES = re.compile(
     rf"(?<!{WORD})(?<![-/.,])[1-9][\d.,]*+(?:x[1-9][\d.,]*+)+(?={UNITS}|(?![-/]?{WORD}))", re.I

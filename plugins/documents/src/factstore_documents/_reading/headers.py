@@ -3,8 +3,10 @@
 import binascii
 import re
 from contextlib import suppress
-from datetime import datetime, timedelta, timezone
+from datetime import datetime, timezone
 from email.utils import parsedate
+
+from factstore_formats import ZONE_ABBREVIATIONS, parse_offset
 
 from .formats import decode_text
 
@@ -18,10 +20,6 @@ _DATE = re.compile(
         (?: \ ?(?P<half>[ap])m )? (?P<year>\ \d{4})? \ ? (?P<zone>.*)""",
     re.ASCII | re.IGNORECASE | re.VERBOSE,
 )
-_OFFSET = re.compile(r"(?:GMT|UTC)?([+-])(\d\d?):?([0-5]\d)?(?: [A-Z]{1,5})?")
-# CST is left out: it is written in Chicago and in Shanghai.
-_ZONES = {"Z": 0, "UT": 0, "UTC": 0, "GMT": 0, "EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6}
-_ZONES |= {"PST": -8, "PDT": -7, "CET": 1, "CEST": 2, "HKT": 8, "JST": 9}
 
 
 def raw_bytes(parsed: str) -> bytes:
@@ -92,10 +90,5 @@ def _day(text: str) -> tuple[int, int, int] | None:
 
 
 def _zone(text: str) -> timezone | None:
-    if text in _ZONES:
-        return timezone(timedelta(hours=_ZONES[text]))
-    found = _OFFSET.fullmatch(text)
-    if not found or int(found[2]) > 14:
-        return None
-    offset = timedelta(hours=int(found[2]), minutes=int(found[3] or 0))
-    return timezone(offset if found[1] == "+" else -offset)
+    """An offset may have an abbreviation after it, which adds nothing."""
+    return ZONE_ABBREVIATIONS.get(text) or parse_offset(re.sub(r"(?<=\d):?(?: [A-Z]{1,5})?$", "", text))

@@ -2,11 +2,10 @@
 
 import re
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta, tzinfo
-from datetime import timezone as fixed_offset
-from zoneinfo import ZoneInfo
+from datetime import UTC, date, datetime, time, tzinfo
 
 from factstore import FactstoreError
+from factstore_formats import parse_zone
 
 MEGABYTE = 1024 * 1024
 MAX_FILE_BYTES = 100 * MEGABYTE  # one file, message or attachment
@@ -21,10 +20,6 @@ MAX_SHEET_CELLS = 5_000_000  # the rectangles around a workbook's values, which 
 MAX_IMAGE_PIXELS = 80_000_000
 PAGE_IMAGE_SIDE = 1_600
 PAGE_IMAGE_BYTES = 700_000
-
-_OFFSET = re.compile(r"(?:UTC|GMT)?\s*([+-])(\d{1,2})(?::?([0-5]\d))?", re.IGNORECASE)
-# The zone database knows these, but as fixed offsets, while people mean the place and its summer time.
-_ABBREVIATIONS = {"EST", "MST"}
 
 
 @dataclass(frozen=True)
@@ -61,19 +56,8 @@ def _in_utc(moment: datetime) -> datetime:
 def _zone(value: object) -> tzinfo | None:
     if value is None or isinstance(value, tzinfo):
         return value
-    if isinstance(value, str):
-        name = value.strip()
-        if name.upper() in ("Z", "UTC", "GMT"):
-            return UTC
-        if match := _OFFSET.fullmatch(name):
-            offset = timedelta(hours=int(match[2]), minutes=int(match[3] or 0))
-            if offset <= timedelta(hours=14):
-                return fixed_offset(-offset if match[1] == "-" else offset)
-        elif name.upper() not in _ABBREVIATIONS:
-            try:
-                return ZoneInfo(name)
-            except (KeyError, ValueError, OSError):
-                pass
+    if isinstance(value, str) and (zone := parse_zone(value)):
+        return zone
     raise FactstoreError(
         f"timezone {value!r} is not known. Give a name such as Asia/Shanghai, or an offset such as +08:00."
     )

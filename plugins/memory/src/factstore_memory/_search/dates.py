@@ -5,11 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
-_MONTH = (
-    r"(?P<month>january|february|march|april|may|june|july|august|september|october|november|december"
-    r"|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\.?)(?![a-z])"
-)
+from factstore_formats import ENGLISH_MONTHS, MONTHS
+
+_SHORT = "|".join(["sept", *(name[:3] for name in ENGLISH_MONTHS)])
+_MONTH = rf"(?P<month>{'|'.join(ENGLISH_MONTHS)}|(?:{_SHORT})\.?)(?![a-z])"
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?\b"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _FORMS = [
@@ -54,7 +53,7 @@ def period_in(question: str, today: date) -> Period | None:
 
 def _calendar_test(parts: dict[str, str | None]) -> Callable[[date], bool]:
     wanted = {
-        name: int(text) if text.isdecimal() else _MONTHS.index(text[:3].lower()) + 1
+        name: int(text) if text.isdecimal() else MONTHS[text[:3].lower()]
         for name, text in parts.items()
         if text
     }

@@ -28,7 +28,7 @@ def read(content: bytes) -> Extracted:
                     "is an archive, but no DOCX or XLSX file. Unpack it, or save it as one or as PDF."
                 )
             _check_size(package)
-            return word.read(package, main) if main else sheets.read_xlsx(content, package)
+            return word.read(package, main) if main else sheets.read(content, "xlsx")
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, NotImplementedError, OSError):
         raise broken("Office file or archive") from None
 
@@ -61,5 +61,5 @@ def _read_compound(content: bytes) -> Extracted:
     if has_stream("WordDocument"):
         raise Refusal("is in Word's old .doc format. Save it as DOCX or PDF.")
     if has_stream("Workbook") or has_stream("Book"):
-        return sheets.read_xls(content)
+        return sheets.read(content, "xls")
     raise Refusal("is damaged, or an Office file of no known kind. Save it as PDF, DOCX or XLSX.")

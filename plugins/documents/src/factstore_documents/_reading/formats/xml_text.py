@@ -31,7 +31,7 @@ def local_name(tag: str) -> str:
 
 def parse(source: str | bytes, kind: str = "XML file") -> Element:
     """A tree of bounded size and depth, with no entity expanded or fetched."""
-    from defusedxml import DefusedXmlException, ElementTree  # type: ignore[import-untyped,unused-ignore]
+    from defusedxml import DefusedXmlException, ElementTree
 
     if len(source) > MAX_XML_BYTES:
         raise too_large("bytes of XML", MAX_XML_BYTES)

@@ -1,0 +1,31 @@
+"""What every plugin that reads files needs: charsets, month names, time zones, numbers and workbooks.
+
+>>> content = "Größe für Männer".encode("cp1252")
+>>> content.decode(detect_charset(content))
+'Größe für Männer'
+>>> MONTHS["märz"], parse_zone("UTC+8"), parse_number("1.234,50", ",")
+(3, datetime.timezone(datetime.timedelta(seconds=28800)), Decimal('1234.50'))
+"""
+
+from ._charsets import CHARSETS, detect_charset, parse_charset
+from ._months import ENGLISH_MONTHS, MONTHS
+from ._numbers import parse_number
+from ._workbooks import Sheet, WorkbookError, read_workbook
+from ._xlsx import SpecialCell
+from ._zones import ZONE_ABBREVIATIONS, parse_offset, parse_zone
+
+__all__ = [
+    "CHARSETS",
+    "ENGLISH_MONTHS",
+    "MONTHS",
+    "ZONE_ABBREVIATIONS",
+    "Sheet",
+    "SpecialCell",
+    "WorkbookError",
+    "detect_charset",
+    "parse_charset",
+    "parse_number",
+    "parse_offset",
+    "parse_zone",
+    "read_workbook",
+]

@@ -1,0 +1,78 @@
+"""Which codec turns some bytes into text. chardet decides; nothing here second-guesses it."""
+
+import codecs
+from contextlib import suppress
+from functools import partial
+from io import BytesIO
+from typing import IO
+
+# What a guess chooses from, besides Unicode. Each further one makes short texts likelier to be misread.
+CHARSETS = ("cp1252", "gb18030", "cp932", "cp950", "cp949", "euc_jp", "cp1251", "cp1250")
+
+# These show themselves: by a byte-order mark, zero bytes, escapes, or sequences that are never valid by chance.
+_SELF_EVIDENT = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("iso2022_jp_2", "iso2022_jp_ext"),
+)
+# Programs label text with the old standard's name, and write its superset.
+_SUPERSETS = {
+    "gb2312": "gb18030",
+    "gbk": "gb18030",
+    "shift_jis": "cp932",
+    "euc_kr": "cp949",
+    "big5": "cp950",
+    "iso8859-1": "cp1252",
+    "iso2022_jp": "iso2022_jp_ext",
+    "utf-8-sig": "utf-8",
+}
+_OUR_NAMES = {"ascii": None, "utf-8-sig": "utf-8", "big5hkscs": "cp950"}
+_NOT_CHARSETS = {"idna", "punycode", "unicode-escape", "raw-unicode-escape", "undefined"}
+_SAMPLE_BYTES = 16_384  # as much as chardet's statistics use
+
+
+def parse_charset(label: str) -> str | None:
+    """Python's codec for a name that a person, a mail or a web page gives; None if it names no charset."""
+    import webencodings
+
+    label = label.strip(" \"'").lower().removeprefix("x-")
+    with suppress(LookupError, ValueError):
+        try:
+            codec = codecs.lookup(label).name
+        except LookupError:
+            on_the_web = webencodings.lookup(label)
+            codec = on_the_web.codec_info.name if on_the_web else label
+        b"a".decode(codec, "ignore")  # refuses codecs such as zlib
+        return None if codec in _NOT_CHARSETS else _SUPERSETS.get(codec, codec)
+    return None
+
+
+def detect_charset(content: bytes | IO[bytes], declared: str | None = None) -> str:
+    """The codec for these bytes, or this open file, which is read in bounded memory.
+
+    `declared` is the codec that they came labelled with. It replaces a guess, but not evident Unicode. A guess can
+    be wrong, so tell the user which it was. Under "utf-8" a byte-order mark is decoded as U+FEFF.
+    """
+    sample = _sample(BytesIO(content) if isinstance(content, bytes) else content)
+    if not sample or (declared == "utf-8" and b"\0" not in sample and b"\x1b" not in sample):
+        return declared or "utf-8"
+    import chardet
+
+    found = chardet.detect(
+        sample,
+        include_encodings=_SELF_EVIDENT if declared else _SELF_EVIDENT + CHARSETS,
+        no_match_encoding=None,
+        compat_names=False,
+    )["encoding"]
+    return (found and _OUR_NAMES.get(found, found)) or declared or "utf-8"
+
+
+def _sample(file: IO[bytes]) -> bytes:
+    """The first lines that are not plain ASCII, wherever they are. chardet itself would read only the start."""
+    sample = b""
+    for line in iter(partial(file.readline, 4_096), b""):
+        # The last test keeps the rest of a character that the line's limit cut in two.
+        if not line.isascii() or 0 in line or 0x1B in line or sample[-1:] > b"\x7f":
+            sample += line
+            if len(sample) >= _SAMPLE_BYTES:
+                break
+    return sample
