@@ -126,9 +126,9 @@ def work(monkeypatch):
             done["split"] += 1
             yield message
 
-    def parsing(content):
+    def parsing(*arguments):
         done["parsed"] += 1
-        return parse_mail(content)
+        return parse_mail(*arguments)
 
     monkeypatch.setattr(mbox, "messages", splitting)
     monkeypatch.setattr(walk, "parse_mail", parsing)

@@ -136,7 +136,7 @@ class Load:
             return
         sheets: dict[str, set[Lookup]] = {}
         for table, layout in zip(tables, layouts, strict=True):
-            files.append(report := FileReport(name, table.name, charset=table.charset))
+            files.append(report := FileReport(name, table.name, charset=table.charset, notes=table.notes))
             if layout is None and any(layouts):
                 report.notes.append(f"Left out. {explain_unknown(table, self._mappings)}")
             elif layout is None:

@@ -4,7 +4,9 @@ from typing import Annotated
 
 import typer
 
-Charset = Annotated[str | None, typer.Option(metavar="NAME", help="Such as cp1252 or gb18030.")]
+Charset = Annotated[
+    str | None, typer.Option(metavar="NAME", help="In place of a guess, such as cp1252 or gb18030.")
+]
 DayFirst = Annotated[
     bool | None, typer.Option("--day-first/--month-first", help="How to read a date such as 3/4/26.")
 ]

@@ -14,7 +14,18 @@ if TYPE_CHECKING:
     from ._document import Document
     from ._reading.index import Listing
 
-_FIELDS = ("hash", "kind", "title", "issued_at", "needs", "dated_by_carrier", "url", "location")
+_FIELDS = (
+    "hash",
+    "kind",
+    "title",
+    "issued_at",
+    "needs",
+    "dated_by_carrier",
+    "url",
+    "location",
+    "charset",
+    "charset_in_doubt",
+)
 
 
 def documents(
@@ -29,6 +40,9 @@ def documents(
     day_first: Annotated[
         bool | None, typer.Option("--day-first/--month-first", help="How to read a date such as 3/4/26.")
     ] = None,
+    charset: Annotated[
+        str | None, typer.Option(metavar="NAME", help="In place of a guess, such as cp1252 or gb18030.")
+    ] = None,
     store: StoreOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -42,25 +56,28 @@ def documents(
     from ._reading import as_path, open_document
     from ._reading.index import listing
     from ._reading.options import Options
-    from ._reading.stored import in_store
+    from ._reading.stored import stored_hashes
 
     if show is not None:
-        document = open_document(path, show, issued_at=issued_at, timezone=timezone, day_first=day_first)
+        document = open_document(
+            path, show, issued_at=issued_at, timezone=timezone, day_first=day_first, charset=charset
+        )
         if as_json:
             print_json({**_fields(document), "scanned_pages": document.scanned_pages, "text": document.text})
             return
         print(_safe(document.text))
+        _tell_charsets([document])
         if document.scanned_pages:
             _tell(f"Pictures are not shown. Pages with some: {', '.join(map(str, document.scanned_pages))}.")
         return
-    source, options = as_path(path), Options.of(issued_at, timezone, day_first)
+    source, options = as_path(path), Options.of(issued_at, timezone, day_first, charset)
     stored = None
     if store is None and not os.environ.get("FACTSTORE_DSN"):
         found = listing(source, options)
     else:
         with open_store(store, kind="read-only") as opened:
             found = listing(source, options)
-            stored = in_store(opened, [entry.document.hash for entry in found.entries])
+            stored = list(map(bool, stored_hashes(opened, [entry.document for entry in found.entries])))
     (_print_as_json if as_json else _print_as_table)(found, stored)
     if _is_failure(found):
         raise typer.Exit(1)
@@ -80,6 +97,11 @@ def _safe(text: str) -> str:
 
 def _tell(message: str) -> None:
     print(_safe(message.replace("\n", " ")), file=sys.stderr)
+
+
+def _tell_charsets(documents: list["Document"]) -> None:
+    for charset, count in Counter(one.charset for one in documents if one.charset_in_doubt).items():
+        _tell(f"{count:,} read as {charset}, which is in doubt. If letters look wrong, give --charset.")
 
 
 def _print_as_json(found: "Listing", stored: list[bool] | None) -> None:
@@ -119,4 +141,5 @@ def _print_as_table(found: "Listing", stored: list[bool] | None) -> None:
             r"\b(issued_at|timezone|day_first)\b", lambda name: "--" + name[0].replace("_", "-"), needs
         )
         _tell(f"{count:,} undated: {flags}")
+    _tell_charsets(listed)
     _tell(f"Documents: {len(listed):,}. Further copies: {found.copies:,}. Skipped: {len(found.skipped):,}.")

@@ -27,6 +27,14 @@ class Document:
     dated_by_carrier: bool = False
     page_starts: tuple[int, ...] = ()  # where in `text` each page begins
     scanned_pages: tuple[int, ...] = ()  # those, counted from 1, with pictures that `text` cannot show
+    charset: str | None = None  # of a text, chat or mail
+    charset_in_doubt: bool = False  # it was a guess, or some bytes don't fit it
+    other_hashes: tuple[str, ...] = field(default=(), repr=False)  # what it would have in other charsets
+
+    @property
+    def hashes(self) -> tuple[str, ...]:
+        """All that a store may know it by, `hash` first."""
+        return self.hash, *self.other_hashes
 
 
 class UnreadableDocument(FactstoreError):

@@ -29,6 +29,7 @@ class _Source(BaseModel):
     issued_at: Annotated[str | None, Field(description="For documents with no date of their own.")] = None
     timezone: Annotated[str | None, Field(description="For times without one: Asia/Shanghai.")] = None
     day_first: Annotated[bool | None, Field(description="Whether 3/4 is 3 April.")] = None
+    charset: Annotated[str | None, Field(description="In place of a wrong guess.")] = None
 
 
 class Which(_Source):
@@ -52,7 +53,7 @@ class ReadArguments(Which):
 def _options(given: _Source) -> "Options":
     from ._reading.options import Options
 
-    return Options.of(given.issued_at, given.timezone, given.day_first)
+    return Options.of(given.issued_at, given.timezone, given.day_first, given.charset)
 
 
 def _open(context: ToolContext, which: Which) -> "Found":
@@ -69,6 +70,10 @@ def open_which(context: ToolContext, which: Which) -> Document:
 def _summary(document: Document, is_stored: bool) -> dict[str, Any]:
     always = {"hash": document.hash, "kind": document.kind, "title": document.title[:200]}
     at_times = {"needs": document.needs, "dated_by_carrier": document.dated_by_carrier}
+    if document.charset_in_doubt:
+        at_times["charset_note"] = "It is in doubt. If letters look wrong, pass charset."
+    if document.charset_in_doubt or document.charset != "utf-8":
+        at_times["charset"] = document.charset
     rest = {name: value for name, value in at_times.items() if value}
     return {**always, "issued_at": document.issued_at, "in_store": is_stored, **rest}
 
@@ -76,11 +81,11 @@ def _summary(document: Document, is_stored: bool) -> dict[str, Any]:
 def _list_documents(context: ToolContext, given: ListArguments) -> dict[str, Any]:
     from ._reading.disk import printable
     from ._reading.index import listing
-    from ._reading.stored import in_store
+    from ._reading.stored import stored_hashes
 
     path = context.path(given.path)
     entries, copies, skipped = listing(path, _options(given), context.allows)
-    stored = in_store(context.store, [entry.document.hash for entry in entries])
+    stored = list(map(bool, stored_hashes(context.store, [entry.document for entry in entries])))
 
     def row(place: int) -> dict[str, Any]:
         entry = entries[place]
@@ -130,7 +135,7 @@ def _pages(document: Document) -> list[tuple[int, int, list[int]]]:
 
 def _read_document(context: ToolContext, given: ReadArguments) -> dict[str, Any]:
     from ._reading.formats import page_image
-    from ._reading.stored import in_store
+    from ._reading.stored import stored_hashes
 
     document, _, content = _open(context, given)
     pages = _pages(document)
@@ -140,7 +145,7 @@ def _read_document(context: ToolContext, given: ReadArguments) -> dict[str, Any]
     # The document was written before this was drawn, so it cannot hold the closing line.
     fence = f"document-{secrets.token_hex(8)}"
     result = {
-        **_summary(document, in_store(context.store, [document.hash])[0]),
+        **_summary(document, any(stored_hashes(context.store, [document]))),
         "url": document.url,
         "page": given.page,
         "pages": len(pages),

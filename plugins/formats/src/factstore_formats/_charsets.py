@@ -2,7 +2,7 @@
 
 import codecs
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from io import BytesIO
 from typing import IO
 
@@ -53,26 +53,34 @@ def detect_charset(content: bytes | IO[bytes], declared: str | None = None) -> s
     be wrong, so tell the user which it was. Under "utf-8" a byte-order mark is decoded as U+FEFF.
     """
     sample = _sample(BytesIO(content) if isinstance(content, bytes) else content)
-    if not sample or (declared == "utf-8" and b"\0" not in sample and b"\x1b" not in sample):
+    # The usual cases need no call. Only UTF-16, UTF-32 and ISO-2022, which have these bytes, outrank a UTF-8 label.
+    if not sample or (declared == "utf-8" and not any(byte in sample for byte in b"\0\x1b\xfe")):
         return declared or "utf-8"
+    return _detect(sample, _SELF_EVIDENT if declared else _SELF_EVIDENT + CHARSETS) or declared or "utf-8"
+
+
+@lru_cache(maxsize=32)  # a document is decoded again for each of its pages and passages
+def _detect(sample: bytes, candidates: tuple[str, ...]) -> str | None:
     import chardet
 
     found = chardet.detect(
         sample,
-        include_encodings=_SELF_EVIDENT if declared else _SELF_EVIDENT + CHARSETS,
+        max_bytes=_SAMPLE_BYTES,
+        include_encodings=candidates,
         no_match_encoding=None,
         compat_names=False,
     )["encoding"]
-    return (found and _OUR_NAMES.get(found, found)) or declared or "utf-8"
+    return found and _OUR_NAMES.get(found, found)
 
 
 def _sample(file: IO[bytes]) -> bytes:
     """The first lines that are not plain ASCII, wherever they are. chardet itself would read only the start."""
-    sample = b""
+    sample, needs_next = b"", False
     for line in iter(partial(file.readline, 4_096), b""):
-        # The last test keeps the rest of a character that the line's limit cut in two.
-        if not line.isascii() or 0 in line or 0x1B in line or sample[-1:] > b"\x7f":
+        if needs_next or not line.isascii() or 0 in line or 0x1B in line:
             sample += line
-            if len(sample) >= _SAMPLE_BYTES:
+            if len(sample) > _SAMPLE_BYTES:
                 break
+            # A gap must not cut a character: after an unfinished line, or anywhere in what may be UTF-16.
+            needs_next = line[-1] > 0x7F or 0 in sample or 0xFE in sample[:2]
     return sample

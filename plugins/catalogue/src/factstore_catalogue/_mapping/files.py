@@ -9,6 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 import factstore
+from factstore_formats import detect_charset
 
 from .model import Mapping
 
@@ -45,7 +46,7 @@ def read_mapping(file: str | os.PathLike[str] | Traversable) -> Mapping:
             content = opened.read(_LARGEST + 1)
         if len(content) > _LARGEST:
             raise MappingError(f"{source} is over 1 MB, so it is not a mapping.")
-        text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        text = content.decode(detect_charset(content, "utf-8")).removeprefix("\ufeff")
     except OSError as error:
         raise MappingError(f"Cannot read the mapping {source}: {error.strerror}.") from None
     except ValueError:

@@ -58,6 +58,7 @@ def profile_file(
         "keys": [[column.name for column in key.columns] for key in survey.keys],
         **({"mapping": layout.mapping.name} if layout else _drafted(survey, subject, store)),
     }
+    found["notes"] = [*table.notes, *found.get("notes", ())]
     return {name: value for name, value in found.items() if value or name in ("rows", "columns", "keys")}
 
 

@@ -8,13 +8,12 @@ from functools import cached_property
 from itertools import groupby, islice
 from pathlib import Path
 
-from .charsets import open_text
 from .errors import TableError
 from .header import SEARCHED_ROWS, IsHeader, filled, known_header, likely_header, tidy
 from .numbers import is_number
 from .options import ReadOptions
 from .rows import Cells, Row, classify
-from .splitting import UNCLOSED, is_undecoded, split_rows
+from .splitting import UNCLOSED, is_undecoded, open_text, split_rows
 from .table import Progress, Table
 
 _SEPARATORS = ("\t", ";", "|", ",")  # a tie goes to the one that values hold less often

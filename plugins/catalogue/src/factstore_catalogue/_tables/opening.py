@@ -3,12 +3,14 @@
 import re
 from pathlib import Path
 
-from .charsets import charset_of, open_text
+from factstore_formats import detect_charset
+
 from .delimited import open_delimited
 from .errors import TableError
 from .header import IsHeader
-from .options import ReadOptions
+from .options import ReadOptions, codec_named
 from .records import open_json
+from .splitting import open_text
 from .table import Table
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
@@ -45,7 +47,7 @@ def _open(path: Path, options: ReadOptions, is_header: IsHeader | None) -> list[
             else "This is a pipe or a device. Save the export as a file first."
         )
     with path.open("rb") as file:
-        start = file.read(65_536)
+        start = file.read(8)
     if start.startswith((_ZIP, _OLE)):
         from .workbooks import open_workbook
 
@@ -53,9 +55,15 @@ def _open(path: Path, options: ReadOptions, is_header: IsHeader | None) -> list[
     for signature, reason in _REFUSED.items():
         if start.startswith(signature):
             raise TableError(reason)
-    charset = charset_of(path, start, options.charset)
-    with open_text(path, charset) as text_file:
-        text = text_file.read(4_096)
+    with path.open("rb") as file:
+        charset = codec_named(options.charset) if options.charset else detect_charset(file)
+    try:
+        with open_text(path, charset) as text_file:
+            text = text_file.read(4_096)
+    except UnicodeError:  # UTF-16 and UTF-32 insist on a byte-order mark
+        raise TableError(f"The text is not {charset}. Leave --charset out, or give the right one.") from None
+    if len(re.findall(r"[\x01-\x08\x0e-\x19]", text)) > len(text) / 50:
+        raise TableError("This is not a table. Export it as CSV, TSV, XLSX, XLS, JSON or JSON Lines.")
     if not text.strip():
         raise TableError("The file is empty. Export it again.")
     if _IS_MARKUP(text):

@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from .cells import Number, Unreadable
-from .charsets import open_text
 from .errors import TableError, quoted
 from .header import MAX_COLUMNS
 from .options import ReadOptions
 from .rows import Row, RowKind
-from .splitting import is_undecoded
+from .splitting import is_undecoded, open_text
 from .table import Progress, Table
 
 # A JSON file is held in memory. JSON Lines are streamed.
@@ -168,7 +167,10 @@ def _lines(path: Path, charset: str, progress: Progress | None) -> Iterator[tupl
             if progress and number % 1_000 == 0:
                 progress(min(1, file.buffer.tell() / size))
             if is_undecoded(line):
-                yield number, f"has bytes that are not {charset}"
+                yield (
+                    number,
+                    f"has bytes that are not {charset}; if the file is in another charset, give --charset",
+                )
             elif line.strip():
                 yield from ((number, record) for record in _line_records(line))
     if progress:

@@ -1,9 +1,12 @@
 """Splitting lines of text into cells, so that one stray quote spoils one row at most."""
 
+import codecs
 import csv
 import re
 from collections import deque
 from collections.abc import Iterator
+from pathlib import Path
+from typing import TextIO
 
 from .cells import UNDECODED
 
@@ -12,6 +15,14 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
 
 UNCLOSED = "has a quote that is never closed: the file may be cut off, or a cell starts with a stray quote"
 _WHOLLY_QUOTED = re.compile(r' *"((?:[^"]|"")*)" *').fullmatch
+
+# Bytes outside the charset become a lone surrogate, so that their row is reported and the others are read.
+_MARK_ERRORS = "factstore.mark"
+codecs.register_error(_MARK_ERRORS, lambda error: ("\udcff", getattr(error, "end", 0)))
+
+
+def open_text(path: Path, charset: str) -> TextIO:
+    return path.open(encoding="utf-8-sig" if charset == "utf-8" else charset, errors=_MARK_ERRORS, newline="")
 
 
 def split_rows(

@@ -42,6 +42,13 @@ class Table(ABC):
             for index, (header, key) in enumerate(zip(self.headers, self.keys, strict=True))
         )
 
+    @property
+    def notes(self) -> list[str]:
+        """What the user should check about how the file was read."""
+        if self.options.charset or self.charset is None or self.charset.startswith("utf"):
+            return []
+        return [f"The charset {self.charset} is a guess. If letters look wrong, give --charset."]
+
     def column(self, name: str) -> int | None:
         """The index of the column with this one of `names`, compared by `header_key`."""
         key = header_key(name)

@@ -23,6 +23,7 @@ def read(
     issued_at: date | str | None = None,
     timezone: tzinfo | str | None = None,
     day_first: bool | None = None,
+    charset: str | None = None,
     on_skip: OnSkip | None = None,
 ) -> Iterator[Document]:
     """The documents in a file, folder or zip, one at a time. A mail's attachments follow it.
@@ -30,10 +31,11 @@ def read(
     Copies are left out, except one that shows a file to be older than it seemed: attached to an earlier mail.
 
     `issued_at` is for documents with no certain time of their own, `timezone` for times written without one,
-    and `day_first` for chats whose dates could be read either way. What can't be read is passed to
-    `on_skip(name, reason)`, or else logged. If that is `path` itself, UnreadableDocument is raised.
+    `day_first` for chats whose dates could be read either way, and `charset` for text whose own is in doubt.
+    What can't be read is passed to `on_skip(name, reason)`, or else logged. If that is `path` itself,
+    UnreadableDocument is raised.
     """
-    return _once(_read(as_path(path), Options.of(issued_at, timezone, day_first), on_skip or _warn))
+    return _once(_read(as_path(path), Options.of(issued_at, timezone, day_first, charset), on_skip or _warn))
 
 
 def open_document(
@@ -43,12 +45,13 @@ def open_document(
     issued_at: date | str | None = None,
     timezone: tzinfo | str | None = None,
     day_first: bool | None = None,
+    charset: str | None = None,
 ) -> Document:
     """The document under `path` whose hash starts with these 8 or more digits, or UnreadableDocument.
 
     A file with one document, or one mail and its attachments, needs no hash.
     """
-    return open_found(as_path(path), hash, Options.of(issued_at, timezone, day_first)).document
+    return open_found(as_path(path), hash, Options.of(issued_at, timezone, day_first, charset)).document
 
 
 def as_path(path: str | os.PathLike[str]) -> Path:

@@ -8,10 +8,9 @@ from email.utils import parsedate
 
 from factstore_formats import ZONE_ABBREVIATIONS, parse_offset
 
-from .formats import decode_text
+from .formats import Decoder, clean
 
 _WORD = re.compile(r"=\?([\w.:-]{1,40})(?:\*[\w-]{1,20})?\?([bq])\?([^?]*+)\?=", re.ASCII | re.IGNORECASE)
-_CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\ufeff]")
 _QUOTED_NAME = re.compile(r'"((?:[^"\\]|\\.){0,200}+)"(?= ?<)')
 _LONE_ADDRESS = re.compile(r"(^|, )<([^<>]*+)>")
 
@@ -27,8 +26,8 @@ def raw_bytes(parsed: str) -> bytes:
     return parsed.encode("latin-1", "surrogateescape")
 
 
-def decode_header(raw: str, charset: str | None = None) -> str:
-    """One line of text. Bytes with no label are UTF-8 if they can be, and else in the body's `charset`."""
+def decode_header(raw: str, decoder: Decoder, charset: str | None = None) -> str:
+    """One line of text. Bytes beyond ASCII that have no label take the body's `charset`."""
     pieces: list[tuple[str | None, bytes]] = []
     end = 0
     for word in _WORD.finditer(raw):
@@ -43,22 +42,16 @@ def decode_header(raw: str, charset: str | None = None) -> str:
         pieces.append((label, before + content))
         end = word.end()
     pieces.append((None, raw_bytes(raw[end:])))
-    text = "".join(_decode(content, label, charset) for label, content in pieces)
-    return " ".join(_CONTROLS.sub("", text).split())
+    text = "".join(
+        clean(decoder.decode(content, label or (None if content.isascii() else charset)))
+        for label, content in pieces
+    )
+    return " ".join(text.split())
 
 
-def _decode(content: bytes, label: str | None, fallback: str | None) -> str:
-    if label is None and b"\x1b$" in content:
-        label = "iso-2022-jp"
-    if label is None:
-        with suppress(UnicodeDecodeError):
-            return content.decode()
-    return decode_text(content, label or fallback)
-
-
-def decode_addresses(raw: str, charset: str | None) -> str:
+def decode_addresses(raw: str, decoder: Decoder, charset: str | None) -> str:
     """Without the quotes and brackets that servers add and drop."""
-    text = _QUOTED_NAME.sub(lambda name: name[1] + " ", decode_header(raw, charset))
+    text = _QUOTED_NAME.sub(lambda name: name[1] + " ", decode_header(raw, decoder, charset))
     return _LONE_ADDRESS.sub(r"\1\2", " ".join(text.replace(",", ", ").replace("<", " <").split()))
 
 

@@ -40,13 +40,20 @@ class Index:
 _indexes: Cache[Index] = Cache(MOST_ENTRIES)
 
 
-def _key(path: Path) -> tuple[object, ...]:
+def _key(path: Path, options: Options) -> tuple[object, ...]:
     try:
         status = path.stat()
     except (OSError, ValueError) as error:
         raise UnreadableDocument(reason_for(error)) from None
     # The names in an index are spelled as the path was. ctime catches an edit that put mtime back.
-    return path, os.path.realpath(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return (
+        path,
+        os.path.realpath(path),
+        options.charset,
+        status.st_size,
+        status.st_mtime_ns,
+        status.st_ctime_ns,
+    )
 
 
 def _walk_and_index(path: Path, index: Index, on_skip: OnSkip) -> Iterator[Document]:
@@ -55,12 +62,13 @@ def _walk_and_index(path: Path, index: Index, on_skip: OnSkip) -> Iterator[Docum
             index.skipped.append((name, reason))
         on_skip(name, reason)
 
-    key = _key(path)
+    key = _key(path, index.options)
     for document, route, _ in Walk(path, index.options, skip):
         if not index.is_full:
             bare = replace(document, text="", title=document.title[:200])
             index.entries.append(entry := Entry(bare, len(document.text), path, route))
-            index.by_prefix.setdefault(document.hash[:8], []).append(entry)
+            for prefix in {hash[:8] for hash in document.hashes}:
+                index.by_prefix.setdefault(prefix, []).append(entry)
         yield document
     if not index.is_full:
         _indexes.put(key, index, 1 + len(index.entries) + len(index.skipped))
@@ -72,8 +80,8 @@ def stream(path: Path, options: Options, on_skip: OnSkip) -> Iterator[Document]:
 
 
 def index_of(path: Path, options: Options, *, any_options: bool = False) -> Index:
-    """Hashes and routes don't depend on the options; times do."""
-    index = _indexes.get(_key(path))
+    """Of the options, hashes and routes depend only on the charset; times depend on the others."""
+    index = _indexes.get(_key(path, options))
     if index is not None and (any_options or index.options == options):
         return index
     fresh = Index(options)

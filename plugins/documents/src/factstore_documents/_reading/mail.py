@@ -13,10 +13,11 @@ from email.errors import CloseBoundaryNotFoundDefect
 from email.message import Message
 from email.parser import BytesParser
 from email.policy import Compat32
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from .._document import UnreadableDocument
-from .formats import decode_text, html_to_text
+from .formats import Decoder, clean, html_to_text
 from .headers import decode_addresses, decode_header, parse_date, raw_bytes
 from .options import MAX_TEXT_CHARACTERS
 
@@ -51,7 +52,9 @@ class Attachment:
 
 @dataclass(frozen=True)
 class Mail:
-    hash: str
+    """A parsed mail. `identity` is what its hash covers."""
+
+    identity: tuple[object, ...]
     text: str
     subject: str
     message_id: str
@@ -60,6 +63,16 @@ class Mail:
     attachments: list[Attachment]
     is_cut_off: bool
     is_deleted: bool
+    charset: str
+    charset_in_doubt: bool
+
+    @cached_property
+    def hash(self) -> str:
+        return hash_of(self.identity)
+
+
+def hash_of(identity: tuple[object, ...]) -> str:
+    return hashlib.sha256(json.dumps(identity).encode()).hexdigest()
 
 
 class _RawHeaders(Compat32):
@@ -109,7 +122,7 @@ class _Part(Message):
         content = self.get_payload(decode=True)
         return content if isinstance(content, bytes) else b""
 
-    def file_name(self, charset: str | None) -> str:
+    def file_name(self, decoder: Decoder, charset: str | None) -> str:
         given = []
         for header, wanted in (("content-disposition", "filename"), ("content-type", "name")):
             with suppress(TypeError):  # the library's, on a name given both whole and in numbered pieces
@@ -117,11 +130,11 @@ class _Part(Message):
         # Beside an encoded name, a plain one is a stand-in for old programs.
         name: Any = max(filter(None, given), key=lambda value: isinstance(value, tuple), default="")
         if not isinstance(name, tuple):
-            return decode_header(name, charset)
+            return decode_header(name, decoder, charset)
         label, _, text = name
-        return (
-            " ".join(decode_text(raw_bytes(text), label).split()) if label else decode_header(text, charset)
-        )
+        if not label:
+            return decode_header(text, decoder, charset)
+        return " ".join(clean(decoder.decode(raw_bytes(text), label)).split())
 
 
 def _from_base64(encoded: bytes) -> bytes:
@@ -151,8 +164,8 @@ class _Text(NamedTuple):
 class _Contents:
     """Sorts a mail's parts into body and attachments."""
 
-    def __init__(self, charset: str | None, levels: int) -> None:
-        self.charset, self.levels = charset, levels
+    def __init__(self, decoder: Decoder, charset: str | None, levels: int) -> None:
+        self.decoder, self.charset, self.levels = decoder, charset, levels
         self.attachments: list[Attachment] = []
         # The hash covers what was sent, not our rendering of it, so that better rendering changes no hash.
         self.identity: list[tuple[str, ...]] = []
@@ -171,7 +184,7 @@ class _Contents:
             return next(body for body, size in zip(bodies, sizes, strict=True) if 2 * size >= max(sizes))
         if _SIGNATURE(kind):
             return []
-        name = part.file_name(self.charset)
+        name = part.file_name(self.decoder, self.charset)
         is_body = kind in _BODY_TYPES or kind.startswith("multipart/")  # one whose boundary never came
         if is_body and not name and part.get_content_disposition() != "attachment":
             return [self._text(part, kind)]
@@ -180,7 +193,7 @@ class _Contents:
 
     def _text(self, part: _Part, kind: str) -> _Text:
         content = part.content()
-        text = decode_text(content, part.get_content_charset()) if content.strip() else ""
+        text = clean(self.decoder.decode(content, part.get_content_charset())) if content.strip() else ""
         if str(part.get_param("delsp", "")).lower() == "yes":
             text = re.sub(r" \r?\n", "", text)
         text = _tidy(text)
@@ -203,7 +216,7 @@ class _Contents:
     def _digest(self, attachment: Attachment) -> str:
         if attachment.is_mail and self.levels:
             try:
-                return parse_mail(attachment.content, self.levels - 1).hash
+                return parse_mail(attachment.content, self.decoder, self.levels - 1).hash
             except UnreadableDocument:
                 pass  # it is reported when its own turn comes
         content = attachment.content.replace(b"\r\n", b"\n").rstrip(b"\n")
@@ -232,39 +245,38 @@ def _parsed(content: bytes) -> Message:
     return message
 
 
-def parse_mail(content: bytes, levels: int = 3) -> Mail:
+def parse_mail(content: bytes, decoder: Decoder, levels: int = 3) -> Mail:
     """`levels` is how many mails within mails are hashed as mails, not as bytes. It is part of the hash."""
     message = _parsed(content)
     charset = next(filter(None, message.get_charsets()), None)
-    contents = _Contents(charset, levels)
+    contents = _Contents(decoder, charset, levels)
     texts = contents.body_of(message)
     if sum(len(text.source) for text in texts) > MAX_TEXT_CHARACTERS:
         raise UnreadableDocument(
             f"The mail has over {MAX_TEXT_CHARACTERS:,} characters. Save the part that you need."
         )
     body = "\n\n".join(filter(None, (text.rendered() for text in texts)))
-    subject = decode_header(message.get("subject", ""), charset)
+    subject = decode_header(message.get("subject", ""), decoder, charset)
     if _SEALED(message.get_content_type()) or body.startswith("-----BEGIN PGP MESSAGE-----"):
         raise UnreadableDocument(
             f"The mail {subject[:100]!r} is encrypted or sealed. Save an opened copy from your mail program."
         )
 
     def addresses(name: str) -> str:
-        return decode_addresses(", ".join(message.get_all(name, ())), charset)
+        return decode_addresses(", ".join(message.get_all(name, ())), decoder, charset)
 
     head = {
         "From": addresses("from"),
         "To": addresses("to"),
-        "Date": decode_header(message.get("date", ""), charset),
+        "Date": decode_header(message.get("date", ""), decoder, charset),
         "Subject": subject,
     }
     more = {"Cc": addresses("cc"), "Attachments": ", ".join(found.name for found in contents.attachments)}
     lines = [f"{name}: {value}".rstrip() for name, value in (head | more).items() if value or name in head]
-    given_id = "".join(decode_header(message.get("message-id", "")).split())
+    given_id = "".join(decode_header(message.get("message-id", ""), decoder).split())
     message_id = given_id.partition(">")[0].rpartition("<")[2]
-    identity = json.dumps(["mail", message_id, *head.values(), more["Cc"], *contents.identity])
     return Mail(
-        hash=hashlib.sha256(identity.encode()).hexdigest(),
+        identity=("mail", message_id, *head.values(), more["Cc"], *contents.identity),
         text="\n".join([*lines, "", body]).rstrip(),
         subject=subject,
         message_id=message_id,
@@ -273,4 +285,6 @@ def parse_mail(content: bytes, levels: int = 3) -> Mail:
         attachments=contents.attachments,
         is_cut_off=any(isinstance(defect, CloseBoundaryNotFoundDefect) for defect in message.defects),
         is_deleted=bool(_DELETED(message.get("x-mozilla-status", "").strip())),
+        charset=decoder.charset,
+        charset_in_doubt=decoder.in_doubt,
     )

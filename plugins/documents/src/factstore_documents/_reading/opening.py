@@ -1,7 +1,9 @@
 """One document, by its hash."""
 
 import re
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from factstore.files import paths_of
@@ -10,7 +12,8 @@ from .._document import Document, UnreadableDocument
 from .disk import Allows, printable
 from .index import Entry, Index, index_of, indexes_under, load, named, rank
 from .options import Options
-from .places import route_in
+from .places import Route, route_in
+from .rereading import OTHER_CHARSETS
 from .walk import Found
 
 _HASH = re.compile(r"[0-9a-f]{8,64}").fullmatch
@@ -39,7 +42,7 @@ def open_found(path: Path, hash: str | None, options: Options, allows: Allows | 
 
 def _matching(path: Path, indexes: list[Index], hash: str) -> list[Entry]:
     near = (entry for index in indexes for entry in index.by_prefix.get(hash[:8], ()))
-    copies = [entry for entry in near if entry.document.hash.startswith(hash)]
+    copies = [entry for entry in near if any(one.startswith(hash) for one in entry.document.hashes)]
     if not copies:
         raise UnreadableDocument(
             f"No document in {printable(path)} has the hash {hash}. The file may have changed: list it again."
@@ -63,21 +66,33 @@ def _only_one(path: Path, indexes: list[Index]) -> list[Entry]:
     raise UnreadableDocument(f"{printable(path)} holds {count:,} documents. List them, and give one's hash.")
 
 
-def find(location: str, hash: str) -> Document | None:
-    """The document that was read at `location`, or None if it is gone or has changed. It never raises."""
+def find(location: str, hash: str, fits: Callable[[Document], bool] = lambda _: True) -> Document | None:
+    """The document that was read at `location`, or None if it is gone or has changed. It never raises.
+
+    If its charset is in doubt, this is its first reading that `fits`, or else its usual one.
+    """
     with suppress(Exception):
         for path in paths_of(location):
             with suppress(UnreadableDocument):
-                if document := _find_in(path, location, hash):
-                    return document
+                for route in _routes(path, location, hash):
+                    readings = _readings(path, route, hash)
+                    if usual := next(readings, None):
+                        return next(filter(fits, chain([usual], readings)), usual)
     return None
 
 
-def _find_in(path: Path, location: str, hash: str) -> Document | None:
-    options, route = Options.of(), route_in(location)
-    found = None if route is None else load(path, route, options)
-    if not found or found.document.hash != hash:  # the mailbox or chat may have been written again
-        near = index_of(path, options, any_options=True).by_prefix.get(hash[:8], ())
-        entry = next((entry for entry in near if entry.document.hash == hash), None)
-        found = load(path, entry.route, options) if entry else None
-    return found.document if found and found.document.hash == hash else None
+def _routes(path: Path, location: str, hash: str) -> Iterator[Route]:
+    if (route := route_in(location)) is not None:
+        yield route
+    # The mailbox or chat may have been written again.
+    near = index_of(path, Options(), any_options=True).by_prefix.get(hash[:8], ())
+    yield from (entry.route for entry in near if hash in entry.document.hashes)
+
+
+def _readings(path: Path, route: Route, hash: str) -> Iterator[Document]:
+    for charset in (None, *OTHER_CHARSETS):
+        found = load(path, route, Options(charset=charset))
+        if found and hash in found.document.hashes:
+            yield found.document
+        if found and not found.document.charset_in_doubt:
+            return

@@ -1,11 +1,11 @@
-"""What the caller knows about dates that a file doesn't say, and the limits on what is read."""
+"""What the caller knows that a file doesn't say, and the limits on what is read."""
 
 import re
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, tzinfo
 
 from factstore import FactstoreError
-from factstore_formats import parse_zone
+from factstore_formats import parse_charset, parse_zone
 
 MEGABYTE = 1024 * 1024
 MAX_FILE_BYTES = 100 * MEGABYTE  # one file, message or attachment
@@ -24,11 +24,12 @@ PAGE_IMAGE_BYTES = 700_000
 
 @dataclass(frozen=True)
 class Options:
-    """The arguments that settle a document's issue time."""
+    """The arguments that settle a document's issue time, and a charset that is in doubt."""
 
     issued_at: datetime | None = None
     timezone: tzinfo | None = None
     day_first: bool | None = None
+    charset: str | None = None
 
     @classmethod
     def of(
@@ -36,10 +37,11 @@ class Options:
         issued_at: str | date | None = None,
         timezone: str | tzinfo | None = None,
         day_first: str | bool | None = None,
+        charset: str | None = None,
     ) -> "Options":
         """Options from text or native values. A bare date counts from 00:00 UTC."""
         zone = _zone(timezone)
-        return cls(_issue_time(issued_at, zone), zone, _flag(day_first))
+        return cls(_issue_time(issued_at, zone), zone, _flag(day_first), _codec(charset))
 
     def instant(self, naive: datetime) -> datetime | None:
         """A wall-clock time in UTC, or None without a zone. `naive.fold` picks within a repeated hour."""
@@ -61,6 +63,15 @@ def _zone(value: object) -> tzinfo | None:
     raise FactstoreError(
         f"timezone {value!r} is not known. Give a name such as Asia/Shanghai, or an offset such as +08:00."
     )
+
+
+def _codec(value: object) -> str | None:
+    codec = parse_charset(value) if isinstance(value, str) else None
+    if value is not None and codec is None:
+        raise FactstoreError(
+            f"charset {value!r} is not known. Usual ones: utf-8, cp1252, gb18030, shift_jis."
+        )
+    return codec
 
 
 def _issue_time(value: object, zone: tzinfo | None) -> datetime | None:

@@ -20,6 +20,7 @@ from .mail import Attachment, as_lines, parse_mail
 from .options import MAX_ARCHIVE_MEMBERS, MAX_FILE_BYTES, MAX_NESTING, MAX_UNPACKED_BYTES, Options
 from .parsed import parse_file
 from .places import Route
+from .rereading import other_chat_readings, other_mail_hashes
 
 _NEEDS_DATE = "The mail has no Date that can be read: pass issued_at."
 _NEEDS_ZONE = "The mail's Date has no certain time zone: pass timezone."
@@ -124,7 +125,7 @@ class Walk:
     def _mail(self, content: bytes | None, item: _Item) -> _Results:
         if content is None:
             raise _too_large()
-        mail = parse_mail(content)
+        mail = parse_mail(content, formats.Decoder(self._options.charset))
         if mail.is_deleted and item.route and item.route[-1][0] == "byte":
             raise UnreadableDocument("It was deleted or moved in Thunderbird. Compact the folder to drop it.")
         if not item.route or (item.depth == 1 and self._real.suffix.lower() == ".eml"):
@@ -133,7 +134,16 @@ class Walk:
         if sent and not sent.tzinfo:
             sent, needs = self._options.instant(sent), _NEEDS_ZONE
         document = Document(
-            mail.hash, places.mail_url(mail), sent, mail.text, kind="mail", title=mail.subject, needs=needs
+            mail.hash,
+            places.mail_url(mail),
+            sent,
+            mail.text,
+            kind="mail",
+            title=mail.subject,
+            needs=needs,
+            charset=mail.charset,
+            charset_in_doubt=mail.charset_in_doubt,
+            other_hashes=other_mail_hashes(content, mail) if mail.charset_in_doubt else (),
         )
         found = self._placed(document, item, has_own_date=mail.sent is not None)
         yield found
@@ -189,7 +199,8 @@ class Walk:
         # The carrier's time comes before the one that was given, so the formats don't get that.
         parsed = parse_file(content, digest, name, item.charset, replace(self._options, issued_at=None))
         if isinstance(parsed, formats.Chat):
-            yield from self._chat(parsed, item)
+            others = other_chat_readings(content, digest, name, parsed)
+            yield from self._chat(parsed, others, item)
             return
         steps = {step for step, _ in item.route}
         url = places.urn("attachment" if "part" in steps else "file", digest) if steps else self._file_url()
@@ -203,10 +214,12 @@ class Walk:
             needs=parsed.needs,
             page_starts=tuple(parsed.page_starts),
             scanned_pages=tuple(parsed.scanned_pages),
+            charset=parsed.charset,
+            charset_in_doubt=parsed.charset_in_doubt,
         )
         yield self._placed(document, item, has_own_date=False)._replace(content=content)
 
-    def _chat(self, chat: formats.Chat, item: _Item) -> _Results:
+    def _chat(self, chat: formats.Chat, others: list[formats.Chat], item: _Item) -> _Results:
         file_url = places.file_url(self._real, chat.senders, may_hold_chat=True)
         numbers = range(len(chat.messages))
         if self._only is not None:
@@ -225,6 +238,9 @@ class Walk:
                 title=said.title,
                 location=places.location(file_url, route),
                 needs=None if given else said.needs,
+                charset=chat.charset,
+                charset_in_doubt=chat.charset_in_doubt,
+                other_hashes=tuple(dict.fromkeys(other.messages[number].hash for other in others)),
             )
             yield Found(document, route)
 

@@ -18,6 +18,7 @@ from factstore import (
 from .._document import Document
 from .._quotes import Context
 from .._reading.options import Options
+from .._reading.stored import stored_hashes
 from . import naming
 from .given import Checked, Checker, Node, Problem, StatementsRefused
 from .stored import Stored, statements_where
@@ -85,6 +86,8 @@ def record(
     lacks_only_a_setting = document.needs and "issued_at" not in document.needs
     if options.issued_at and (document.dated_by_carrier or not (document.issued_at or lacks_only_a_setting)):
         document = replace(document, issued_at=options.issued_at, dated_by_carrier=False)
+    if document.other_hashes:
+        document = replace(document, hash=stored_hashes(store, [document])[0] or document.hash)
     document = replace(document, issued_at=document.issued_at or _stored_issue_time(store, document))
     checker = Checker(store, document, Context(document.issued_at, options.day_first, options.timezone))
     checked, problems = checker.check(statements)

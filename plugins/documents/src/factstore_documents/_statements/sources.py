@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -94,14 +94,16 @@ def documents_in(store: Store, path: Path) -> list[int]:
         found = store.rows(_LOCATED, [url_of(path)])
         return [e for e, _ in found] if len({place for _, place in found}) == len(found) else []
     try:
-        lookups = [("document/hash", document.hash) for document in read(path, on_skip=lambda *_: None)]
+        lookups = [
+            ("document/hash", hash) for one in read(path, on_skip=lambda *_: None) for hash in one.hashes
+        ]
     except UnreadableDocument:
         return []
-    return list(filter(None, store.resolve(lookups)))
+    return list(dict.fromkeys(filter(None, store.resolve(lookups))))
 
 
 class _Shelf:
-    """The documents behind some statements, each opened at most once."""
+    """The documents behind some statements, kept open between their passages."""
 
     def __init__(self, store: Store, documents: set[int], as_of: int) -> None:
         self._facts: dict[int, dict[str, str]] = defaultdict(dict)
@@ -128,18 +130,26 @@ class _Shelf:
             return {"page": int(one.place.removeprefix("page="))} if one.place else {}
         if one.document not in self._opened and len(self._opened) >= _MOST_FILES:
             return {"no_passage": "too many files to open"}
-        document = self._open(one.document)
+        start, end = int(place[1]), int(place[2])
+
+        def fits(document: Document) -> bool:
+            return checksum(document.text[start:end]) == place[3]
+
+        document = self._open(one.document, fits)
         if document is None:
             return {"no_passage": "the file has moved or changed"}
-        start, end = int(place[1]), int(place[2])
-        if checksum(document.text[start:end]) != place[3]:
+        if not fits(document):
             return {"no_passage": "this version reads the file's text differently"}
         page = page_of(document, start)
         return {"passage": document.text[start:end]} | ({"page": page} if page else {})
 
     def in_context(self, one: Stored) -> tuple[str, str, str] | None:
         place = _PLACE(one.place or "")
-        if place is None or "passage" not in self._passage(one) or not (document := self._open(one.document)):
+        if (
+            place is None
+            or "passage" not in self._passage(one)
+            or not (document := self._opened[one.document])
+        ):
             return None
         start, end, text = int(place[1]), int(place[2]), document.text
         before = re.sub(r"\s+", " ", text[max(0, start - _CONTEXT) : start])
@@ -150,12 +160,13 @@ class _Shelf:
             after = re.sub(r"[!-~]{0,20}$", "…", after, count=1)
         return before.lstrip(), text[start:end], after.rstrip()
 
-    def _open(self, e: int) -> Document | None:
+    def _open(self, e: int, fits: Callable[[Document], bool]) -> Document | None:
         from .._reading import find
 
-        if e not in self._opened:
+        # Statements about one document may have been recorded under different charsets.
+        if e not in self._opened or ((held := self._opened[e]) and held.charset_in_doubt and not fits(held)):
             facts = self._facts[e]
             places = filter(None, (facts.get("document/location"), facts.get("document/url")))
-            found = (find(place, facts.get("document/hash", "")) for place in places)
+            found = (find(place, facts.get("document/hash", ""), fits) for place in places)
             self._opened[e] = next(filter(None, found), None)
         return self._opened[e]

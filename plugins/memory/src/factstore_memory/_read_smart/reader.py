@@ -37,7 +37,9 @@ class Reader:
         self._reset: object = None
         self._lock = threading.Lock()
 
-    def read(self, path: Path, *, force: bool = False, page: int = 1) -> dict[str, Any]:
+    def read(
+        self, path: Path, *, force: bool = False, page: int = 1, charset: str | None = None
+    ) -> dict[str, Any]:
         with self._lock:
             if (reset := last_reset()) != self._reset:
                 self._snapshots.clear()
@@ -45,7 +47,7 @@ class Reader:
             # Out until there is a reply, so that after any failure the file is sent afresh.
             held = self._snapshots.pop(path, None)
             try:
-                text = load(path, held.text if held else None)
+                text = load(path, charset)
             except NotText as answer:
                 return answer.reply
             if page > 1:
@@ -66,7 +68,7 @@ def _from_the_top(
     path: Path, held: _Snapshot | None, text: Text, force: bool
 ) -> tuple[dict[str, Any], _Snapshot]:
     known = held if held and held.is_whole and not force else None
-    if known and known.text.sha256 == text.sha256:
+    if known and known.text == text:
         return {"status": "unchanged", "note": _IF_GONE}, known
 
     pages = paginate(text.content)
@@ -82,7 +84,7 @@ def _from_the_top(
 
 def _later_page(held: _Snapshot | None, text: Text, page: int) -> tuple[dict[str, Any], _Snapshot]:
     """Always from the file as it is now. Pages that were sent still count where they read the same."""
-    pages = held.pages if held and held.text.sha256 == text.sha256 else paginate(text.content)
+    pages = held.pages if held and held.text == text else paginate(text.content)
     if page > len(pages):
         raise FactstoreError(
             f"The file now ends at page {len(pages)}. Leave out `page` to read it from the top."
@@ -99,6 +101,8 @@ def _later_page(held: _Snapshot | None, text: Text, page: int) -> tuple[dict[str
 
 def _page_reply(status: str, text: Text, pages: list[str], page: int) -> dict[str, Any]:
     reply: dict[str, Any] = {"status": status, **text.form}
+    if "encoding_guessed" in reply or "stray_bytes" in reply:
+        reply["note"] = "If letters look wrong, pass charset."
     if len(pages) > 1:
         first_line = 1 + sum(earlier.count("\n") for earlier in pages[: page - 1])
         reply |= {"page": page, "pages": len(pages), "first_line": first_line}

@@ -19,11 +19,14 @@ class Arguments(BaseModel):
     path: str = Field(min_length=1, description="The file: absolute, or relative to the project.")
     force: bool = Field(False, description="Give the whole text, as when you no longer have it.")
     page: int = Field(1, ge=1, description="A reply's next_page.")
+    charset: str | None = Field(None, description="In place of a wrong guess.")
 
 
 def read_smart(context: factstore.ToolContext, arguments: Arguments) -> dict[str, Any]:
     reader: Reader = context.state.setdefault("memory.reader", Reader())
-    return reader.read(context.path(arguments.path), force=arguments.force, page=arguments.page)
+    return reader.read(
+        context.path(arguments.path), force=arguments.force, page=arguments.page, charset=arguments.charset
+    )
 
 
 TOOLS = [factstore.Tool("read_smart", _DESCRIPTION, Arguments, read_smart, read_only=True, reads_files=True)]

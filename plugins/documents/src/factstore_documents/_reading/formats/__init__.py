@@ -1,8 +1,8 @@
-"""Bytes into text. Statements store offsets into that text, so no file name or option may change it."""
+"""Bytes into text. Statements store offsets into that text, so a file's name must not change it."""
 
-import codecs
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from factstore import Image
@@ -13,20 +13,22 @@ from . import images, markup, office, pdf, wechat, wechat_csv, whatsapp
 from .chats import Chat, ChatMessage
 from .extracted import Extracted, Refusal, broken, too_large
 from .html_text import html_to_text
-from .text import clean, decode, decode_text, is_binary
+from .text import Decoder, clean, decode_text, is_binary
 
 __all__ = [
     "Chat",
     "ChatMessage",
+    "Decoder",
     "Extracted",
     "chat_messages",
+    "clean",
     "decode_text",
     "extract",
     "html_to_text",
     "page_image",
 ]
 
-_HEAD_BYTES = 16_384
+_HEAD_CHARACTERS = 16_384
 _NEVER_TEXT = {".pdf": "PDF", ".docx": "Word file", ".xlsx": "workbook"} | dict.fromkeys(
     (".png", ".jpg", ".jpeg", ".gif", ".tif", ".tiff", ".webp"), "image"
 )
@@ -40,7 +42,7 @@ def _naming(name: str) -> Iterator[None]:
         raise UnreadableDocument(f"{name or 'The file'} {refusal}") from None
 
 
-def extract(content: bytes, name: str, options: Options, charset: str | None = None) -> Extracted:
+def extract(content: bytes, name: str, options: Options, label: str | None = None) -> Extracted:
     """The text of one file, judged by its content: `name` is only for messages. Raises UnreadableDocument."""
     with _naming(name):
         if len(content) > MAX_FILE_BYTES:
@@ -52,25 +54,26 @@ def extract(content: bytes, name: str, options: Options, charset: str | None = N
         elif pdf.is_pdf(content):
             found = pdf.read(content)
         else:
-            found = _read_text(content, PurePosixPath(name).suffix.lower(), charset)
+            found = _read_text(content, PurePosixPath(name).suffix.lower(), Decoder(options.charset), label)
         if len(found.text) > MAX_TEXT_CHARACTERS:
             raise too_large("characters of text", MAX_TEXT_CHARACTERS)
         return found
 
 
-def _read_text(content: bytes, suffix: str, charset: str | None) -> Extracted:
+def _read_text(content: bytes, suffix: str, decoder: Decoder, label: str | None) -> Extracted:
     if suffix in _NEVER_TEXT and (is_binary(content) or not content.strip()):
         raise broken(_NEVER_TEXT[suffix])
     if is_binary(content) or content.startswith(rb"{\rtf"):
         raise Refusal("is of no known kind. Save it as PDF, DOCX, XLSX, HTML, text or an image.")
-    text = clean(_decode_within_limit(content, charset or markup.declared_charset(content)))
+    text = clean(_decode_within_limit(content, decoder, label or markup.declared_charset(content)))
     if not text.strip():
         raise Refusal("is empty. Export or save it again.")
-    return markup.read(text) or Extracted("text", text)
+    found = markup.read(text) or Extracted("text", text)
+    return replace(found, charset=decoder.charset, charset_in_doubt=decoder.in_doubt)
 
 
-def _decode_within_limit(content: bytes, charset: str | None = None) -> str:
-    text = decode(content, charset)
+def _decode_within_limit(content: bytes, decoder: Decoder, label: str | None = None) -> str:
+    text = decoder.decode(content, label)
     if len(text) > MAX_TEXT_CHARACTERS:
         raise too_large("characters of text", MAX_TEXT_CHARACTERS)
     return text
@@ -90,13 +93,10 @@ def page_image(content: bytes, page: int) -> Image:
 
 def chat_messages(content: bytes, name: str, options: Options) -> Chat | None:
     """The messages of a WhatsApp or WeChat export, or None if the file is something else."""
-    head = content[:_HEAD_BYTES]
-    if is_binary(head):
+    if is_binary(content):
         return None
-    if len(content) > len(head) and not head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        # A character cut in half would make the encoding look like another.
-        head = head[: (head.rfind(b"\n") + 1) or None]
-    start = decode_text(head)
+    decoder = Decoder(options.charset)
+    start = clean(decoder.decode(content)[:_HEAD_CHARACTERS])
     for recognises, read in (
         (whatsapp.opens_chat, whatsapp.read),
         (wechat_csv.opens_chat, wechat_csv.read),
@@ -106,8 +106,8 @@ def chat_messages(content: bytes, name: str, options: Options) -> Chat | None:
             with _naming(name):
                 if len(content) > MAX_FILE_BYTES:
                     raise too_large("bytes", MAX_FILE_BYTES)
-                chat = read(_decode_within_limit(content), name, options)
+                chat = read(_decode_within_limit(content, decoder), name, options)
                 if chat and not chat.messages:
                     raise Refusal("is a chat with no messages. Export it again.")
-                return chat
+                return chat and replace(chat, charset=decoder.charset, charset_in_doubt=decoder.in_doubt)
     return None

@@ -40,6 +40,8 @@ class Chat:
     app: str
     senders: tuple[str, ...]
     messages: tuple[ChatMessage, ...] = field(repr=False)
+    charset: str | None = None
+    charset_in_doubt: bool = False
 
 
 @dataclass(slots=True)

@@ -16,6 +16,8 @@ class Extracted:
     needs: str | None = NEEDS_DATE
     page_starts: tuple[int, ...] = ()
     scanned_pages: tuple[int, ...] = ()
+    charset: str | None = None
+    charset_in_doubt: bool = False
 
 
 class Refusal(Exception):

@@ -1,0 +1,39 @@
+"""Reading a document in other charsets, to recognise one that a store has under another guess.
+
+The hash of a mail or chat message covers its decoded text. Where the charset is in doubt, another release of factstore
+or of the detector, or a user's option, may have given another text, and so another hash and other offsets.
+"""
+
+from contextlib import suppress
+from itertools import islice, product
+
+from factstore_formats import CHARSETS
+
+from .._document import UnreadableDocument
+from .formats import Chat, Decoder
+from .mail import Mail, hash_of, parse_mail
+from .options import MEGABYTE, Options
+from .parsed import parse_file
+
+OTHER_CHARSETS = ("utf-8", *CHARSETS, "big5hkscs", "koi8-r", "iso8859-2")
+_MOST_MIXTURES = 16
+
+
+def other_mail_hashes(content: bytes, mail: Mail) -> tuple[str, ...]:
+    """With all of it in another charset, or only some fields, since each header and part is guessed by itself."""
+    hashes: list[str] = []
+    for charset in OTHER_CHARSETS:
+        with suppress(UnreadableDocument):
+            other = parse_mail(content, Decoder(charset)).identity
+            mixtures = product(*map(dict.fromkeys, zip(other, mail.identity, strict=False)))
+            hashes += map(hash_of, islice(mixtures, _MOST_MIXTURES))
+    return tuple(hash for hash in dict.fromkeys(hashes) if hash != mail.hash)
+
+
+def other_chat_readings(content: bytes, digest: str, name: str, chat: Chat) -> list[Chat]:
+    """Those with the same messages. A long chat is not read a dozen times: it leaves a guess little room."""
+    readings = []
+    for charset in OTHER_CHARSETS if chat.charset_in_doubt and len(content) < MEGABYTE else ():
+        with suppress(UnreadableDocument):
+            readings.append(parse_file(content, digest, name, None, Options(charset=charset)))
+    return [one for one in readings if isinstance(one, Chat) and len(one.messages) == len(chat.messages)]
