@@ -7,7 +7,7 @@
 (3, datetime.timezone(datetime.timedelta(seconds=28800)), Decimal('1234.50'))
 """
 
-from ._charsets import CHARSETS, detect_charset, parse_charset
+from ._charsets import detect_charset, parse_charset
 from ._months import ENGLISH_MONTHS, MONTHS
 from ._numbers import parse_number
 from ._workbooks import Sheet, WorkbookError, read_workbook
@@ -15,7 +15,6 @@ from ._xlsx import SpecialCell
 from ._zones import ZONE_ABBREVIATIONS, parse_offset, parse_zone
 
 __all__ = [
-    "CHARSETS",
     "ENGLISH_MONTHS",
     "MONTHS",
     "ZONE_ABBREVIATIONS",

@@ -1,4 +1,4 @@
-"""Which codec turns some bytes into text. chardet decides; nothing here second-guesses it."""
+"""Which codec turns some bytes into text. chardet decides, and labels go through Python's and the web's tables."""
 
 import codecs
 from contextlib import suppress
@@ -6,8 +6,9 @@ from functools import lru_cache, partial
 from io import BytesIO
 from typing import IO
 
-# What a guess chooses from, besides Unicode. Each further one makes short texts likelier to be misread.
-CHARSETS = ("cp1252", "gb18030", "cp932", "cp950", "cp949", "euc_jp", "cp1251", "cp1250")
+# What a guess chooses from, besides Unicode. Each further one makes short texts likelier to be misread:
+# with cp1250, "Hélène" comes out as "Hélčne".
+_GUESSED = ("cp1252", "gb18030", "cp932", "cp950", "cp949", "euc_jp", "cp1251")
 
 # These show themselves: by a byte-order mark, zero bytes, escapes, or sequences that are never valid by chance.
 _SELF_EVIDENT = (
@@ -27,6 +28,7 @@ _SUPERSETS = {
 }
 _OUR_NAMES = {"ascii": None, "utf-8-sig": "utf-8", "big5hkscs": "cp950"}
 _NOT_CHARSETS = {"idna", "punycode", "unicode-escape", "raw-unicode-escape", "undefined"}
+_EVIDENT = 0.8  # chardet's least confidence in real UTF-8; it gives less to a "Café" that might be cut-off UTF-8
 _SAMPLE_BYTES = 16_384  # as much as chardet's statistics use
 
 
@@ -34,13 +36,14 @@ def parse_charset(label: str) -> str | None:
     """Python's codec for a name that a person, a mail or a web page gives; None if it names no charset."""
     import webencodings
 
-    label = label.strip(" \"'").lower().removeprefix("x-")
+    label = label.strip(" \"'")
     with suppress(LookupError, ValueError):
         try:
-            codec = codecs.lookup(label).name
+            codec = codecs.lookup(label.lower().removeprefix("x-")).name
         except LookupError:
-            on_the_web = webencodings.lookup(label)
-            codec = on_the_web.codec_info.name if on_the_web else label
+            if not (on_the_web := webencodings.lookup(label)):
+                return None
+            codec = on_the_web.codec_info.name.removesuffix("-le")  # "unicode" gives no byte order
         b"a".decode(codec, "ignore")  # refuses codecs such as zlib
         return None if codec in _NOT_CHARSETS else _SUPERSETS.get(codec, codec)
     return None
@@ -53,24 +56,23 @@ def detect_charset(content: bytes | IO[bytes], declared: str | None = None) -> s
     be wrong, so tell the user which it was. Under "utf-8" a byte-order mark is decoded as U+FEFF.
     """
     sample = _sample(BytesIO(content) if isinstance(content, bytes) else content)
-    # The usual cases need no call. Only UTF-16, UTF-32 and ISO-2022, which have these bytes, outrank a UTF-8 label.
-    if not sample or (declared == "utf-8" and not any(byte in sample for byte in b"\0\x1b\xfe")):
-        return declared or "utf-8"
-    return _detect(sample, _SELF_EVIDENT if declared else _SELF_EVIDENT + CHARSETS) or declared or "utf-8"
+    return (_detect(sample, declared is not None) if sample else None) or declared or "utf-8"
 
 
 @lru_cache(maxsize=32)  # a document is decoded again for each of its pages and passages
-def _detect(sample: bytes, candidates: tuple[str, ...]) -> str | None:
+def _detect(sample: bytes, only_evident: bool) -> str | None:
     import chardet
 
     found = chardet.detect(
         sample,
         max_bytes=_SAMPLE_BYTES,
-        include_encodings=candidates,
+        include_encodings=_SELF_EVIDENT if only_evident else _SELF_EVIDENT + _GUESSED,
         no_match_encoding=None,
         compat_names=False,
-    )["encoding"]
-    return found and _OUR_NAMES.get(found, found)
+    )
+    if not found["encoding"] or (only_evident and found["confidence"] < _EVIDENT):
+        return None
+    return _OUR_NAMES.get(found["encoding"], found["encoding"])
 
 
 def _sample(file: IO[bytes]) -> bytes:

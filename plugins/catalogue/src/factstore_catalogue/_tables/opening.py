@@ -55,8 +55,8 @@ def _open(path: Path, options: ReadOptions, is_header: IsHeader | None) -> list[
     for signature, reason in _REFUSED.items():
         if start.startswith(signature):
             raise TableError(reason)
-    with path.open("rb") as file:
-        charset = codec_named(options.charset) if options.charset else detect_charset(file)
+    with path.open("rb") as file:  # one --charset covers a whole folder, so it leaves Unicode files alone
+        charset = detect_charset(file, codec_named(options.charset) if options.charset else None)
     try:
         with open_text(path, charset) as text_file:
             text = text_file.read(4_096)

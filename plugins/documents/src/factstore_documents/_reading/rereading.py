@@ -7,15 +7,17 @@ or of the detector, or a user's option, may have given another text, and so anot
 from contextlib import suppress
 from itertools import islice, product
 
-from factstore_formats import CHARSETS
-
 from .._document import UnreadableDocument
 from .formats import Chat, Decoder
 from .mail import Mail, hash_of, parse_mail
 from .options import MEGABYTE, Options
 from .parsed import parse_file
 
-OTHER_CHARSETS = ("utf-8", *CHARSETS, "big5hkscs", "koi8-r", "iso8859-2")
+# Every charset that a guess can give, and those that users are likeliest to put in its place.
+OTHER_CHARSETS = (
+    *("utf-8", "gb18030", "cp932", "cp950", "cp949", "euc_jp", "big5hkscs", "cp874", "koi8-r", "iso8859-2"),
+    *(f"cp{page}" for page in range(1250, 1258)),
+)
 _MOST_MIXTURES = 16
 
 
@@ -31,7 +33,7 @@ def other_mail_hashes(content: bytes, mail: Mail) -> tuple[str, ...]:
 
 
 def other_chat_readings(content: bytes, digest: str, name: str, chat: Chat) -> list[Chat]:
-    """Those with the same messages. A long chat is not read a dozen times: it leaves a guess little room."""
+    """Those with the same messages. A long chat is not read in them all: it leaves a guess little room."""
     readings = []
     for charset in OTHER_CHARSETS if chat.charset_in_doubt and len(content) < MEGABYTE else ():
         with suppress(UnreadableDocument):

@@ -4,8 +4,8 @@ import re
 
 from factstore_formats import detect_charset, parse_charset
 
-# Programs write these labels whatever follows, and real UTF-16 shows itself.
-_EMPTY_LABELS = ("ascii", "utf-16", "utf-32")
+# Programs write these labels whatever follows, and real Unicode shows itself.
+_EMPTY_LABELS = ("ascii", "utf-8", "utf-16", "utf-32")
 _HEAD = 4_000
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\ufeff]")
 _LINE_ENDS = re.compile(r"\r{1,2}\n|\r|[\x0b\x0c\x85\u2028\u2029]")
