@@ -18,38 +18,26 @@ if TYPE_CHECKING:
 
     import typer
 
-    from . import (
-        Entity,
-        Erasure,
-        Fact,
-        PersonalDataRule,
-        PersonalDataSwitch,
-        Reader,
-        Reversal,
-        RevertResult,
-        Store,
-        Tool,
-        Validator,
-    )
+    import factstore
 
 
 @hookspec
-def register_validators() -> "Iterable[Validator]":
+def register_validators() -> "Iterable[factstore.Validator]":
     """Return checks on attributes' values. They run on every write through the SDK, CLI or MCP server."""
 
 
 @hookspec
-def register_personal_data_rules() -> "Iterable[PersonalDataRule]":
+def register_personal_data_rules() -> "Iterable[factstore.PersonalDataRule]":
     """Return rules that keep personal data out of values and lookup keys."""
 
 
 @hookspec(firstresult=True)
-def personal_data_switch() -> "PersonalDataSwitch | None":
+def personal_data_switch() -> "factstore.PersonalDataSwitch | None":
     """Name the attribute by which an owner exempts another from the personal-data rules."""
 
 
 @hookspec
-def register_tools() -> "Iterable[Tool]":
+def register_tools() -> "Iterable[factstore.Tool]":
     """Return MCP tools."""
 
 
@@ -72,7 +60,7 @@ def register_hookspecs() -> Iterable[object]:
 
 
 @hookspec(firstresult=True)
-def rewrite_for_known_at(store: "Store", sql: str, known_at: datetime) -> str | None:
+def rewrite_for_known_at(store: "factstore.Store", sql: str, known_at: datetime) -> str | None:
     """Return SQL that answers `sql` from what was known at that instant, or None for the kernel's answer from claims.
 
     While it runs, the views in `current` and `history` refuse to be read, so whatever the rewrite
@@ -81,12 +69,14 @@ def rewrite_for_known_at(store: "Store", sql: str, known_at: datetime) -> str | 
 
 
 @hookspec
-def annotate_entity(store: "Store", entity: "Entity") -> None:
+def annotate_entity(store: "factstore.Store", entity: "factstore.Entity") -> None:
     """Add to the `notes` of an entity's values before `entity` returns it."""
 
 
 @hookspec
-def extend_excision(reader: "Reader", entity: int, attributes: Sequence[str] | None) -> "Iterable[Erasure]":
+def extend_excision(
+    reader: "factstore.Reader", entity: int, attributes: Sequence[str] | None
+) -> "Iterable[factstore.Erasure]":
     """Return what must be erased along with this, in the same transaction.
 
     If something read through `reader` changes before the excision, the hook is called again.
@@ -94,12 +84,12 @@ def extend_excision(reader: "Reader", entity: int, attributes: Sequence[str] | N
 
 
 @hookspec
-def find_duplicates(reader: "Reader", entity: int) -> Iterable[int]:
+def find_duplicates(reader: "factstore.Reader", entity: int) -> Iterable[int]:
     """Return the other entities that stand for the same thing, for an excision with `duplicates`."""
 
 
 @hookspec
-def extend_revert(store: "Store", reversal: "Reversal") -> "Iterable[Fact]":
+def extend_revert(store: "factstore.Store", reversal: "factstore.Reversal") -> "Iterable[factstore.Fact]":
     """Return facts that the revert must hold. Each takes the place of any planned for the same value.
 
     For a one-valued attribute, that is any planned for the same entity and attribute.
@@ -107,7 +97,7 @@ def extend_revert(store: "Store", reversal: "Reversal") -> "Iterable[Fact]":
 
 
 @hookspec
-def after_revert(store: "Store", result: "RevertResult") -> None:
+def after_revert(store: "factstore.Store", result: "factstore.RevertResult") -> None:
     """A revert has been written. Work out again whatever you had derived from what it took away.
 
     A key that the revert left only for the sake of values that you retract here goes afterwards.
@@ -115,12 +105,12 @@ def after_revert(store: "Store", result: "RevertResult") -> None:
 
 
 @hookspec
-def find_sources(store: "Store", path: "Path") -> Iterable[int]:
+def find_sources(store: "factstore.Store", path: "Path") -> Iterable[int]:
     """Return the entities that stand for this file or the documents in it, for a revert of a file."""
 
 
 @hookspec
-def verify_tables(store: "Store", repair: bool) -> Mapping[str, int]:
+def verify_tables(store: "factstore.Store", repair: bool) -> Mapping[str, int]:
     """Compare your derived tables with the facts, and return how many rows are wrong in each `schema.table`.
 
     With `repair`, also mend them. It is called for every store, with or without your pack.

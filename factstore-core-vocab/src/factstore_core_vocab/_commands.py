@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import factstore
-from factstore.cli import AdminDsnOption, JsonOption, StoreArgument, print_json
+from factstore.cli import AdminDsnOption, JsonOption, StoreArgument, print_result
 
 
 def allow_personal(
@@ -32,7 +32,8 @@ def allow_personal(
                 f"{store} has no attribute {attribute!r}. `factstore search` finds them."
             )
         tx = opened.transact([{"e": ["fs/ident", attribute], "a": "core/personal", "v": not off}]).tx
-    if as_json:
-        print_json({"attribute": attribute, "personal": not off, "tx": tx})
-    else:
-        print(f"{attribute} {'refuses' if off else 'may hold'} personal data")
+    print_result(
+        as_json,
+        {"attribute": attribute, "personal": not off, "tx": tx},
+        f"{attribute} {'refuses' if off else 'may hold'} personal data",
+    )

@@ -42,9 +42,9 @@ def listed(facts: object) -> list[Any]:
 
 
 class Call:
-    """Attributes and entities are listed once, and facts name them by position, counted from 1 as in SQL.
+    """One call's facts as parallel arrays. Attributes and entities are listed once, and facts name them by position.
 
-    An entity's position is its slot. A fact with a problem is left out of the columns.
+    Positions count from 1, as in SQL, and an entity's is its `slot`. A fact with a problem is left out of the columns.
     """
 
     def __init__(
@@ -82,7 +82,7 @@ class Call:
 
         self._add_all(facts)
         self.source_slot = sourcing and self._try(None, "In source: ", self._slot, sourcing.source)
-        self._settle_entities()
+        self._decide_creation()
 
     @property
     def has_claims(self) -> bool:
@@ -99,7 +99,7 @@ class Call:
         slot = 0
         has_series = bool(self.sourcing and self.sourcing.series)
         for index, fact in enumerate(facts):
-            # The short way, for a plain assertion with nothing wrong.
+            # The fast path, for a plain assertion with nothing wrong.
             if type(fact) is dict and len(fact) == 3:
                 try:
                     position, encode = used.get(fact["a"]) or self._use(fact["a"])
@@ -197,7 +197,7 @@ class Call:
         # Only exact types are cached as written: True and 1.0 would hash like 1.
         if kind is str or kind is int:
             return self._slots.get(reference) or self._slots.setdefault(reference, self._new_slot(reference))
-        # The short way, for a lookup by a string that needs no closer look.
+        # The fast path, for a lookup by a string that needs no closer look.
         if (kind is list or kind is tuple) and len(reference) == 2:
             ident, key = reference
             if type(ident) is str and type(key) is str and (position := self._string_keys.get(ident)):
@@ -234,7 +234,7 @@ class Call:
         slot = self._slots[identity] = len(self.kinds)
         return slot
 
-    def _settle_entities(self) -> None:
+    def _decide_creation(self) -> None:
         """An entity is created only if something is asserted through it, or a source speaks of it."""
         if not (
             self.retractions or self.expected or self.claim_ops or self.problems or TEMPORARY in self.kinds

@@ -1,4 +1,4 @@
-"""Runs validators and personal-data rules on a call, and refuses what a missing one would have judged."""
+"""Runs validators and personal-data rules on a call, and refuses what a missing one would have checked."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
@@ -57,7 +57,7 @@ def switch_in(attributes: Mapping[str, str]) -> PersonalDataSwitch | None:
     implementations = reversed(manager.hook.personal_data_switch.get_hookimpls())
     providers = [one.plugin for one in implementations if not (one.wrapper or one.hookwrapper)]
     for provider in providers:
-        with _Blame("personal_data_switch"):
+        with _Running("personal_data_switch"):
             others = [other for other in providers if other is not provider]
             switch = manager.subset_hook_caller("personal_data_switch", others)()
             # In a store without the switch's pack, any writer could register an attribute of that name.
@@ -68,7 +68,7 @@ def switch_in(attributes: Mapping[str, str]) -> PersonalDataSwitch | None:
 
 @dataclass
 class _Plan:
-    """What applies to one attribute."""
+    """The checks that apply to one attribute."""
 
     refusal: str | None = None  # of every value
     text_rules: list[tuple[str, Callable[[str], object], str]] = field(default_factory=list)
@@ -103,12 +103,12 @@ class Checks:
     def run(self, call: Call, reader: Reader) -> dict[int, str]:
         """Adds to the call's problems. Returns, by slot, why some lookups may not create their entity."""
         plans = {p: plan for p, attribute in enumerate(call.attributes, 1) if (plan := self._plan(attribute))}
-        refused_keys = self._judge_values(call, plans) if plans else {}
+        refused_keys = self._check_values(call, plans) if plans else {}
         used = {attribute.ident for attribute in call.attributes}
         personal = self._holding_personal_data(call, refused_keys) if call.problems or refused_keys else ()
         for name, validator in self._validators:
             if validator.check_batch and not used.isdisjoint(validator.attributes):
-                with _Blame(name):
+                with _Running(name):
                     for index, message in validator.check_batch(Batch(call, reader)):
                         if not (isinstance(index, int | None) and isinstance(message, str)):
                             raise TypeError("check_batch must yield (index, message)")
@@ -123,7 +123,7 @@ class Checks:
         indexes = {index for index, message in call.problems if message in self._personal_messages}
         return indexes | {index for users in call.facts_using(slots).values() for index in users}
 
-    def _judge_values(self, call: Call, plans: dict[int, _Plan]) -> dict[int, str]:
+    def _check_values(self, call: Call, plans: dict[int, _Plan]) -> dict[int, str]:
         texts: dict[int, set[str]] = defaultdict(set)
         for positions, values in ((call.positions, call.values), (call.key_attributes, call.keys)):
             for position, text in zip(positions, values, strict=True):
@@ -168,7 +168,7 @@ class Checks:
             for _, validator in self._validators
         )
         for name, rule in self._rules.items():
-            with _Blame(name):
+            with _Running(name):
                 if exempt or not _covers(rule, attribute):
                     continue
             if rule.found_in is None:
@@ -219,14 +219,14 @@ def _refusals(attribute: Attribute, plan: _Plan, texts: set[str]) -> dict[str, s
         return dict.fromkeys(texts, plan.refusal)
     refused: dict[str, str] = {}
     decode = DECODERS[attribute.type]
-    with _Blame("") as blame:
+    with _Running("") as running:
         # Personal data first: a validator's message would repeat the value.
         for name, found_in, message in plan.text_rules:
-            blame.check = name
+            running.check = name
             for text in filter(found_in, texts):
                 refused.setdefault(text, message)
         for name, check in plan.value_checks:
-            blame.check = name
+            running.check = name
             for text in texts.difference(refused):
                 if (allowed := check(decode(text))) is not None:
                     # A test's False, taken for "no objection", would let the bad values through.
@@ -236,8 +236,8 @@ def _refusals(attribute: Attribute, plan: _Plan, texts: set[str]) -> dict[str, s
     return refused
 
 
-class _Blame:
-    """A check that crashes lets nothing through. Not a generator, which is slower to enter."""
+class _Running:
+    """Turns a check's crash into a refusal that names it. Not a generator, which is slower to enter."""
 
     def __init__(self, check: str) -> None:
         self.check = check

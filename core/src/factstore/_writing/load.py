@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from .._model.errors import FactstoreError, TransactError
+from .._model.errors import FactstoreError
 from .._model.results import Guard, LoadResult, TransactResult
 from .._model.values import BadValue
 from .._postgres.session import Session
@@ -15,13 +15,23 @@ from .._reading.reader import Reader
 from .call import Call, listed
 from .checks import Checks
 from .sourcing import Sourcing, sourcing_of
-from .transact import combined, guard_parameters, parameters_of, report, send, transact_listed
+from .transact import (
+    combined,
+    guard_parameters,
+    parameters_of,
+    refusing_bad_values,
+    report,
+    send,
+    transact_listed,
+)
 
 # Sending gives up the GIL many times, and each would cost a whole switch interval if this thread were parsing.
 _HEAD_START_SECONDS = 0.01
 
 
 class _Prepared(NamedTuple):
+    """A batch that has been parsed and checked."""
+
     facts: list[Any]
     call: Call
     parameters: list[object] | None  # None if it has a problem, which the batch before may yet solve
@@ -37,14 +47,12 @@ def load(
     issued_at: object,
     series: object,
 ) -> LoadResult:
-    if isinstance(batches, str | bytes | Mapping) or not isinstance(batches, Iterable):
-        raise TransactError([{"index": None, "message": "Expected batches, each a list of facts."}])
-    if not (on_written is None or callable(on_written)):
-        raise TransactError([{"index": None, "message": "on_written must be a function of one result."}])
-    try:
+    with refusing_bad_values():
+        if isinstance(batches, str | bytes | Mapping) or not isinstance(batches, Iterable):
+            raise BadValue("Expected batches, each a list of facts.")
+        if not (on_written is None or callable(on_written)):
+            raise BadValue("on_written must be a function of one result.")
         loader = _Loader(session, guard, sourcing_of(source, issued_at, series))
-    except BadValue as problem:
-        raise TransactError([{"index": None, "message": str(problem)}]) from None
     with closing(loader.results(batches)) as results:
         for written in results:
             if on_written:
@@ -53,6 +61,8 @@ def load(
 
 
 class _Loader:
+    """Writes batches in a second thread, and keeps their totals."""
+
     def __init__(self, session: Session, guard: Guard | None, sourcing: Sourcing | None) -> None:
         self._session, self._guard, self._sourcing = session, guard, sourcing
         self.total = LoadResult(batches=0, transactions=[], facts=0, unchanged=0)
@@ -86,17 +96,13 @@ class _Loader:
             raise
         yield from (writing.result() for writing in sent)
 
+    @refusing_bad_values()
     def _prepare(self, batch: object) -> _Prepared:
-        try:
-            facts = listed(batch)
-            vocabulary, reader = self._session.cached_vocabulary(), Reader(self._session)
-            call = Call(vocabulary, facts, sourcing=self._sourcing)
-            Checks.of(self._session.name, vocabulary).run(call, reader)
-            return _Prepared(
-                facts, call, None if call.problems else parameters_of(call, False), reader._guard()
-            )
-        except BadValue as problem:
-            raise TransactError([{"index": None, "message": str(problem)}]) from None
+        facts = listed(batch)
+        vocabulary, reader = self._session.cached_vocabulary(), Reader(self._session)
+        call = Call(vocabulary, facts, sourcing=self._sourcing)
+        Checks.of(self._session.name, vocabulary).run(call, reader)
+        return _Prepared(facts, call, None if call.problems else parameters_of(call, False), reader._guard())
 
     def _write(self, prepared: _Prepared) -> TransactResult:
         # If the prepared call wrote nothing, the usual way retries or explains.

@@ -43,6 +43,8 @@ FORBIDDEN = frozenset({"sealed", "cited", "owner_only", "not_registrant", "kerne
 
 
 class Explainer:
+    """Finds the input index of each problem in a reply, and fills in its message."""
+
     def __init__(self, call: Call, ids: list[int], refused_keys: dict[int, str]) -> None:
         self._call = call
         self._ids = ids

@@ -11,6 +11,8 @@ CLAIM_OPS = {"blank": "blank", "all_parts": "parts", "withdraw": "withdrawn"}
 
 @dataclass(frozen=True)
 class Sourcing:
+    """A call's source, with its issue time and series as text."""
+
     source: Any
     issued_at: str | None
     series: str | None

@@ -2,6 +2,8 @@
 
 import random
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
@@ -39,18 +41,30 @@ def transact(
     issued_at: object = None,
     series: object = None,
 ) -> TransactResult:
+    """`Store.transact`. A dry run returns its problems, where a real one raises them."""
     try:
-        if not isinstance(dry_run, bool):
-            raise BadValue("dry_run must be True or False.")
-        sourcing, taken = sourcing_of(source, issued_at, series), listed(facts)
-    except BadValue as problem:
-        return _rejected(TransactError(_as_errors([(None, str(problem))])), dry_run is True)
-    try:
-        return transact_listed(session, taken, dry_run, guard, sourcing=sourcing)
+        with refusing_bad_values():
+            if not isinstance(dry_run, bool):
+                raise BadValue("dry_run must be True or False.")
+            sourcing = sourcing_of(source, issued_at, series)
+            return transact_listed(session, listed(facts), dry_run, guard, sourcing=sourcing)
     except TransactError as error:
-        return _rejected(error, dry_run)
+        if dry_run is not True:
+            raise
+        result = TransactResult(None, None, {}, True, error.errors, error.unknown_attributes)
+        return result._defer(lookups=list, facts=list, unchanged=list)
 
 
+@contextmanager
+def refusing_bad_values() -> Iterator[None]:
+    """Turns a BadValue that is about no single fact into the refusal of the whole call."""
+    try:
+        yield
+    except BadValue as problem:
+        raise TransactError(_as_errors([(None, str(problem))])) from None
+
+
+@refusing_bad_values()
 def transact_listed(
     session: Session,
     facts: list[Any],
@@ -60,21 +74,7 @@ def transact_listed(
     is_revert: bool = False,
     sourcing: Sourcing | None = None,
 ) -> TransactResult:
-    """Raises its problems in a dry run too."""
-    try:
-        return _transact(session, facts, dry_run, guard, is_revert, sourcing)
-    except BadValue as problem:
-        raise TransactError(_as_errors([(None, str(problem))])) from None
-
-
-def _transact(
-    session: Session,
-    facts: list[Any],
-    dry_run: bool,
-    guard: Guard | None,
-    is_revert: bool,
-    sourcing: Sourcing | None,
-) -> TransactResult:
+    """Parses, checks and sends the facts, again if the vocabulary or what a validator read has changed."""
     vocabulary = session.cached_vocabulary()
     give_up_at = time.monotonic() + _RETRY_SECONDS
     pause = 0.002
@@ -103,7 +103,7 @@ def _transact(
 
 
 def _with_guarded_attributes(session: Session, guard: Guard) -> Vocabulary:
-    """A misspelt attribute would guard nothing."""
+    """A fresh vocabulary, which must have the guard's attributes: a misspelt one would guard nothing."""
     vocabulary = session.vocabulary()
     try:
         for ident in guard.attributes:
@@ -138,7 +138,7 @@ def _send(session: Session, call: Call, dry_run: bool, guard: Guard | None) -> d
 
 
 def parameters_of(call: Call, dry_run: bool) -> list[object]:
-    """All but the guard's, which come last."""
+    """The procedure's parameters, without the guard's, which come last."""
     size = sum(map(len, call.values)) + sum(map(len, call.keys))
     # A character takes up to four bytes, so most calls need no exact count.
     if size > limits.TRANSACTION_BYTES // 4 and (
@@ -171,27 +171,16 @@ def _as_errors(problems: list[tuple[int | None, str]]) -> list[dict[str, Any]]:
     ]
 
 
-def _rejected(error: TransactError, dry_run: bool) -> TransactResult:
-    if not dry_run:
-        raise error from None
-    result = TransactResult(None, None, {}, True, error.errors, error.unknown_attributes)
-    return result._defer(lookups=list, facts=list, unchanged=list)
-
-
 def report(
     call: Call, outcome: dict[str, Any], refused_keys: dict[int, str], dry_run: bool
 ) -> TransactResult:
+    """The result that Postgres's reply stands for. Raises the call's problems, if it has any."""
     ids: list[int] = outcome["ids"] or []
     found = outcome.get("problems", [])
     if call.problems or found:
         codes = {problem["code"] for problem in found}
-        kind = (
-            Forbidden
-            if codes & FORBIDDEN
-            else Conflict
-            if codes == {"was"} and not call.problems
-            else TransactError
-        )
+        is_conflict = codes == {"was"} and not call.problems
+        kind = Forbidden if codes & FORBIDDEN else Conflict if is_conflict else TransactError
         problems = [*call.problems, *Explainer(call, ids, refused_keys).explain(found)]
         raise kind(_as_errors(problems), list(call.unknown_attributes))
 

@@ -2,7 +2,7 @@
 
 from ._main import main
 from ._options import ActorOption, AdminDsnOption, JsonOption, StoreArgument, StoreOption, open_store
-from ._output import print_json, print_table, printable
+from ._output import print_json, print_result, print_table, printable, progress_bar
 
 __all__ = [
     "ActorOption",
@@ -13,6 +13,8 @@ __all__ = [
     "main",
     "open_store",
     "print_json",
+    "print_result",
     "print_table",
     "printable",
+    "progress_bar",
 ]

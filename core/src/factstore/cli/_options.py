@@ -1,14 +1,11 @@
 """The arguments and options that commands share, and opening the store that they name."""
 
 import os
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 import factstore
-
-if TYPE_CHECKING:
-    from factstore import Store
 
 StoreArgument = Annotated[str, typer.Argument(metavar="STORE", help="The store's name.")]
 StoreOption = Annotated[
@@ -30,7 +27,7 @@ AdminDsnOption = Annotated[
 ]
 
 
-def open_store(store: str | None, actor: str | None = None, *, kind: str = "writer") -> "Store":
+def open_store(store: str | None, actor: str | None = None, *, kind: str = "writer") -> "factstore.Store":
     """The store that --store and --actor name, with a saved credential of that kind; else FACTSTORE_DSN's."""
     if store is not None:
         # Reading as an actor that every store has leaves the log alone.

@@ -4,7 +4,8 @@ import codecs
 import json
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from .._model.json import plain, to_json
 
@@ -20,6 +21,26 @@ def print_json(value: object) -> None:
     is_utf8 = codecs.lookup(sys.stdout.encoding or "utf-8").name == "utf-8"
     risky = _UNPRINTABLE if is_utf8 else _BEYOND_ASCII
     print(risky.sub(lambda found: "\n" if found[0] == "\n" else json.dumps(found[0])[1:-1], text))
+
+
+def print_result(as_json: bool, value: object, text: str) -> None:
+    """A command's result: the value under --json, and else the text."""
+    if as_json:
+        print_json(value)
+    else:
+        print(text)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, float], object]]:
+    """A bar on stderr, if that is a terminal. Call what it gives with a label and the share that is done."""
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+        task = bar.add_task("Reading", total=1)
+        yield lambda label, share: bar.update(task, description=escape(printable(label)), completed=share)
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -2,14 +2,20 @@
 
 import gc
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from factstore.cli import ActorOption, JsonOption, StoreOption, open_store, print_json, printable
+from factstore.cli import (
+    ActorOption,
+    JsonOption,
+    StoreOption,
+    open_store,
+    print_result,
+    printable,
+    progress_bar,
+)
 
 from ._options import Charset, DayFirst, DecimalComma, Timezone
 
@@ -47,27 +53,10 @@ def catalogue(
     gc.set_threshold(100_000)  # each batch makes tens of thousands of objects, and no cycles
     options = ReadOptions(charset, day_first, decimal_comma, timezone)
     mappings = list(map(read_mapping, mapping or ()))
-    with open_store(store, actor) as opened, _progress_bar() as progress:
+    with open_store(store, actor) as opened, progress_bar() as progress:
         report = Load(opened, mappings, options, exported_at, dry_run, progress=progress).run(paths)
-    if as_json:
-        print_json(report)
-    else:
-        print("\n".join(map(printable, summary(report))))
+    print_result(as_json, report, "\n".join(map(printable, summary(report))))
     if not report.ok:
         count = sum(bool(file.error or file.problems) for file in report.files)
         print(f"error: not everything was loaded. Files with problems: {count:,}.", file=sys.stderr)
         raise typer.Exit(1)
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Callable[[str, float], object]]:
-    if not sys.stderr.isatty():
-        yield lambda doing, share: None
-        return
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Reading", total=1)
-        yield lambda doing, share: bar.update(task, description=escape(printable(doing)), completed=share)

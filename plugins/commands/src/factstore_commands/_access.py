@@ -1,15 +1,12 @@
 """Commands about who may use a store."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 import factstore
-from factstore.cli import AdminDsnOption, JsonOption, StoreArgument, print_json, print_table
-
-if TYPE_CHECKING:
-    from factstore import Credential
+from factstore.cli import AdminDsnOption, JsonOption, StoreArgument, print_json, print_result, print_table
 
 ReadOnly = Annotated[bool, typer.Option("--read-only", help="It may only read.")]
 Excise = Annotated[bool, typer.Option("--excise", help="It may read and excise.")]
@@ -25,13 +22,6 @@ def _kind(read_only: bool, excise: bool, owner: bool) -> str:
     if len(kinds) > 1:
         raise typer.BadParameter("Choose one of --read-only, --excise and --owner.")
     return kinds[0] if kinds else "writer"
-
-
-def _hand_over(made: "Credential", as_json: bool) -> None:
-    if as_json:
-        print_json(made)
-    else:
-        print(made.dsn)
 
 
 def actor(
@@ -53,9 +43,7 @@ def actor(
       export FACTSTORE_DSN=$(factstore actor acme importer | tail -n 1)
     """
     made = factstore.Admin(admin_dsn).actor(store, name, kind=_kind(read_only, excise, owner))
-    if not as_json:
-        print(f"actor {made.actor}")
-    _hand_over(made, as_json)
+    print_result(as_json, made, f"actor {made.actor}\n{made.dsn}")
 
 
 def credential(
@@ -73,9 +61,8 @@ def credential(
     Example:
       factstore credential acme importer --read-only
     """
-    _hand_over(
-        factstore.Admin(admin_dsn).credential(store, actor, kind=_kind(read_only, excise, owner)), as_json
-    )
+    made = factstore.Admin(admin_dsn).credential(store, actor, kind=_kind(read_only, excise, owner))
+    print_result(as_json, made, made.dsn)
 
 
 def token(
@@ -94,11 +81,9 @@ def token(
       factstore token acme claude
     """
     made = factstore.Admin(admin_dsn).token(store, actor, kind="read-only" if read_only else "writer")
-    if as_json:
-        print_json(made)
-    else:
+    if not as_json:
         print(f"Token {made.id} is for actor {made.actor}. It is shown only once.", file=sys.stderr)
-        print(made.token)
+    print_result(as_json, made, made.token)
 
 
 def credentials(store: StoreArgument, admin_dsn: AdminDsnOption = None, as_json: JsonOption = False) -> None:
@@ -138,13 +123,8 @@ def revoke(
       factstore revoke acme importer --id 5f0c2a9e
     """
     ended = factstore.Admin(admin_dsn).revoke(store, actor, id=id)
-    if as_json:
-        print_json(ended)
-    elif ended:
-        for one in ended:
-            print(f"revoked {one.kind} {one.type} {one.id}")
-    else:
-        print("nothing to revoke: the actor has no login or token")
+    lines = "\n".join(f"revoked {one.kind} {one.type} {one.id}" for one in ended)
+    print_result(as_json, ended, lines or "nothing to revoke: the actor has no login or token")
 
 
 COMMANDS = (actor, credential, token, credentials, revoke)

@@ -1,24 +1,22 @@
 """Commands that create, extend and remove stores."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Iterator
+from typing import Annotated
 
 import typer
 
 import factstore
-from factstore.cli import AdminDsnOption, JsonOption, StoreArgument, print_json, print_table
-
-if TYPE_CHECKING:
-    from factstore import Installed
+from factstore.cli import AdminDsnOption, JsonOption, StoreArgument, print_json, print_result, print_table
 
 
-def _report(installed: list["Installed"]) -> None:
+def _report(installed: list["factstore.Installed"]) -> Iterator[str]:
     for pack in installed:
         changed = f" and changed {', '.join(pack.changed)}" if pack.changed else ""
         done = f"registered {len(pack.registered)} attributes{changed} in transaction {pack.tx}"
-        print(f"{pack.name} {pack.version}: {done if pack.tx else 'already installed'}")
+        yield f"{pack.name} {pack.version}: {done if pack.tx else 'already installed'}"
         if pack.allowed_personal:
-            print(f"{pack.name} allows personal data in: {', '.join(pack.allowed_personal)}")
+            yield f"{pack.name} allows personal data in: {', '.join(pack.allowed_personal)}"
 
 
 def init(
@@ -34,11 +32,8 @@ def init(
       factstore init acme
     """
     installed = factstore.Admin(admin_dsn).init(store, bare=bare)
-    if as_json:
-        print_json({"store": store, "installed": installed})
-    else:
-        print(f"created store {store}")
-        _report(installed)
+    lines = [f"created store {store}", *_report(installed)]
+    print_result(as_json, {"store": store, "installed": installed}, "\n".join(lines))
 
 
 def install(
@@ -56,10 +51,7 @@ def install(
       factstore install acme ecom-ops ./my-pack
     """
     installed = factstore.Admin(admin_dsn).install(store, *packs)
-    if as_json:
-        print_json({"installed": installed})
-    else:
-        _report(installed)
+    print_result(as_json, {"installed": installed}, "\n".join(_report(installed)))
 
 
 def packs(
@@ -156,10 +148,7 @@ def retire_check(
     """
     with factstore.Admin(admin_dsn).connect(store) as opened:
         tx = opened.retire_check(check)
-    if as_json:
-        print_json({"tx": tx, "retired": check})
-    else:
-        print(f"retired {check} in transaction {tx}")
+    print_result(as_json, {"tx": tx, "retired": check}, f"retired {check} in transaction {tx}")
 
 
 def drop(
@@ -177,10 +166,7 @@ def drop(
     if not yes:
         raise typer.BadParameter(f"This deletes every fact in {store}, for good. Add --yes to go on.")
     factstore.Admin(admin_dsn).drop(store)
-    if as_json:
-        print_json({"dropped": store})
-    else:
-        print(f"dropped store {store}")
+    print_result(as_json, {"dropped": store}, f"dropped store {store}")
 
 
 COMMANDS = (init, install, packs, stores, upgrade, retire_check, drop)

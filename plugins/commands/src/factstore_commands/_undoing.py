@@ -16,6 +16,7 @@ from factstore.cli import (
     StoreOption,
     open_store,
     print_json,
+    print_result,
     print_table,
 )
 
@@ -140,10 +141,7 @@ def lift_erasure(
     """
     with factstore.Admin(admin_dsn).connect(store) as opened:
         tx = opened.lift_erasure(parse_ref(key))
-    if as_json:
-        print_json({"tx": tx})
-    else:
-        print(f"lifted in transaction {tx}")
+    print_result(as_json, {"tx": tx}, f"lifted in transaction {tx}")
 
 
 COMMANDS = (revert, excise, lift_erasure)

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import factstore
-from factstore.cli import AdminDsnOption, JsonOption, StoreArgument, print_json, printable
+from factstore.cli import AdminDsnOption, JsonOption, StoreArgument, print_json, print_result, printable
 
 BackupFile = Annotated[Path, typer.Argument(metavar="FILE", help="The backup.")]
 
@@ -33,10 +33,7 @@ def backup(
       factstore backup acme acme.fsb
     """
     made = factstore.Admin(admin_dsn).backup(store, file, overwrite=overwrite)
-    if as_json:
-        print_json(made)
-    else:
-        print(f"backed up {made.facts:,} facts, up to transaction {made.tx}, to {file}")
+    print_result(as_json, made, f"backed up {made.facts:,} facts, up to transaction {made.tx}, to {file}")
 
 
 def restore(
@@ -107,10 +104,11 @@ def compact(store: StoreArgument, admin_dsn: AdminDsnOption = None, as_json: Jso
       factstore compact acme
     """
     before, after = factstore.Admin(admin_dsn).compact(store)
-    if as_json:
-        print_json({"bytes_before": before, "bytes_after": after})
-    else:
-        print(f"rewrote the tables of {store}: {before / 1e6:,.0f} MB before, {after / 1e6:,.0f} MB now")
+    print_result(
+        as_json,
+        {"bytes_before": before, "bytes_after": after},
+        f"rewrote the tables of {store}: {before / 1e6:,.0f} MB before, {after / 1e6:,.0f} MB now",
+    )
 
 
 def export(
@@ -159,11 +157,8 @@ def doctor(
     """
     findings = factstore.Admin(admin_dsn).doctor(store)
     ok = all(finding.level != "problem" for finding in findings)
-    if as_json:
-        print_json({"ok": ok, "findings": findings})
-    else:
-        for finding in findings:
-            print(printable(f"{finding.level:8} {finding.subject}: {finding.message}"))
+    lines = [printable(f"{finding.level:8} {finding.subject}: {finding.message}") for finding in findings]
+    print_result(as_json, {"ok": ok, "findings": findings}, "\n".join(lines))
     raise typer.Exit(0 if ok else 1)
 
 

@@ -14,18 +14,7 @@ if TYPE_CHECKING:
     from ._document import Document
     from ._reading.index import Listing
 
-_FIELDS = (
-    "hash",
-    "kind",
-    "title",
-    "issued_at",
-    "needs",
-    "dated_by_carrier",
-    "url",
-    "location",
-    "charset",
-    "charset_in_doubt",
-)
+_FIELDS = "hash kind title issued_at needs dated_by_carrier url location charset charset_in_doubt"
 
 
 def documents(
@@ -88,7 +77,7 @@ def _is_failure(found: "Listing") -> bool:
 
 
 def _fields(document: "Document") -> dict[str, Any]:
-    return {name: getattr(document, name) for name in _FIELDS}
+    return {name: getattr(document, name) for name in _FIELDS.split()}
 
 
 def _safe(text: str) -> str:

@@ -6,7 +6,15 @@ from typing import Annotated
 import typer
 
 import factstore_documents
-from factstore.cli import ActorOption, JsonOption, StoreOption, open_store, print_json, print_table
+from factstore.cli import (
+    ActorOption,
+    JsonOption,
+    StoreOption,
+    open_store,
+    print_json,
+    print_result,
+    print_table,
+)
 
 
 def disagreements(store: StoreOption = None, as_json: JsonOption = False) -> None:
@@ -51,7 +59,4 @@ def withdraw(
     """
     with open_store(store, actor) as opened:
         tx = factstore_documents.withdraw(opened, statements)
-    if as_json:
-        print_json({"tx": tx})
-    else:
-        print(f"withdrawn in transaction {tx}" if tx else "withdrawn already")
+    print_result(as_json, {"tx": tx}, f"withdrawn in transaction {tx}" if tx else "withdrawn already")

@@ -68,22 +68,13 @@ def _respond(
         if isinstance(content, Response):
             return content
     except factstore.FactstoreError as error:
-        status = (
-            404
-            if isinstance(error, NotFound)
-            else 503
-            if isinstance(error, factstore.ConnectionFailed)
-            else 400
-        )
+        status = {NotFound: 404, factstore.ConnectionFailed: 503}.get(type(error), 400)
         template, content = "problem.html", {"problem": str(error)}
     except Exception as error:
         log.warning("The page %s failed: %s: %s", template, type(error).__name__, error)
         log.debug("Its traceback:", exc_info=error)
-        status, template, content = (
-            500,
-            "problem.html",
-            {"problem": f"Unexpected {type(error).__name__}: {error}"},
-        )
+        status, template = 500, "problem.html"
+        content = {"problem": f"Unexpected {type(error).__name__}: {error}"}
     more = [] if status == 503 else contributed.links(store)
     return HTMLResponse(_templates.get_template(template).render(content, visit=visit, more=more), status)
 

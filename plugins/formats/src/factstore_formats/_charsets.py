@@ -28,7 +28,9 @@ _SUPERSETS = {
 }
 _OUR_NAMES = {"ascii": None, "utf-8-sig": "utf-8", "big5hkscs": "cp950"}
 _NOT_CHARSETS = {"idna", "punycode", "unicode-escape", "raw-unicode-escape", "undefined"}
-_EVIDENT = 0.8  # chardet's least confidence in real UTF-8; it gives less to a "Café" that might be cut-off UTF-8
+_EVIDENT = (
+    0.8  # chardet's least confidence in real UTF-8; it gives less to a "Café" that might be cut-off UTF-8
+)
 _SAMPLE_BYTES = 16_384  # as much as chardet's statistics use
 
 

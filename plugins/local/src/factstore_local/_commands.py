@@ -1,13 +1,10 @@
 """The `factstore local` commands."""
 
-import json
-from typing import Annotated
-
 import typer
 
-from . import LocalPostgres
+from factstore.cli import JsonOption, print_json
 
-_Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+from . import LocalPostgres
 
 local = typer.Typer(
     help="Manage the Postgres that factstore runs when no admin DSN is set.\n\n"
@@ -18,7 +15,7 @@ local = typer.Typer(
 
 
 @local.command()
-def start(as_json: _Json = False) -> None:
+def start(as_json: JsonOption = False) -> None:
     """Start the server, setting it up the first time.
 
     Other commands start it when they need it, so this is rarely necessary.
@@ -31,7 +28,7 @@ def start(as_json: _Json = False) -> None:
 
 
 @local.command()
-def stop(as_json: _Json = False) -> None:
+def stop(as_json: JsonOption = False) -> None:
     """Stop the server. The data stays.
 
     Clients are disconnected. The next one to connect starts it again.
@@ -44,7 +41,7 @@ def stop(as_json: _Json = False) -> None:
 
 
 @local.command()
-def status(as_json: _Json = False) -> None:
+def status(as_json: JsonOption = False) -> None:
     """Show the server's state and where its files are.
 
     Starts and creates nothing.
@@ -68,7 +65,7 @@ def dsn() -> None:
 def _report(server: LocalPostgres, as_json: bool) -> None:
     details = server.status()
     if as_json:
-        typer.echo(json.dumps(details))
+        print_json(details)
         return
     state = details.pop("state")
     if state != "absent":

@@ -8,8 +8,6 @@ from pathlib import Path
 
 import rattler
 from rattler.networking import RetryMiddleware
-from rich.console import Console
-from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TimeElapsedColumn
 
 from ._messages import OTHER_SERVER, LocalError, last_lines, note
 
@@ -71,26 +69,21 @@ def _in_event_loop() -> bool:
 
 async def _fetch(major: int, scratch: Path, prefix: Path) -> None:
     client = rattler.Client([RetryMiddleware(2)], timeout=_REQUEST_SECONDS)
-    # mypy takes the base class's do-nothing callbacks for abstract methods.
-    with _Bar(f"Postgres {major}") as bar:  # type: ignore[abstract]
-        solving = rattler.solve(
-            ["conda-forge"],
-            [f"postgresql {major}.*"],
-            gateway=rattler.Gateway(cache_dir=scratch / "index", client=client),
-            virtual_packages=rattler.VirtualPackage.detect(),
-        )
-        records = await asyncio.wait_for(solving, _SOLVE_SECONDS)
-        bar.expect({record.name.normalized: record.size or 0 for record in records})
-        await rattler.install(
-            records,
-            scratch / "prefix",
-            # Paths are patched into the programs, so they must be told where they will end up.
-            alternative_target_prefix=prefix,
-            cache_dir=scratch / "packages",
-            client=client,
-            execute_link_scripts=False,
-            reporter=bar,
-        )
+    solving = rattler.solve(
+        ["conda-forge"],
+        [f"postgresql {major}.*"],
+        gateway=rattler.Gateway(cache_dir=scratch / "index", client=client),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    await rattler.install(  # it shows its progress on stderr, if that is a terminal
+        await asyncio.wait_for(solving, _SOLVE_SECONDS),
+        scratch / "prefix",
+        # Paths are patched into the programs, so they must be told where they will end up.
+        alternative_target_prefix=prefix,
+        cache_dir=scratch / "packages",
+        client=client,
+        execute_link_scripts=False,
+    )
 
 
 def _set_modes(prefix: Path) -> None:
@@ -99,47 +92,3 @@ def _set_modes(prefix: Path) -> None:
         mode = path.lstat().st_mode
         if not stat.S_ISLNK(mode):
             path.chmod(0o755 if mode & stat.S_IXUSR else 0o644)
-
-
-class _Bar(rattler.InstallerReporter):
-    """One progress bar on stderr for all the packages."""
-
-    def __init__(self, title: str) -> None:
-        self._progress = Progress(
-            TextColumn(title),
-            BarColumn(),
-            DownloadColumn(),
-            TimeElapsedColumn(),
-            console=Console(stderr=True),
-            redirect_stdout=False,
-            redirect_stderr=False,
-        )
-        self._task = self._progress.add_task(title, total=None)
-        self._sizes: dict[str, int] = {}
-        self._received: list[int] = []
-
-    def __enter__(self) -> "_Bar":
-        self._progress.start()
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._progress.stop()
-
-    def expect(self, sizes: dict[str, int]) -> None:
-        self._sizes = sizes
-        self._received = [0] * len(sizes)
-        self._progress.update(self._task, total=sum(sizes.values()))
-
-    # rattler hands each returned number to the next callback for the same package.
-    def on_populate_cache_start(self, operation: int, package_name: str) -> int:
-        return list(self._sizes).index(package_name)
-
-    def on_download_start(self, cache_entry: int) -> int:
-        return cache_entry
-
-    def on_download_progress(self, download_idx: int, progress: int, total: int | None) -> None:
-        self._received[download_idx] = progress
-        self._progress.update(self._task, completed=sum(self._received))
-
-    def on_populate_cache_complete(self, cache_entry: int) -> None:
-        self.on_download_progress(cache_entry, list(self._sizes.values())[cache_entry], None)

@@ -2,16 +2,14 @@
 
 import io
 import os
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stderr
+from contextlib import redirect_stderr
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import factstore
-from factstore.cli import JsonOption, print_json, print_table
+from factstore.cli import JsonOption, print_json, print_result, print_table, progress_bar
 
 MemoryStore = Annotated[
     str | None,
@@ -112,18 +110,15 @@ def import_transcripts(
         )
     files = list(dict.fromkeys(file for path in wanted for file in transcripts_under(path)))
     tally = Tally()
-    with open_memory(store, ACTOR) as opened, _progress("transcripts") as show:
+    with open_memory(store, ACTOR) as opened, progress_bar() as show:
         # What was read before may have been reverted since.
         has_reverts = bool(opened.query('select from "fs/reverts" limit 1').rows)
         for done, file in enumerate(files, 1):
             with one_at_a_time():
                 capture(opened, file, tally, from_the_start=has_reverts)
-            show(done, len(files))
+            show(f"{done:,} of {len(files):,} transcripts", done / len(files))
     _warn(tally.problems)
-    if as_json:
-        print_json({"found": len(files), **vars(tally)})
-    else:
-        print(f"transcripts found: {len(files)}, {tally}")
+    print_result(as_json, {"found": len(files), **vars(tally)}, f"transcripts found: {len(files)}, {tally}")
 
 
 @_memory.command("import-linksee")
@@ -142,8 +137,8 @@ def import_linksee(
     from ._linksee.translation import SOURCE
     from ._opening import open_memory
 
-    with open_memory(store, SOURCE) as opened, _progress("rows") as show:
-        report = import_file(opened, file.expanduser(), show)
+    with open_memory(store, SOURCE) as opened, progress_bar() as show:
+        report = import_file(opened, file.expanduser(), lambda done, total: show("Rows", done / (total or 1)))
     _warn(report.problems)
     if as_json:
         print_json(vars(report))
@@ -236,17 +231,3 @@ def telemetry(
 def _warn(problems: list[str]) -> None:
     for problem in problems:
         typer.echo(f"warning: {problem}", err=True)
-
-
-@contextmanager
-def _progress(unit: str) -> Iterator[Callable[[int, int], None]]:
-    """A bar on stderr, if that is a terminal."""
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    with Progress(
-        *columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
-    ) as bar:
-        task = bar.add_task(unit, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)

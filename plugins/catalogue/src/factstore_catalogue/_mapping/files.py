@@ -57,9 +57,9 @@ def read_mapping(file: str | os.PathLike[str] | Traversable) -> Mapping:
 def pack_mappings() -> list[Mapping]:
     """Every mapping that a plugin brings, by name. A faulty one is named in a warning."""
     found = []
-    for provider in factstore.plugin_manager().hook.catalogue_mappings.get_hookimpls():
+    for file in factstore.collect("catalogue_mappings"):
         try:
-            found += [read_mapping(file) for file in provider.function() or ()]  # type: ignore[attr-defined]
+            found.append(read_mapping(file.item))
         except Exception as error:
-            log.warning("The plugin %s failed in catalogue_mappings: %s", provider.plugin_name, error)
+            log.warning("The plugin %s failed in catalogue_mappings: %s", file.plugin, error)
     return sorted(found, key=lambda mapping: mapping.name)

@@ -4,10 +4,12 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from threading import Lock
 from typing import NamedTuple
 
+from cachetools import LRUCache
+
 from .._document import Document, UnreadableDocument
-from .cache import Cache
 from .disk import Allows, OnSkip, files_under, printable, reason_for
 from .options import Options
 from .places import Route
@@ -32,12 +34,16 @@ class Index:
     skipped: list[tuple[str, str]] = field(default_factory=list)
     by_prefix: dict[str, list[Entry]] = field(default_factory=dict)
 
+    def size(self) -> int:
+        return 1 + len(self.entries) + len(self.skipped)
+
     @property
     def is_full(self) -> bool:
-        return len(self.entries) + len(self.skipped) > MOST_ENTRIES
+        return self.size() > MOST_ENTRIES + 1
 
 
-_indexes: Cache[Index] = Cache(MOST_ENTRIES)
+_indexes: LRUCache[object, Index] = LRUCache(MOST_ENTRIES + 1, Index.size)
+_indexes_lock = Lock()
 
 
 def _key(path: Path, options: Options) -> tuple[object, ...]:
@@ -46,14 +52,8 @@ def _key(path: Path, options: Options) -> tuple[object, ...]:
     except (OSError, ValueError) as error:
         raise UnreadableDocument(reason_for(error)) from None
     # The names in an index are spelled as the path was. ctime catches an edit that put mtime back.
-    return (
-        path,
-        os.path.realpath(path),
-        options.charset,
-        status.st_size,
-        status.st_mtime_ns,
-        status.st_ctime_ns,
-    )
+    version = status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return path, os.path.realpath(path), options.charset, version
 
 
 def _walk_and_index(path: Path, index: Index, on_skip: OnSkip) -> Iterator[Document]:
@@ -71,7 +71,8 @@ def _walk_and_index(path: Path, index: Index, on_skip: OnSkip) -> Iterator[Docum
                 index.by_prefix.setdefault(prefix, []).append(entry)
         yield document
     if not index.is_full:
-        _indexes.put(key, index, 1 + len(index.entries) + len(index.skipped))
+        with _indexes_lock:
+            _indexes[key] = index
 
 
 def stream(path: Path, options: Options, on_skip: OnSkip) -> Iterator[Document]:
@@ -81,7 +82,8 @@ def stream(path: Path, options: Options, on_skip: OnSkip) -> Iterator[Document]:
 
 def index_of(path: Path, options: Options, *, any_options: bool = False) -> Index:
     """Of the options, hashes and routes depend only on the charset; times depend on the others."""
-    index = _indexes.get(_key(path, options))
+    with _indexes_lock:
+        index = _indexes.get(_key(path, options))
     if index is not None and (any_options or index.options == options):
         return index
     fresh = Index(options)

@@ -9,20 +9,8 @@ from factstore import Batch, EntityRef, FactstoreError, Guard, Store, TransactRe
 Fact = dict[str, Any]
 
 PACK = "factstore-documents"
-_FIELDS = (
-    "document",
-    "entity",
-    "attribute",
-    "value",
-    "ref",
-    "basis",
-    "confidence",
-    "place",
-    "valid_from",
-    "withdrawn",
-    "settled",
-)
-ATTRIBUTES = [f"statement/{field}" for field in _FIELDS]
+_FIELDS = "document entity attribute value ref basis confidence place valid_from withdrawn settled"
+ATTRIBUTES = [f"statement/{field}" for field in _FIELDS.split()]
 
 _is_ours = ContextVar("factstore_documents writing", default=False)
 
