@@ -18,11 +18,12 @@ def test_the_sql_of_this_format_has_not_changed():
     assert sample["sql_checksum"]() == expected_of(current_format())["sql_checksum"], advice
 
 
-def assert_whole(admin, store, version, status, has_claims=True):
+def assert_whole(admin, store, version, status, has_claims=True, is_fresh=True):
     expected = expected_of(version)
     assert admin.verify(store.name).ok
-    answers = {sql: sample["digest_of"](store, sql, expected["tx"]) for sql in expected["answers"]}
-    assert answers == expected["answers"]
+    # The recall below counts as an access, which is no fact.
+    asked = {sql: answer for sql, answer in expected["answers"].items() if is_fresh or "access" not in sql}
+    assert {sql: sample["digest_of"](store, sql, expected["tx"]) for sql in asked} == asked
     if has_claims:
         assert list(map(str, column(store, 'select v from "po/etd"', known_at="2026-03-10"))) == [
             "2026-03-22"
@@ -64,7 +65,7 @@ def test_a_store_in_an_earlier_format_works_before_and_after_its_upgrade(
         factstore.connect(admin.credential(name, "demo reader").dsn) as store,
         psycopg.connect(factstore_admin_dsn, dbname=name, autocommit=True) as owner,
     ):
-        assert_whole(admin, store, version, "confirmed", has_claims=False)
+        assert_whole(admin, store, version, "confirmed", has_claims=version >= 3)
         assert any(f"factstore upgrade {name}" in found.message for found in admin.doctor(name))
         store.transact(fact(f"tmp:{n}", "document/url", f"file:///{n}".ljust(400_000, "x")) for n in range(6))
         owner.execute("create view public.mine as select count(*) from factstore.log")
@@ -81,7 +82,7 @@ def test_a_store_in_an_earlier_format_works_before_and_after_its_upgrade(
         assert owner.execute(
             "select max(octet_length(v_string::text)) < 1.5e6 from fs.log_block"
         ).fetchone() == (True,)
-        assert_whole(admin, store, version, "shipped")
+        assert_whole(admin, store, version, "shipped", is_fresh=False)
         owner.execute("drop view public.mine")
 
     upgraded = schema_of(name)

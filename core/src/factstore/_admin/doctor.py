@@ -104,7 +104,7 @@ def check_store(dsn: str, store: str) -> Iterator[Finding]:
                 f"Once every program that uses the store has this release, run: factstore upgrade {store}"
             )
             yield Finding("warning", subject, message)
-        elif count := count_differing(connection):
+        if count := count_differing(connection):
             yield Finding("warning", subject, describe_differing(store, count))
         connection.execute("SET ROLE NONE")  # the owner of the tables cannot see what logins are doing
         yield from _check_packs(connection, store, version)

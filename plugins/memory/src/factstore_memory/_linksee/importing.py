@@ -57,7 +57,7 @@ class Report:
             self.problems.append(f"{what}, and were left out: {count}.")
 
 
-def import_file(store: Store, path: Path, progress: Callable[[int, int], None]) -> Report:
+def import_file(store: Store, path: Path, progress: Callable[[int, int], object]) -> Report:
     """`progress` is told how many rows are done, and of how many."""
     with opened(path) as database:
         tables = {table: database.rows(table) for table in _TABLES}
