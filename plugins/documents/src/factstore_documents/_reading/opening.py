@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import chain
+from dataclasses import replace
+from itertools import chain, product
 from pathlib import Path
 
 from factstore.files import paths_of
@@ -90,9 +91,14 @@ def _routes(path: Path, location: str, hash: str) -> Iterator[Route]:
 
 
 def _readings(path: Path, route: Route, hash: str) -> Iterator[Document]:
+    readings = []
     for charset in (None, *OTHER_CHARSETS):
         found = load(path, route, Options(charset=charset))
         if found and hash in found.document.hashes:
+            readings.append(found.document)
             yield found.document
         if found and not found.document.charset_in_doubt:
             return
+    # A mail's headers and its body may each have had a guess of their own.
+    for head, body in product([one for one in readings if one.kind == "mail"], repeat=2):
+        yield replace(head, text=head.text.partition("\n\n")[0] + "\n\n" + body.text.partition("\n\n")[2])

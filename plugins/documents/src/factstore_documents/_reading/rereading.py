@@ -18,17 +18,20 @@ OTHER_CHARSETS = (
     *("utf-8", "gb18030", "cp932", "cp950", "cp949", "euc_jp", "big5hkscs", "cp874", "koi8-r", "iso8859-2"),
     *(f"cp{page}" for page in range(1250, 1258)),
 )
-_MOST_MIXTURES = 16
+_MOST_MIXTURES = 27
 
 
 def other_mail_hashes(content: bytes, mail: Mail) -> tuple[str, ...]:
     """With all of it in another charset, or only some fields, since each header and part is guessed by itself."""
-    hashes: list[str] = []
+    readings = {}
     for charset in OTHER_CHARSETS:
         with suppress(UnreadableDocument):
-            other = parse_mail(content, Decoder(charset)).identity
-            mixtures = product(*map(dict.fromkeys, zip(other, mail.identity, strict=False)))
-            hashes += map(hash_of, islice(mixtures, _MOST_MIXTURES))
+            readings[charset] = parse_mail(content, Decoder(charset)).identity
+    hashes: list[str] = []
+    for other in readings.values():
+        # cp1252 is what a guess falls back on, so any field may have been read in it.
+        fields = zip(other, mail.identity, readings.get("cp1252", other), strict=False)
+        hashes += map(hash_of, islice(product(*map(dict.fromkeys, fields)), _MOST_MIXTURES))
     return tuple(hash for hash in dict.fromkeys(hashes) if hash != mail.hash)
 
 
