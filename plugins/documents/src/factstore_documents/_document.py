@@ -34,7 +34,7 @@ class Document:
     @property
     def hashes(self) -> tuple[str, ...]:
         """All that a store may know it by, `hash` first."""
-        return self.hash, *self.other_hashes
+        return tuple(dict.fromkeys((self.hash, *self.other_hashes)))
 
 
 class UnreadableDocument(FactstoreError):
