@@ -214,7 +214,7 @@ def _files(call: Call, folder: Path) -> None:
     for name, content in {
         "marked": "text".encode("utf-16"),
         "unmarked": "text".encode("utf-16-le"),
-        "stray": "蓝色釉料".encode() + b"\xff",
+        "stray": "蓝色釉料".encode("utf-8-sig") + b"\xff",
         "binary": bytes(9),
     }.items():
         (folder / name).write_bytes(content)
