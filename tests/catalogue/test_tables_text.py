@@ -101,7 +101,7 @@ def test_an_ordinary_file_gives_what_a_clean_one_does(opened, name):
         ("ÉTÉ 20°C", "cp1252", "cp1252"),
         ("杯子", "gbk", "gb18030"),
         ("蓝色马克杯（大号）", "gb18030", "gb18030"),
-        ("陶瓷茶壶 500ml 镕", "gb18030", "gb18030"),
+        ("陶瓷茶壶，蓝色，500ml 镕", "gb18030", "gb18030"),
         ("マグカップ", "shift_jis", "cp932"),
         ("青い茶碗①", "cp932", "cp932"),
         ("商品", "shift_jis", "cp932"),
@@ -122,11 +122,12 @@ def test_the_charset_is_told_from_one_cell_far_down(opened, text, written, told)
         ("Mädchen für", "mac-roman"),
     ],
 )
-def test_another_charset_is_asked_for(opened, text, charset):
+def test_a_guess_is_shown_and_another_charset_can_be_given(opened, text, charset):
     content = f"SKU,Title\nA-1,{text}\n".encode(charset)
-    with pytest.raises(Ambiguous, match=r"line 2 has .* Give --charset"):
-        opened(content)
-    assert records(opened(content, charset=charset)) == [["A-1", text]]
+    guessed, given = opened(content), opened(content, charset=charset)
+    assert f"{guessed.charset} is a guess" in guessed.notes[0]
+    assert min(letter for letter in records(guessed)[0][1] if not letter.isascii()) in guessed.notes[0]
+    assert (records(given), given.notes) == ([["A-1", text]], [])
 
 
 def test_a_charset_given_for_a_folder_does_not_garble_its_utf8_files(opened):
@@ -134,7 +135,10 @@ def test_a_charset_given_for_a_folder_does_not_garble_its_utf8_files(opened):
 
 
 def test_rows_in_a_second_charset_are_reported(opened):
-    table = opened("SKU,Title\nA,Café\nB,Thé\n".encode() + "C,Crème\n".encode("cp1252"))
+    content = "SKU,Title\nA,Café\nB,Thé\n".encode() + "C,Crème\n".encode("cp1252")
+    with pytest.raises(Ambiguous, match="Give --charset utf-8"):
+        opened(content)
+    table = opened(content, charset="utf-8")
     assert records(table) == [["A", "Café"], ["B", "Thé"]]
     assert "--charset" in broken(table)[4]
 

@@ -49,6 +49,8 @@ def test_the_listing_needs_no_store(documents, folder):
         "url": "mid:0@factory.example",
         "location": (folder / "a.eml").as_uri(),
         "path": f"{folder}/a.eml",
+        "charset": "utf-8",
+        "charset_in_doubt": False,
         "characters": len(first.text),
         "in_store": None,
     }

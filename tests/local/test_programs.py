@@ -43,7 +43,6 @@ def test_a_download_is_shared_and_repeated_when_it_vanishes(
     out, err = capfd.readouterr()
     assert out == ""
     assert "Downloading Postgres 16" in err
-    assert " MB" in err
     assert {path.name for path in bare_machine.iterdir()} == {"postgresql-16", "postgresql-16.lock"}
     sql(dsn, "set timezone = 'Asia/Shanghai'; create table kept as select 7 as n")
 

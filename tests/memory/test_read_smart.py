@@ -125,11 +125,11 @@ def test_the_replies_rebuild_the_file(tmp_path, seed):
         ("名称,数量\n杯子,3\n", "gbk"),
         ("// 注文を保存する\nint x;\n", "cp932"),
         ("주문을 저장합니다\n", "cp949"),
-        ("café = 'naïve'\n", "cp1252"),
+        ("café = 'très naïve'\n", "cp1252"),
         ("# Привет, мир, как дела\n", "cp1251"),
         ("# coding: koi8-r\nимя = 1\n", "koi8-r"),
         ("# charset=unicode_escape \\n é\n", "cp1252"),
-        ("订单已经 \udcff\n", "utf-8"),
+        ("订单已经 \udcff\n", "utf-8-sig"),
     ],
 )
 def test_text_is_legible_however_it_was_saved(file, text, encoding):
@@ -242,3 +242,10 @@ def test_every_reset_reaches_every_reader_and_no_text_is_kept_on_disk(file):
         ] * 2
         reset_readers()
     assert [len(path.read_bytes()) for path in factstore.home().rglob("*")] == [32]
+
+
+def test_a_wrong_guess_loses_nothing_and_can_be_replaced(file):
+    file.write_bytes(data := "Łódź\n".encode("cp1250"))
+    guessed = Reader().read(file)
+    assert (guessed["content"].encode(guessed["encoding"]), guessed["encoding_guessed"]) == (data, True)
+    assert Reader().read(file, charset="windows-1250")["content"] == "Łódź\n"

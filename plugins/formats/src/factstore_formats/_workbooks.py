@@ -33,7 +33,13 @@ class WorkbookError(FactstoreError):
 class Sheet:
     """One worksheet, held in memory. `format` is its workbook's: xlsx, xlsb, xls or ods."""
 
-    def __init__(self, stored: "CalamineSheet", special: SpecialCells, format: str, is_hidden: bool) -> None:
+    def __init__(
+        self,
+        stored: "CalamineSheet",
+        special: dict[int, dict[int, SpecialCell]],
+        format: str,
+        is_hidden: bool,
+    ) -> None:
         self._stored, self._special = stored, special
         self.name, self.format, self.is_hidden = stored.name, format, is_hidden
         self.height = 1 + max([stored.end[0] if stored.end else -1, *special])
