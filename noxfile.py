@@ -33,18 +33,14 @@ def lint(session: nox.Session) -> None:
 
 @nox.session(venv_backend="none")
 def tests(session: nox.Session) -> None:
-    """The kernel and the plugins, on real Postgres."""
-    session.run("pytest", "-q", *PARALLEL, "--ignore", BROWSER_TESTS, *session.posargs)
-
-
-@nox.session(venv_backend="none")
-def browser(session: nox.Session) -> None:
-    """The explorer, in headless Chromium."""
+    """The kernel and the plugins on real Postgres, and the explorer in headless Chromium."""
+    left_out = []
     if not any(map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))):
-        (session.error if os.environ.get("CI") else session.skip)(
+        (session.error if os.environ.get("CI") else session.warn)(
             "no chromium or google-chrome is on the PATH"
         )
-    session.run("pytest", "-q", BROWSER_TESTS)
+        left_out = ["--ignore", BROWSER_TESTS]
+    session.run("pytest", "-q", *PARALLEL, *left_out, *session.posargs)
 
 
 @nox.session(venv_backend="none")

@@ -130,7 +130,7 @@ def test_a_write_during_the_call_is_not_seen(books, store, ask, monkeypatch):
 def test_a_truncated_read_is_an_error(store, ask, monkeypatch):
     query = store.query
     monkeypatch.setattr(store, "query", lambda *given, **more: replace(query(*given, **more), truncated=True))
-    with pytest.raises(factstore.FactstoreError, match="partial answer"):
+    with pytest.raises(factstore.FactstoreError, match="a part would mislead"):
         ask("in_transit")
 
 

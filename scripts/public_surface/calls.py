@@ -213,8 +213,8 @@ def _files(call: Call, folder: Path) -> None:
     call("read_smart", path=_file(folder / "long.txt", *lines, "The end"))
     for name, content in {
         "marked": "text".encode("utf-16"),
-        "unmarked": "text".encode("utf-16-le"),
-        "stray": "蓝色釉料".encode("utf-8-sig") + b"\xff",
+        "unmarked": "unmarked text".encode("utf-16-le"),
+        "stray": "蓝色釉料".encode() + b"\xff",
         "binary": bytes(9),
     }.items():
         (folder / name).write_bytes(content)

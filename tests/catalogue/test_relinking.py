@@ -134,12 +134,18 @@ _KEYLESS = """
 """
 
 
+@pytest.fixture(scope="module")
+def facts_without():
+    """By day, the facts of a store that has every other file. The tests fill it in as they need it."""
+    return {}
+
+
 @pytest.mark.parametrize("by", ["file", "transaction"])
 @pytest.mark.parametrize(
     "days", [(1, 2, 3, 4, 5, 6, 7), (7, 6, 5, 4, 3, 2, 1)], ids=["forwards", "backwards"]
 )
 def test_a_revert_gives_the_store_that_never_had_the_file(
-    store, another, put, days, by, factstore_admin, caplog
+    store, another, facts_without, put, days, by, factstore_admin, caplog
 ):
     paths, loads = {}, {}
     for day in days:
@@ -147,11 +153,13 @@ def test_a_revert_gives_the_store_that_never_had_the_file(
         [loads[day]] = column(store, "select max(tx) from factstore.readings")
     whole = business_facts(store)
     for day in (1, 2, 5, 7) if (by == "file") == (days[0] == 1) else (3, 4, 6, 7):
-        without = another()
-        for other in sorted(_SHOP.keys() - {day}):
-            put(without, other, _SHOP[other])
+        if day not in facts_without:
+            without = another()
+            for other in sorted(_SHOP.keys() - {day}):
+                put(without, other, _SHOP[other])
+            facts_without[day] = business_facts(without)
         result = store.revert(file=paths[day]) if by == "file" else store.revert(tx=loads[day])
-        assert business_facts(store) == business_facts(without), day
+        assert business_facts(store) == facts_without[day], day
         assert column(store, _KEYLESS) == []
         assert [one for one in result.left if one.a.startswith(("shopify/", "amazon/"))] == []
         store.revert(tx=result.tx)

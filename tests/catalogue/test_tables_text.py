@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from factstore_catalogue._tables import Ambiguous, ReadOptions, RowKind, TableError, open_tables, read_text
+from factstore_catalogue._tables import ReadOptions, RowKind, TableError, open_tables, read_text
 
 HEADER = "SKU,Title,Qty,Note\n"
 BODY = 'MUG-1,"Mug, blue",2,new\nTEA-1,Tea,1,\nPOT-1,"12"" pot",5,old\n'
@@ -126,7 +126,6 @@ def test_a_guess_is_shown_and_another_charset_can_be_given(opened, text, charset
     content = f"SKU,Title\nA-1,{text}\n".encode(charset)
     guessed, given = opened(content), opened(content, charset=charset)
     assert f"{guessed.charset} is a guess" in guessed.notes[0]
-    assert min(letter for letter in records(guessed)[0][1] if not letter.isascii()) in guessed.notes[0]
     assert (records(given), given.notes) == ([["A-1", text]], [])
 
 
@@ -135,10 +134,7 @@ def test_a_charset_given_for_a_folder_does_not_garble_its_utf8_files(opened):
 
 
 def test_rows_in_a_second_charset_are_reported(opened):
-    content = "SKU,Title\nA,Café\nB,Thé\n".encode() + "C,Crème\n".encode("cp1252")
-    with pytest.raises(Ambiguous, match="Give --charset utf-8"):
-        opened(content)
-    table = opened(content, charset="utf-8")
+    table = opened("SKU,Title\nA,Café\nB,Thé\n".encode() + "C,Crème\n".encode("cp1252"))
     assert records(table) == [["A", "Café"], ["B", "Thé"]]
     assert "--charset" in broken(table)[4]
 

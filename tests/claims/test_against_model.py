@@ -228,10 +228,12 @@ class Machine:
             self.story[-1] += f" {name}"
             assert column(self.store, "select v from factstore.log where v like %s", [f"{name}%"]) == []
 
-    def compare(self, store, known_at=None):
-        moment = known_at or datetime.now(UTC)
-        sql = "select e, a, v from facts where a = any (%s)"
-        rows = store.query(sql, [[*COMPARED, ORDER, LINE]], known_at=known_at).rows
+    def compare(self, store, known_at=None, from_views=False):
+        """Under known_at, `facts` ranks every attribute, and the attributes' own views only those that are compared."""
+        moment, idents = known_at or datetime.now(UTC), [*COMPARED, ORDER, LINE]
+        views = " union all ".join(f"select e, '{a}' as a, v::text from \"{a}\"" for a in idents)
+        sql = f"select e, a, v from {f'({views}) each' if from_views else 'facts'} where a = any (%s)"
+        rows = store.query(sql, [idents], known_at=known_at).rows
         keys = [(e, v) for e, a, v in rows if a in (ORDER, LINE)]
         self.names |= dict(keys)
         erased = {None, *self.model.erased}
@@ -276,10 +278,10 @@ class Machine:
 def test_the_store_agrees_with_the_model(seed, store, connect_as, factstore_admin, tmp_path):
     machine = Machine(seed, store, connect_as("eraser", "excise"), tmp_path)
     try:
-        for _ in range(50):
+        for step in range(1, 51):
             machine.step()
             machine.compare(store)
-            machine.compare(store, machine.pick(MOMENTS))
+            machine.compare(store, machine.pick(MOMENTS), from_views=step % 5 > 0)
             machine.compare_one_order()
             machine.compare_merged()
             assert factstore_admin.verify(store.name).faults == []

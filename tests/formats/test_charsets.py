@@ -42,3 +42,10 @@ def test_a_declared_charset_replaces_a_guess():
 )
 def test_labels(label, codec):
     assert parse_charset(label) == codec
+
+
+@pytest.mark.parametrize("text", ["Café au lait, Thé\n", "\ufeff订单已经确认\n"])
+def test_a_damaged_byte_does_not_turn_utf8_into_another_script(text):
+    assert (
+        detect_charset(text.encode() + b"Cr\xe8me\n") == detect_charset(b"\xe8\n" + text.encode()) == "utf-8"
+    )

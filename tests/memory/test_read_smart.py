@@ -129,7 +129,7 @@ def test_the_replies_rebuild_the_file(tmp_path, seed):
         ("# Привет, мир, как дела\n", "cp1251"),
         ("# coding: koi8-r\nимя = 1\n", "koi8-r"),
         ("# charset=unicode_escape \\n é\n", "cp1252"),
-        ("订单已经 \udcff\n", "utf-8-sig"),
+        ("订单已经 \udcff\n", "utf-8"),
     ],
 )
 def test_text_is_legible_however_it_was_saved(file, text, encoding):

@@ -66,7 +66,7 @@ def _detect(sample: bytes, only_evident: bool) -> str | None:
     import chardet
 
     found = chardet.detect(
-        sample,
+        sample if only_evident else _without_damage(sample),
         max_bytes=_SAMPLE_BYTES,
         include_encodings=_SELF_EVIDENT if only_evident else _SELF_EVIDENT + _GUESSED,
         no_match_encoding=None,
@@ -88,3 +88,10 @@ def _sample(file: IO[bytes]) -> bytes:
             # A gap must not cut a character: after an unfinished line, or anywhere in what may be UTF-16.
             needs_next = line[-1] > 0x7F or 0 in sample or 0xFE in sample[:2]
     return sample
+
+
+def _without_damage(sample: bytes) -> bytes:
+    """chardet rules UTF-8 out at one bad byte, so a few are left out: they must not garble all the rest."""
+    intact = sample.decode(errors="ignore")
+    foreign, bad = len(intact) - len(intact.encode("ascii", "ignore")), len(sample) - len(intact.encode())
+    return intact.encode() if foreign >= 2 * bad and 0 not in sample else sample

@@ -1,17 +1,16 @@
 """From a path to its tables."""
 
 import re
-from itertools import islice
 from pathlib import Path
 
 from factstore_formats import detect_charset
 
 from .delimited import open_delimited
-from .errors import Ambiguous, TableError
+from .errors import TableError
 from .header import IsHeader
 from .options import ReadOptions, codec_named
 from .records import open_json
-from .splitting import is_undecoded, open_text
+from .splitting import open_text
 from .table import Table
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
@@ -71,25 +70,6 @@ def _open(path: Path, options: ReadOptions, is_header: IsHeader | None) -> list[
         raise TableError(
             "This is a web page or XML, whatever its name. Open it in a spreadsheet and save it as XLSX."
         )
-    notes = [] if options.charset or charset.startswith("utf") else [_describe_guess(path, charset)]
-    is_json = _IS_JSON(text) or path.suffix.lower() in _JSON_SUFFIXES
-    tables = (
-        open_json(path, charset, options) if is_json else [open_delimited(path, charset, options, is_header)]
-    )
-    for table in tables:
-        table.notes += notes
-    return tables
-
-
-def _describe_guess(path: Path, charset: str) -> str:
-    """A note with some of the letters as they were read. A file that mixes charsets is refused: no guess fits it."""
-    with open_text(path, "utf-8") as file:
-        lines = list(islice((line for line in file if not line.isascii()), 100))
-    if sum(map(is_undecoded, ([line] for line in lines))) * 2 < len(lines):
-        raise Ambiguous(
-            "Some rows are in UTF-8 and some are not. Give --charset utf-8 to have the others reported."
-        )
-    with open_text(path, charset) as file:
-        line = next((line for line in file if not line.isascii()), "")
-    letters = " ".join(sorted(set(re.findall(r"[^\0-\x7f\udcff]", line)))[:8])
-    return f"The charset {charset} is a guess, and gives letters such as {letters}. If they are wrong, give --charset."
+    if _IS_JSON(text) or path.suffix.lower() in _JSON_SUFFIXES:
+        return open_json(path, charset, options)
+    return [open_delimited(path, charset, options, is_header)]
