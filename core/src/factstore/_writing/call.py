@@ -69,8 +69,9 @@ class Call:
         self.references: list[Any] = []  # as the caller wrote them, but each lookup as a tuple
         self._slots: dict[object, int] = {}
         self._string_keys: dict[str, int] = {}  # positions of the identities that lookups have used so far
-        self._described: set[int] = set()  # by assertions that have some other problem
+        self._described: set[int] = set()  # entities whose assertion was refused, and needs no second error
 
+        # For each fact: its place in the input, its entity's slot, its attribute's position, and its value.
         self.indexes: list[int] = []
         self.subjects: list[int] = []
         self.positions: list[int] = []

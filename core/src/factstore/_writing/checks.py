@@ -29,7 +29,7 @@ def provided_checks(failed: set[str] | None = None) -> list[Contribution]:
             fault = _fault_in(found.item, kind)
             if fault is None and found.name in provided:
                 fault = f"two checks are named {found.item.name}"
-                del provided[found.name]  # or the store would take half of it for the whole
+                del provided[found.name]  # both go, or one would run and count as the required check
             if fault is None:
                 provided[found.name] = found
                 continue
@@ -228,11 +228,11 @@ def _refusals(attribute: Attribute, plan: _Plan, texts: set[str]) -> dict[str, s
         for name, check in plan.value_checks:
             running.check = name
             for text in texts.difference(refused):
-                if (allowed := check(decode(text))) is not None:
+                if (objection := check(decode(text))) is not None:
                     # A test's False, taken for "no objection", would let the bad values through.
-                    if not isinstance(allowed, str):
+                    if not isinstance(objection, str):
                         raise TypeError("check_value must return None or a phrase")
-                    refused[text] = f"{attribute.ident} cannot be {show(text)}: {allowed.rstrip('.')}."
+                    refused[text] = f"{attribute.ident} cannot be {show(text)}: {objection.rstrip('.')}."
     return refused
 
 

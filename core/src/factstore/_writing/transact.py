@@ -196,7 +196,7 @@ def report(
 
     def lookups() -> list[dict[str, Any]]:
         is_written = "logged" in outcome
-        # A key can come back to an entity that had lost it, and a source's new entity can be outranked from the start.
+        # An old entity that regains its key counts as created, and a new one whose key is outranked doesn't.
         returned, created = set(outcome.get("returned") or ()), set(outcome.get("created", ()))
         return [
             {

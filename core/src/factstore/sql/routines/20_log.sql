@@ -29,7 +29,7 @@ END $$;
 CREATE OR REPLACE FUNCTION fs.require_fresh_snapshots() RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
-    ignored text;  -- an assignment needs no executor, and PERFORM does
+    ignored text;  -- assigning a result is faster than PERFORM
 BEGIN
     -- Under a stricter level, the statements after a lock would not see what its last holder wrote.
     IF current_setting('transaction_isolation') <> 'read committed' THEN

@@ -143,8 +143,8 @@ BEGIN
         SELECT *, least(written, max(since) OVER (PARTITION BY e, a, group_key ORDER BY tx))
         FROM dated WHERE is_present AND is_standing AND (is_direct OR source IS NOT NULL)
     ), standing AS MATERIALIZED (
-        -- A rank is the time from which the claim counts, and then what breaks ties. There a direct write comes
-        -- last, since '~' sorts after '-'. A source has its date, its key (ended by a character below any other),
+        -- A rank is the time from which the claim counts, and then what breaks ties. At equal times a direct write
+        -- wins, since '~' sorts after '-'. A source has its date, its key (ended by a character below any other),
         -- the claim's valid_from, which outranks having none, and its transaction.
         SELECT e, a, group_key, key, v, kind, tx, source, series, counts_from, valid_from,
                CASE WHEN is_direct THEN ranks_from || '~' || serial

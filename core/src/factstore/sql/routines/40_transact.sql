@@ -1,5 +1,5 @@
 -- The write path. factstore.write takes the writer lock, and fs.transact resolves, compares, checks, ranks and stores.
--- The SDK checks first, to give good messages. Every invariant is checked again here, so plain SQL gains nothing.
+-- The SDK checks first, to give good messages. Every invariant is checked again here, since plain SQL can skip Python.
 --
 -- A call lists each attribute and each entity once, and its facts refer to them by position: `a_pos` and `e_pos`.
 -- A fact's own position is `n`.
@@ -157,7 +157,7 @@ DECLARE
     replaced json;
     stamped  timestamptz;
 BEGIN
-    -- Provenance alone is no change: facts about this transaction, and the non-ref values of a new entity that it cites.
+    -- Write nothing if the call only describes this transaction and the new evidence that it cites.
     IF names_tx AND NOT (diff.touches_old OR is_revert) THEN
         cited := ARRAY(SELECT v_ref FROM unnest(changes) WHERE e = new_tx AND v_ref > head);
         IF NOT EXISTS (SELECT FROM unnest(changes)
