@@ -84,6 +84,23 @@ def extend_excision(
 
 
 @hookspec
+def find_mentions(
+    store: "factstore.Store", going: "Sequence[factstore.ToErase]"
+) -> Iterable[Mapping[str, object]]:
+    """For an excision's preview: the `e` and `title` of each document that stays and speaks of what goes."""
+
+
+@hookspec
+def drop_erased(store: "factstore.Store") -> None:
+    """Remove what has been excised from your files. Called after an excision, and before a backup copies them."""
+
+
+@hookspec
+def check_store(store: "factstore.Store") -> "Iterable[factstore.Finding]":
+    """Return findings for `doctor`. It is called for every store in this format, with or without your pack."""
+
+
+@hookspec
 def find_duplicates(reader: "factstore.Reader", entity: int) -> Iterable[int]:
     """Return the other entities that stand for the same thing, for an excision with `duplicates`."""
 

@@ -9,6 +9,7 @@ from functools import partial
 from packaging.version import Version
 from psycopg.conninfo import make_conninfo
 
+from .._home import store_folder
 from .._model.errors import AdminError, ConnectionFailed
 from .._packs.install import Installed, install, record_checks
 from .._packs.manifest import available_packs
@@ -16,7 +17,7 @@ from .._postgres.connections import Connection
 from .._postgres.format import current_format
 from .._postgres.session import offer_upgrade
 from .._sdk.store import Store, connect
-from . import credentials, doctor, server
+from . import credentials, doctor, server, store_files
 from .access import Access
 from .doctor import Finding
 from .migrate import migrate
@@ -123,13 +124,19 @@ class Admin(Access, Upkeep):
         for variable in filter(os.environ.get, ("FACTSTORE_DSN", "FACTSTORE_EXCISE_DSN")):
             findings += doctor.attempted(variable, partial(doctor.check_credential, variable))
 
+        def check_store(dsn: str, name: str) -> Iterator[Finding]:
+            yield from doctor.check_store(dsn, name)
+            yield from doctor.check_with_plugins(make_conninfo(dsn, dbname=name))
+
         def as_admin() -> Iterator[Finding]:
             yield from doctor.check_server(dsn := self._dsn())
             for name in [store] if store else [found.name for found in self.stores() if found.format]:
-                yield from doctor.attempted(f"store {name}", partial(doctor.check_store, dsn, name))
+                yield from doctor.attempted(f"store {name}", partial(check_store, dsn, name))
 
         if store or self._named or not os.environ.get("FACTSTORE_DSN"):
             findings += doctor.attempted("Postgres", as_admin)
+        elif all(finding.level != "problem" for finding in findings):
+            findings += doctor.check_with_plugins(os.environ["FACTSTORE_DSN"])
         return findings
 
     def upgrade(self, store: str) -> tuple[int, int]:
@@ -145,8 +152,8 @@ class Admin(Access, Upkeep):
         return version, current_format()
 
     def drop(self, store: str) -> None:
-        """Delete a store and its credentials, for good."""
-        server.drop(self._dsn(), store)
+        """Delete a store, its credentials, and its archive on this machine, for good."""
+        store_files.remove(store_folder(server.drop(self._dsn(), store)))
         shutil.rmtree(credentials.saved_folder(self._named, store), ignore_errors=True)
 
 

@@ -12,9 +12,11 @@ from typing import Any
 
 from psycopg.sql import SQL, Composed, Identifier
 
+from .._home import STORE_ID, store_folder
 from .._model.errors import AdminError
 from .._postgres.connections import Connection
 from ..files import atomic_write
+from . import store_files
 
 MANIFEST = "factstore-backup.json"
 
@@ -40,20 +42,26 @@ _CHUNK = 1 << 20
 
 @dataclass(frozen=True)
 class BackupInfo:
-    """What a backup holds: the store of that name and format, up to the transaction `tx`."""
+    """What a backup holds: the store of that name and format, up to the transaction `tx`.
+
+    `archive` is "included", "left out", or "none" if the machine that made it had no files for the store.
+    """
 
     store: str
     format: int
     tx: int
     made_at: datetime
     facts: int
+    archive: str = "none"
 
 
 def info_of(manifest: dict[str, Any]) -> BackupInfo:
     rows = {member_of(table): table["rows"] for table in manifest["tables"]}
     facts = manifest["facts"] if manifest["format"] > 1 else rows["fs/log.tsv"]
     made_at = datetime.fromisoformat(manifest["made_at"])
-    return BackupInfo(manifest["store"], manifest["format"], manifest["tx"], made_at, facts)
+    return BackupInfo(
+        manifest["store"], manifest["format"], manifest["tx"], made_at, facts, manifest.get("archive", "none")
+    )
 
 
 def member_of(table: dict[str, Any]) -> str:
@@ -76,7 +84,7 @@ def written_whole(target: Path) -> Iterator[Path]:
         ) from None
 
 
-def write_backup(connection: Connection, path: Path) -> BackupInfo:
+def write_backup(connection: Connection, path: Path, with_files: bool) -> BackupInfo:
     """From one snapshot, so writers carry on. A store in an earlier format can be backed up before its upgrade."""
     with (
         written_whole(path) as draft,
@@ -91,12 +99,19 @@ def write_backup(connection: Connection, path: Path) -> BackupInfo:
             _write_table(connection, archive, {"schema": schema, "name": name, "columns": columns})
             for schema, name, columns in connection.execute(_TABLES, [_TRUTH]).fetchall()
         ]
+        [(store_id,)] = connection.execute(STORE_ID)
+        if with_files:
+            files = "included" if store_files.add_to_backup(store_folder(store_id), archive) else "none"
+        else:
+            files = "left out" if any(store_files.files_in(store_folder(store_id))) else "none"
         manifest = {
             "store": connection.info.dbname,
             "format": version,
             "tx": tx,
             "facts": facts,
             "made_at": now.isoformat(),
+            "store_id": store_id,
+            "archive": files,
             "tables": tables,
             "sequences": dict(connection.execute(_SEQUENCES).fetchall()),
         }

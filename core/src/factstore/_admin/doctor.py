@@ -11,6 +11,7 @@ from packaging.version import Version
 from .._home import home
 from .._model.errors import FactstoreError
 from .._packs.manifest import available_packs
+from .._plugins.calling import collect
 from .._plugins.manager import load_failures
 from .._postgres.connections import Connection
 from .._postgres.format import current_format, require_usable
@@ -68,6 +69,12 @@ def check_credential(variable: str) -> Iterator[Finding]:
         trouble = trouble_with_replica(os.environ[variable], replica)
         message = f"{trouble} Reads go to the primary." if trouble else "The replica is up to date."
         yield Finding("warning" if trouble else "ok", "FACTSTORE_READ_DSN", message)
+
+
+def check_with_plugins(dsn: str) -> Iterator[Finding]:
+    with as_it_is(dsn) as store:
+        if store._session.vocabulary().format == current_format():
+            yield from (found.item for found in collect("check_store", store=store))
 
 
 def check_server(dsn: str) -> Iterator[Finding]:

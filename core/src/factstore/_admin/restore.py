@@ -5,17 +5,18 @@ import json
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 from psycopg.sql import SQL, Identifier
 
+from .._home import store_folder
 from .._model.errors import AdminError
 from .._packs.schema import create_schema, grant_use, run_migration
 from .._postgres.connections import Connection
 from .._postgres.format import current_format, refuse_newer
-from . import server
+from . import server, store_files
 from .backup import MANIFEST, BackupInfo, columns_of, info_of, member_of
 from .migrate import bring_up_to_date, create_tables
 from .upgrade import finish_upgrade
@@ -51,8 +52,14 @@ def restore(dsn: str, path: Path, store: str) -> BackupInfo:
                 _restore_packs(connection, roles, archive, manifest)
                 if info.format < current_format():
                     finish_upgrade(connection, roles, info.format)
+            folder = store_folder(server.id_of(store, roles))
+            on_failure.callback(store_files.remove, folder)
+            original = store_folder(manifest["store_id"]) if "store_id" in manifest else None
+            store_files.restore(archive, original, folder)
 
-        server.create(dsn, store, fill)
+        with ExitStack() as on_failure:
+            server.create(dsn, store, fill)
+            on_failure.pop_all()
     return info
 
 

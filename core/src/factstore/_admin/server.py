@@ -229,7 +229,8 @@ def _lock_down(connection: Connection, database: str, roles: Roles) -> None:
             log.debug("pg_trgm is not installed: %s", reason_of(error))
 
 
-def drop(dsn: str, store: str) -> None:
+def drop(dsn: str, store: str) -> str:
+    """Returns the ID that the store had."""
     with admin_connection(dsn) as server:
         roles = roles_of(server, store)
         if server.info.dbname == store:
@@ -240,6 +241,12 @@ def drop(dsn: str, store: str) -> None:
         server.execute(SQL("COMMENT ON ROLE {} IS {}").format(roles["owner"], Literal(_UNFINISHED)))
         server.execute(SQL("DROP DATABASE {} WITH (FORCE)").format(Identifier(store)))
         _remove(server, roles)
+    return id_of(store, roles)
+
+
+def id_of(store: str, roles: Roles) -> str:
+    """What the query STORE_ID gives inside that store."""
+    return f"{store}-{roles.prefix.removeprefix('fs_')}"
 
 
 def clear_unfinished(server: Connection) -> None:

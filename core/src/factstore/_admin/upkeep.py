@@ -8,6 +8,7 @@ from psycopg.conninfo import make_conninfo
 
 from .._model.errors import AdminError
 from .._model.results import Point
+from .._plugins.calling import collect
 from .._reading.changes import last_before
 from .._sdk.store import Store, as_it_is
 from . import server
@@ -25,12 +26,20 @@ Pathlike = str | os.PathLike[str]
 class Upkeep(AdminBase):
     """Backs up, restores, verifies, compacts and exports stores."""
 
-    def backup(self, store: str, file: Pathlike, *, overwrite: bool = False) -> BackupInfo:
-        """Write the store to one file, as it is at one moment. Writers carry on. It holds no credential."""
+    def backup(
+        self, store: str, file: Pathlike, *, overwrite: bool = False, archive: bool = False
+    ) -> BackupInfo:
+        """Write the store to one file, as it is at one moment. Writers carry on. It holds no credential.
+
+        `archive` adds this machine's copies of the documents, which have personal data in them.
+        """
         if os.path.lexists(file) and not (overwrite and Path(file).is_file()):
             raise AdminError(f"{file} exists. Name a new file, or replace a backup with --overwrite.")
         with server.inside(self._dsn(), store) as (connection, _, _):
-            return write_backup(connection, Path(file))
+            if archive:
+                with closing(self._as_owner(store)) as opened:
+                    collect("drop_erased", store=opened)
+            return write_backup(connection, Path(file), archive)
 
     def restore(self, file: Pathlike, store: str) -> BackupInfo:
         """Create a store from a backup, in this program's format. A failure leaves nothing behind.

@@ -134,11 +134,15 @@ class MoveResult:
 
 @dataclass(frozen=True)
 class ToErase:
-    """How many of an entity's logged `facts` an excision would erase, by attribute, and `rows`, by pack's table."""
+    """How many of an entity's logged `facts` an excision would erase, by attribute, and `rows`, by pack's table.
+
+    The first of an excision's has `mentioned_in`: the `e` and `title` of documents that stay and speak of what goes.
+    """
 
     e: int
     facts: dict[str, int]
     rows: dict[str, int]
+    mentioned_in: list[dict[str, Any]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

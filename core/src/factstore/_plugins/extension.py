@@ -49,6 +49,8 @@ class PersonalDataRule:
     With `found_in(text)`, string values that hold it are refused. With `applies_to(attribute)` or
     `attributes`, the rule is narrowed to some attributes; without `found_in`, every value of those is
     refused. If the rule goes missing, the store refuses `attributes`, or else every string attribute.
+
+    `mask(text)` returns the text with a placeholder for each thing found. Without it, a quote that holds one is left out.
     """
 
     name: str
@@ -58,6 +60,7 @@ class PersonalDataRule:
     applies_to: Callable[["Attribute"], bool] | None = None
     attributes: Sequence[str] | None = None
     pack: str | None = None
+    mask: Callable[[str], str] | None = None
 
 
 @dataclass(frozen=True)

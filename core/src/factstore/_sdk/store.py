@@ -4,8 +4,10 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime, time
+from pathlib import Path
 from typing import Any, Self
 
+from .._home import STORE_ID, store_folder
 from .._model import limits
 from .._model.errors import ConnectionFailed, ExcisionError, FactstoreError, QueryError
 from .._model.results import (
@@ -36,6 +38,7 @@ from .._reading.entity import read_entity
 from .._reading.query import Parameters, all_rows, bind, run_query, run_query_known_at
 from .._reading.reader import Reader
 from .._reading.stats import read_stats
+from .._writing.checks import Checks
 from .._writing.excise import excise, lift_erasure, preview
 from .._writing.revert import revert
 from .._writing.transact import check, transact
@@ -74,6 +77,8 @@ def dsn_from_environment() -> str:
 class Store:
     """A store, as one credential sees it. Threads may share it, and it reconnects by itself."""
 
+    _is_remote = False
+
     def __init__(self, dsn: str, *, read_dsn: str | None = None) -> None:
         self._session = session_for(dsn, read_dsn)
 
@@ -90,6 +95,18 @@ class Store:
     def name(self) -> str:
         return self._session.name
 
+    @property
+    def is_remote(self) -> bool:
+        """Whether it acts for a bearer token, whose holder has no right to this machine's files."""
+        return self._is_remote
+
+    def folder(self) -> Path:
+        """Where plugins keep this store's files on this machine, each in a folder of its own. It may not exist yet.
+
+        A backup with `archive` holds them, except for names that start with a dot, and `drop` deletes them.
+        """
+        return store_folder(self._session.value(STORE_ID))
+
     def close(self) -> None:
         """Close the connections, once any counting after a bulk write is done."""
         self._session.close()
@@ -100,9 +117,7 @@ class Store:
 
     def require_same_store(self, usual: "Store") -> None:
         """Call it on an excise credential's store before erasing an ID that was looked up in `usual`."""
-        # Two servers may each have a store of one name, but its owner's name is random.
-        sql = "SELECT pg_get_userbyid(datdba) FROM pg_database WHERE datname = current_database()"
-        if self._session.value(sql) != usual._session.value(sql):
+        if self._session.value(STORE_ID) != usual._session.value(STORE_ID):
             raise ExcisionError(
                 f"Nothing was erased: FACTSTORE_EXCISE_DSN opens another store ({self.name}) than the one in use "
                 f"({usual.name}). Make a credential for this one: factstore actor {usual.name} NAME --excise"
@@ -168,6 +183,10 @@ class Store:
         Unlike a dry run it takes no lock, works with any credential, and ignores conflicts with what is stored.
         """
         return check(self._session, facts)
+
+    def mask_personal_data(self, text: str, attribute: str | None = None) -> str:
+        """The text, with placeholders for what the store's rules find. `attribute` adds the rules kept to that one."""
+        return Checks.of(self.name, self._session.cached_vocabulary()).mask(text, attribute)
 
     def register_attribute(
         self, attributes: Mapping[str, Any] | Sequence[Mapping[str, Any]]
@@ -314,13 +333,19 @@ class Store:
         It needs an excise credential. `duplicates` adds the entities merged with it. Erased keys are
         refused from then on.
         """
-        return excise(self._session, entity, attributes, duplicates)
+        tx = excise(self._session, entity, attributes, duplicates)
+        collect("drop_erased", store=self)
+        return tx
 
     def preview_excision(
         self, entity: EntityRef, attributes: Sequence[str] | None = None, *, duplicates: bool = False
     ) -> list[ToErase]:
         """What `excise` would erase, for each entity that it would reach. Any credential may ask."""
-        return preview(self._session, entity, attributes, duplicates)
+        going = preview(self._session, entity, attributes, duplicates)
+        going[0].mentioned_in.extend(
+            found.item for found in collect("find_mentions", store=self, going=going)
+        )
+        return going
 
     def lift_erasure(self, lookup: Sequence[Any]) -> int:
         """Let an erased key be written again. It needs an owner credential."""

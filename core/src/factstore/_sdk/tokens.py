@@ -41,7 +41,7 @@ class TokenStores:
                 [(role, salt)] = found
                 dsn = make_conninfo(**self._address, user=role, password=tokens.password_of(token, salt))
                 store = Store.__new__(Store)
-                store._session = session_for(dsn, None, self._limit)
+                store._session, store._is_remote = session_for(dsn, None, self._limit), True
                 self._stores[hashed] = store
             return self._stores[hashed]
 

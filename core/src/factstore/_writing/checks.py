@@ -117,6 +117,24 @@ class Checks:
                         call.problems.append((index, told))
         return refused_keys
 
+    def mask(self, text: str, ident: str | None) -> str:
+        """`Store.mask_personal_data`. Whatever a rule still finds after masking costs the whole text."""
+        if any(check.attributes is None for check in self._missing):
+            return "[left out: a personal-data rule is missing here]"
+        rules = [
+            (name, rule.found_in, rule)
+            for name, rule in self._rules.items()
+            if rule.found_in and (rule.attributes is None or ident in rule.attributes)
+        ]
+        for name, found_in, rule in rules:
+            with _Running(name):
+                text = rule.mask(text) if rule.mask and found_in(text) else text
+        for name, found_in, rule in rules:
+            with _Running(name):
+                if found_in(text):
+                    return f"[left out: it holds {rule.what}]"
+        return text
+
     def _holding_personal_data(self, call: Call, refused_keys: dict[int, str]) -> set[int | None]:
         """The input indexes of facts with personal data in their value or in a lookup."""
         slots = {slot for slot, message in refused_keys.items() if message in self._personal_messages}

@@ -157,14 +157,16 @@ def drop(
     admin_dsn: AdminDsnOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Delete a store and its credentials, for good.
+    """Delete a store, its credentials and its archive, for good.
 
     \b
     Example:
       factstore drop acme --yes
     """
     if not yes:
-        raise typer.BadParameter(f"This deletes every fact in {store}, for good. Add --yes to go on.")
+        raise typer.BadParameter(
+            f"This deletes every fact in {store}, and its archive, for good. Add --yes to go on."
+        )
     factstore.Admin(admin_dsn).drop(store)
     print_result(as_json, {"dropped": store}, f"dropped store {store}")
 

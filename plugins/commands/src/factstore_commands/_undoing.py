@@ -121,6 +121,9 @@ def excise(
     else:
         rows = [(one.e, name, count) for one in going for name, count in (one.facts | one.rows).items()]
         print_table(["entity", "attribute or table", "would erase"], rows)
+    if going[0].mentioned_in and not as_json:
+        print("\nThese documents still speak of it. To erase one, excise its entity.")
+        print_table(["entity", "document"], [(one["e"], one["title"]) for one in going[0].mentioned_in])
     if others := sorted({one.e for one in whole} - {one.e for one in going}):
         print(f"--duplicates would also erase these entities: {', '.join(map(str, others))}", file=sys.stderr)
     if not (yes or dry_run):

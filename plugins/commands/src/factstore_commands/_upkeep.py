@@ -23,6 +23,7 @@ def backup(
     store: StoreArgument,
     file: BackupFile,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")] = False,
+    archive: Annotated[bool, typer.Option("--archive", help="Include the copies of documents.")] = False,
     admin_dsn: AdminDsnOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -32,8 +33,17 @@ def backup(
     Example:
       factstore backup acme acme.fsb
     """
-    made = factstore.Admin(admin_dsn).backup(store, file, overwrite=overwrite)
-    print_result(as_json, made, f"backed up {made.facts:,} facts, up to transaction {made.tx}, to {file}")
+    made = factstore.Admin(admin_dsn).backup(store, file, overwrite=overwrite, archive=archive)
+    told = f"backed up {made.facts:,} facts, up to transaction {made.tx}, to {file}"
+    if made.archive == "left out":
+        told += "\nThe archive of documents is not in it. To include that, add --archive."
+    elif archive:
+        told += (
+            "\nThe archive is in it."
+            if made.archive == "included"
+            else "\nThis machine has no archive for it."
+        )
+    print_result(as_json, made, told)
 
 
 def restore(

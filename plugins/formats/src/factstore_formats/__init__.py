@@ -1,4 +1,4 @@
-"""What every plugin that reads files needs: charsets, month names, time zones, numbers and workbooks.
+"""What every plugin that reads files needs: charsets, month names, time zones, numbers, workbooks and a worker.
 
 >>> content = "Größe für Männer".encode("cp1252")
 >>> content.decode(detect_charset(content))
@@ -8,6 +8,7 @@
 """
 
 from ._charsets import detect_charset, parse_charset
+from ._isolation import TooCostly, run_isolated
 from ._months import ENGLISH_MONTHS, MONTHS
 from ._numbers import parse_number
 from ._workbooks import Sheet, WorkbookError, read_workbook
@@ -20,6 +21,7 @@ __all__ = [
     "ZONE_ABBREVIATIONS",
     "Sheet",
     "SpecialCell",
+    "TooCostly",
     "WorkbookError",
     "detect_charset",
     "parse_charset",
@@ -27,4 +29,5 @@ __all__ = [
     "parse_offset",
     "parse_zone",
     "read_workbook",
+    "run_isolated",
 ]

@@ -1,9 +1,11 @@
 """The sheets of XLSX, XLSB, XLS and ODS workbooks, read by calamine within limits."""
 
+import pickle
 import posixpath
 import re
 from collections.abc import Iterator
-from io import StringIO
+from dataclasses import dataclass, field
+from io import BytesIO, StringIO
 from itertools import chain, islice, repeat
 from typing import IO, TYPE_CHECKING
 from zipfile import ZipFile
@@ -12,6 +14,7 @@ from defusedxml import DefusedXmlException
 
 from factstore import FactstoreError
 
+from ._isolation import TooCostly, run_isolated
 from ._xlsx import SheetScan, SpecialCell, SpecialCells
 
 if TYPE_CHECKING:
@@ -20,6 +23,7 @@ if TYPE_CHECKING:
     from python_calamine import CalamineSheet
 
 _MAIN_PARTS = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsb", "content.xml": "ods"}
+_OTHER_BYTES = 100_000_000  # what a file may hold beside its cells, such as pictures
 
 
 class WorkbookError(FactstoreError):
@@ -30,37 +34,44 @@ class WorkbookError(FactstoreError):
         self.reason = reason
 
 
+@dataclass(frozen=True)
 class Sheet:
     """One worksheet, held in memory. `format` is its workbook's: xlsx, xlsb, xls or ods."""
 
-    def __init__(
-        self,
-        stored: "CalamineSheet",
-        special: dict[int, dict[int, SpecialCell]],
-        format: str,
-        is_hidden: bool,
-    ) -> None:
-        self._stored, self._special = stored, special
-        self.name, self.format, self.is_hidden = stored.name, format, is_hidden
-        self.height = 1 + max([stored.end[0] if stored.end else -1, *special])
+    name: str
+    format: str
+    is_hidden: bool
+    height: int
+    _batches: list[bytes] = field(repr=False)  # of pickled rows, which take a fraction of the room
 
     def rows(self) -> Iterator[list[object]]:
         """Each row from the sheet's first, from the first used column to the last.
 
         A cell is a str (empty if blank), number, bool, date, time, datetime, timedelta or SpecialCell.
         """
-        start, end = self._stored.start, self._stored.end
-        columns = [column for row in self._special.values() for column in row]
-        columns += [start[1], end[1]] if start and end else []
-        left, right = min(columns, default=0), max(columns, default=0)
-        before: list[object] = [""] * (start[1] - left if start else 0)
-        stored = chain(self._stored.iter_rows() if start else (), repeat([]))
-        for row, values in enumerate(islice(stored, self.height)):
-            cells = [*before, *values]
-            cells += [""] * (right + 1 - left - len(cells))
-            for column, cell in self._special.get(row, {}).items():
-                cell.value, cells[column - left] = cells[column - left], cell
-            yield cells
+        return chain.from_iterable(map(pickle.loads, self._batches))
+
+
+def _sheet(stored: "CalamineSheet", special: SpecialCells, format: str, is_hidden: bool) -> Sheet:
+    height = 1 + max([stored.end[0] if stored.end else -1, *special])
+    rows = islice(_rows(stored, special), height)
+    batches = [pickle.dumps(batch) for batch in iter(lambda: list(islice(rows, 100)), [])]
+    return Sheet(stored.name, format, is_hidden, height, batches)
+
+
+def _rows(stored: "CalamineSheet", special: SpecialCells) -> Iterator[list[object]]:
+    """The stored rows with their special cells, and then empty ones without end."""
+    start, end = stored.start, stored.end
+    columns = [column for row in special.values() for column in row]
+    columns += [start[1], end[1]] if start and end else []
+    left, right = min(columns, default=0), max(columns, default=0)
+    before: list[object] = [""] * (start[1] - left if start else 0)
+    for row, values in enumerate(chain(stored.iter_rows() if start else (), repeat([]))):
+        cells = [*before, *values]
+        cells += [""] * (right + 1 - left - len(cells))
+        for column, cell in special.get(row, {}).items():
+            cell.value, cells[column - left] = cells[column - left], cell
+        yield cells
 
 
 def read_workbook(
@@ -74,16 +85,27 @@ def read_workbook(
     """The worksheets, with the `hidden` ones if asked. The content tells the format. Raises WorkbookError.
 
     calamine allocates the rectangle around a sheet's values, and copies a shared string into each cell that uses it,
-    so a small file could fill the memory. The limits are on the unpacked XML, those rectangles and those copies.
+    so a small file could fill the memory. The limits are on the unpacked XML, those rectangles and those copies,
+    and it is read in a worker.
     """
+    if len(content := file.read(max_bytes + _OTHER_BYTES + 1)) > max_bytes + _OTHER_BYTES:
+        raise _too_large(max_bytes + _OTHER_BYTES, "bytes")
+    try:
+        return run_isolated(_read, content, max_bytes, max_cells, max_characters, hidden, size=len(content))
+    except TooCostly as error:
+        raise WorkbookError(error.reason) from None
+
+
+def _read(
+    content: bytes, max_bytes: int, max_cells: int, max_characters: int | None, hidden: bool
+) -> list[Sheet]:
     from python_calamine import PasswordError
 
-    start = file.read(1 << 20)
-    file.seek(0)
+    file, start = BytesIO(content), content[: 1 << 20]
     try:
         package = _Package(ZipFile(file), max_bytes, max_characters) if start.startswith(b"PK") else None
         return list(_sheets(file, package, max_cells, hidden))
-    except (WorkbookError, KeyboardInterrupt, SystemExit):
+    except (WorkbookError, MemoryError, KeyboardInterrupt, SystemExit):
         raise
     except DefusedXmlException:
         reason = "declares XML entities, which are never expanded. Open it and save it again."
@@ -117,7 +139,7 @@ def _sheets(file: IO[bytes], package: "_Package | None", max_cells: int, hidden:
             stored = workbook.get_sheet_by_name(about.name)
             (_, left), (bottom, right) = stored.start or (0, 0), stored.end or (0, 0)
             cells = _check_extent(about.name, bottom + 1, left, right, cells, max_cells)
-            yield Sheet(stored, special, format, is_hidden)
+            yield _sheet(stored, special, format, is_hidden)
 
 
 def _check_extent(sheet: str, height: int, left: int, right: int, earlier: int, limit: int) -> int:

@@ -203,10 +203,11 @@ class ExciseArguments(BaseModel):
 
 
 def _excise(context: ToolContext, given: ExciseArguments) -> dict[str, Any]:
+    going = context.store.preview_excision(given.entity, given.attributes, duplicates=given.duplicates)
     if given.dry_run:
-        going = context.store.preview_excision(given.entity, given.attributes, duplicates=given.duplicates)
         return {"dry_run": True, "entities": going}
-    return {"tx": context.store.excise(given.entity, given.attributes, duplicates=given.duplicates)}
+    tx = context.store.excise(given.entity, given.attributes, duplicates=given.duplicates)
+    return {"tx": tx} | ({"mentioned_in": going[0].mentioned_in} if going[0].mentioned_in else {})
 
 
 KERNEL_TOOLS = (

@@ -3,7 +3,7 @@
 import re
 
 from ._streets import street_addresses
-from ._text import plain
+from ._text import masked, plain
 
 _has_number = re.compile("[0-9号號栋幢室]|Cottage").search
 
@@ -31,6 +31,9 @@ _HOME = re.compile(
 # What lies beyond one of these is about something else: "The factory sent it to 12 Elm Street".
 _BREAK = re.compile(r"(?<=[a-z]{5})\.\s|[;!?。]|\n\n|\bto\b|寄[到给往]|[送发]到")
 _REACH = 90
+# The rest of an address, around the part that gave it away: a flat or a house number, then a town and a postcode.
+_PART_BEFORE = re.compile(r"(?:(?:[A-Z][a-z]+\.? )?#?\d[\w/-]*[ ,\n]{0,2}|[\d\u4e00-\u9fff]+)\Z")
+_PARTS_AFTER = re.compile(r"[\w-]*+(?:\.?[ ,\n#]{1,3}+(?:[A-ZÀ-Þ\d][\w'/-]*+(?!:))){0,7}")
 
 
 def holds_home_address(text: str) -> bool:
@@ -40,6 +43,18 @@ def holds_home_address(text: str) -> bool:
     if not _has_number(text):
         return False
     return any(_is_home(text, start, end) for start, end in street_addresses(text))
+
+
+def mask_home_addresses(text: str) -> str:
+    text, spans = plain(text), []
+    for start, end in street_addresses(text):
+        if _is_home(text, start, end):
+            before, after = (
+                _PART_BEFORE.search(text, max(0, start - 40), start),
+                _PARTS_AFTER.match(text, end),
+            )
+            spans.append((before.start() if before else start, after.end() if after else end))
+    return masked(text, spans, "[home address]")
 
 
 def _is_home(text: str, start: int, end: int) -> bool:

@@ -1,8 +1,9 @@
 """Finds e-mail addresses."""
 
 import re
+from collections.abc import Iterator
 
-from ._text import plain
+from ._text import masked, plain
 
 _SPELLED_AT = re.compile(r" ?[\[(](?:at|AT)[\])] ?")
 _SPELLED_DOT = re.compile(r" ?[\[(](?:dot|DOT)[\])] ?")
@@ -29,6 +30,8 @@ _DOMAIN = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+# Chinese puts no space before an address, so a name in ASCII ends where the ASCII does.
+_LOCAL_PART = re.compile(r"""(?: "[^"]*" | [0-9A-Za-zÀ-ž._%+'-]+ | [\w.+-]+(?<![ -ž]) ) \Z""", re.VERBOSE)
 # None of these is a top-level domain in use for mail.
 _FILE_TYPE = re.compile(
     r"png|jpe?g|gif|svg|webp|avif|heic|tiff?|pdf|csv|tsv|txt|xlsx?|docx?|json|xml|html?|css|js|zip|service",
@@ -39,10 +42,23 @@ _FILE_TYPE = re.compile(
 def holds_email(text: str) -> bool:
     if "@" not in text and "%" not in text and "(" not in text and "[" not in text and text.isascii():
         return False
+    return "@" in (text := _spelled_plainly(text)) and any(_domains(text))
+
+
+def mask_emails(text: str) -> str:
+    text, spans = _spelled_plainly(text), []
+    for at, end in _domains(text):
+        name = _LOCAL_PART.search(text, max(0, at - 70), at)
+        spans.append((name.start() if name else at, end))
+    return masked(text, spans, "[e-mail address]")
+
+
+def _spelled_plainly(text: str) -> str:
     text = plain(text)
-    if "(" in text or "[" in text:
-        text = _SPELLED_DOT.sub(".", _SPELLED_AT.sub("@", text))
-    if "@" not in text:
-        return False
-    domains = _DOMAIN.finditer(_LOOK_ALIKE.sub(" ", text))
-    return any(not _FILE_TYPE.fullmatch(domain["top"]) for domain in domains)
+    return _SPELLED_DOT.sub(".", _SPELLED_AT.sub("@", text)) if "(" in text or "[" in text else text
+
+
+def _domains(text: str) -> Iterator[tuple[int, int]]:
+    """Where each address is, from its @ on."""
+    domains = _DOMAIN.finditer(_LOOK_ALIKE.sub(lambda found: " " * len(found[0]), text))
+    return (domain.span() for domain in domains if not _FILE_TYPE.fullmatch(domain["top"]))

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 
 from ._numbering import CHINA, fits, fits_abroad, fits_at_home
-from ._text import plain
+from ._text import masked, plain
 
 _FLAGS = re.ASCII | re.IGNORECASE | re.VERBOSE
 
@@ -44,7 +44,7 @@ _LABELLED = re.compile(
     """,
     _FLAGS,
 )
-_CHAT_LINK = re.compile(r"wa\.me/\+?\d{7}")
+_CHAT_LINK = re.compile(r"wa\.me/\+?\d{7,15}")
 _GROUPED = re.compile(
     rf"""
     {_START} (?:
@@ -103,15 +103,19 @@ def holds_phone(text: str) -> bool:
     if text.isdigit() or _is_code(text):
         return False
     text = plain(text)
-    if not _has_seven_digits(text):
-        return False
-    return (
-        any(_is_international(found["number"]) for found in _INTERNATIONAL.finditer(text))
-        or any(map(_is_labelled_number, _LABELLED.finditer(text)))
-        or _CHAT_LINK.search(text) is not None
-        or any(_unless_named_as_id(_GROUPED, text))
-        or any(_is_clearly_dialled(found[0]) for found in _unless_named_as_id(_LEADING_ZERO, text))
-    )
+    return _has_seven_digits(text) is not None and any(_phones(text))
+
+
+def mask_phones(text: str) -> str:
+    return masked(text := plain(text), _phones(text), "[phone number]")
+
+
+def _phones(text: str) -> Iterator[tuple[int, int]]:
+    yield from (one.span() for one in _INTERNATIONAL.finditer(text) if _is_international(one["number"]))
+    yield from ((one.end("gap"), one.end()) for one in _LABELLED.finditer(text) if _is_labelled_number(one))
+    yield from (one.span() for one in _CHAT_LINK.finditer(text))
+    yield from (one.span() for one in _unless_named_as_id(_GROUPED, text))
+    yield from (one.span() for one in _unless_named_as_id(_LEADING_ZERO, text) if _is_clearly_dialled(one[0]))
 
 
 def holds_bare_phone(text: str) -> bool:
@@ -123,11 +127,17 @@ def holds_bare_phone(text: str) -> bool:
     elif _is_code(text):
         return False
     text = plain(text)
-    if not _has_seven_digits(text):
-        return False
-    return any(
-        not found["bare"] or _is_bare_number(found["bare"]) for found in _unless_named_as_id(_UNMARKED, text)
-    ) or any(_may_be_dialled(found[0]) for found in _unless_named_as_id(_LEADING_ZERO, text))
+    return _has_seven_digits(text) is not None and any(_bare_phones(text))
+
+
+def mask_bare_phones(text: str) -> str:
+    return masked(text := plain(text), _bare_phones(text), "[phone number]")
+
+
+def _bare_phones(text: str) -> Iterator[tuple[int, int]]:
+    unmarked = _unless_named_as_id(_UNMARKED, text)
+    yield from (one.span() for one in unmarked if not one["bare"] or _is_bare_number(one["bare"]))
+    yield from (one.span() for one in _unless_named_as_id(_LEADING_ZERO, text) if _may_be_dialled(one[0]))
 
 
 def _unless_named_as_id(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:

@@ -7,10 +7,10 @@ _PACK = "factstore-core"
 
 @factstore.hookimpl
 def register_personal_data_rules() -> list["factstore.PersonalDataRule"]:
-    from ._address import holds_home_address
+    from ._address import holds_home_address, mask_home_addresses
     from ._attributes import is_business_place, is_identifier, is_message_id, is_personal
-    from ._email import holds_email
-    from ._phone import holds_bare_phone, holds_phone
+    from ._email import holds_email, mask_emails
+    from ._phone import holds_bare_phone, holds_phone, mask_bare_phones, mask_phones
 
     rule = factstore.PersonalDataRule
     # Stores record these names and refuse writes when one goes missing: never rename or drop one.
@@ -19,14 +19,16 @@ def register_personal_data_rules() -> list["factstore.PersonalDataRule"]:
             "email",
             "an e-mail address",
             found_in=holds_email,
+            mask=mask_emails,
             applies_to=lambda attribute: not is_message_id(attribute),
             pack=_PACK,
         ),
-        rule("phone", "a phone number", found_in=holds_phone, pack=_PACK),
+        rule("phone", "a phone number", found_in=holds_phone, mask=mask_phones, pack=_PACK),
         rule(
             "bare-phone",
             "what looks like a phone number",
             found_in=holds_bare_phone,
+            mask=mask_bare_phones,
             applies_to=lambda attribute: not is_identifier(attribute),
             pack=_PACK,
         ),
@@ -34,6 +36,7 @@ def register_personal_data_rules() -> list["factstore.PersonalDataRule"]:
             "home-address",
             "a home address",
             found_in=holds_home_address,
+            mask=mask_home_addresses,
             applies_to=lambda attribute: not is_business_place(attribute),
             pack=_PACK,
         ),

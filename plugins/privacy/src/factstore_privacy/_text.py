@@ -1,6 +1,7 @@
 """Brings the many ways of typing a character down to one, so that the patterns need know only that one."""
 
 import re
+from collections.abc import Iterable
 from urllib.parse import unquote
 
 # Not NFKC, which can make a text eighteen times longer.
@@ -22,3 +23,13 @@ def plain(text: str) -> str:
     if "%" in text:
         text = _ESCAPES.sub(lambda escapes: unquote(escapes[0]), text)
     return text if text.isascii() or not _has_variant(text) else text.translate(_PLAIN)
+
+
+def masked(text: str, spans: Iterable[tuple[int, int]], placeholder: str) -> str:
+    """The text with the placeholder for each span. Spans that overlap share one."""
+    pieces, done = [], 0
+    for start, end in sorted(spans):
+        if start >= done:
+            pieces += [text[done:start], placeholder]
+        done = max(done, end)
+    return "".join([*pieces, text[done:]])

@@ -13,7 +13,7 @@ from .header import SEARCHED_ROWS, IsHeader, filled, known_header, likely_header
 from .numbers import is_number
 from .options import ReadOptions
 from .rows import Cells, Row, classify
-from .splitting import UNCLOSED, is_undecoded, open_text, split_rows
+from .splitting import MAX_LINE, UNCLOSED, is_undecoded, lines_of, open_text, split_rows
 from .table import Progress, Table
 
 _SEPARATORS = ("\t", ";", "|", ",")  # a tie goes to the one that values hold less often
@@ -49,7 +49,7 @@ class Delimited(Table):
         with open_text(self.path, self.charset) as file:
             size = self.path.stat().st_size or 1
             rows = split_rows(
-                islice(file, self.skipped_lines, None),
+                islice(lines_of(file), self.skipped_lines, None),
                 self.separator,
                 width=len(self.headers),
                 quoting=self.quoting,
@@ -118,10 +118,14 @@ class Delimited(Table):
 
 def open_delimited(path: Path, charset: str, options: ReadOptions, is_header: IsHeader | None) -> Table:
     with open_text(path, charset) as file:
-        lines = list(islice(iter(lambda: file.readline(_HEAD_CHARACTERS), ""), 1))
-        if len(lines[0]) == _HEAD_CHARACTERS:
+        if len(file.readline(_HEAD_CHARACTERS)) == _HEAD_CHARACTERS:
             raise TableError(f"This is not a table: its first line has over {_HEAD_CHARACTERS:,} characters.")
-        lines += islice(file, 10 * SEARCHED_ROWS)
+    lines, size = [], 0
+    with open_text(path, charset) as file:
+        for line in islice(lines_of(file), 1 + 10 * SEARCHED_ROWS):
+            lines.append(line)
+            if (size := size + len(line)) > 2 * MAX_LINE:
+                break
     separators: Sequence[str] = _SEPARATORS
     if declared := _DECLARED(lines[0]):
         separators, lines[0] = [declared[1].replace("\\t", "\t")], "\n"

@@ -7,16 +7,20 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from factstore_formats import TooCostly, run_isolated
+
 from .cells import Number, Unreadable
 from .errors import TableError, quoted
 from .header import MAX_COLUMNS
 from .options import ReadOptions
 from .rows import Row, RowKind
-from .splitting import is_undecoded, open_text
+from .splitting import is_undecoded, lines_of, open_text
 from .table import Progress, Table
 
 # A JSON file is held in memory. JSON Lines are streamed.
 MAX_JSON_BYTES = 200_000_000
+_LONGEST_LINE = 20_000_000
+_HARMLESS_BYTES = 10_000_000
 
 # A record's number, and its values by dotted path or what is wrong with it. A list of objects stays a list.
 Flat = dict[str, str | list[Any]]
@@ -163,7 +167,7 @@ def _listed(items: list[Any], progress: Progress | None) -> Iterator[tuple[int, 
 def _lines(path: Path, charset: str, progress: Progress | None) -> Iterator[tuple[int, Flat | str]]:
     with open_text(path, charset) as file:
         size = path.stat().st_size
-        for number, line in enumerate(file, 1):
+        for number, line in enumerate(lines_of(file, _LONGEST_LINE), 1):
             if progress and number % 1_000 == 0:
                 progress(min(1, file.buffer.tell() / size))
             if is_undecoded(line):
@@ -194,7 +198,7 @@ def _line_records(line: str) -> list[Flat | str]:
 def _is_json_lines(path: Path, charset: str) -> bool:
     """Whether the first line is a whole value, and others follow it or the name says so."""
     with open_text(path, charset) as file:
-        lines = filter(str.strip, iter(partial(file.readline, 20_000_000), ""))
+        lines = filter(str.strip, iter(partial(file.readline, _LONGEST_LINE), ""))
         try:
             first = _decode(next(lines, ""))
         except (ValueError, RecursionError):
@@ -216,10 +220,23 @@ def open_json(path: Path, charset: str, options: ReadOptions) -> list[Table]:
 
     if _is_json_lines(path, charset):
         return [table("", partial(_lines, path, charset), "jsonl", "line")]
-    if path.stat().st_size > MAX_JSON_BYTES:
+    if (size := path.stat().st_size) > MAX_JSON_BYTES:
         raise TableError(
             f"The JSON file is over {MAX_JSON_BYTES // 10**6} MB. Split it, or export JSON Lines, which have no limit."
         )
+    if size > _HARMLESS_BYTES:  # parsed JSON can take forty times the room, so a worker tries it first
+        try:
+            run_isolated(_try_reading, path.absolute(), charset, size=size)
+        except TooCostly as error:
+            raise TableError(str(error)) from None
+    return [table(name, partial(_listed, items), "json", "record") for name, items in _read(path, charset)]
+
+
+def _try_reading(path: Path, charset: str) -> None:
+    _read(path, charset)
+
+
+def _read(path: Path, charset: str) -> list[tuple[str, list[Any]]]:
     with open_text(path, charset) as file:
         text = file.read()
     if is_undecoded(text):
@@ -240,4 +257,4 @@ def open_json(path: Path, charset: str, options: ReadOptions) -> list[Table]:
         raise TableError(
             'The JSON holds no records. A table is a list of objects, such as [{"sku": "MUG-1"}].'
         )
-    return [table(name, partial(_listed, items), "json", "record") for name, items in found]
+    return found

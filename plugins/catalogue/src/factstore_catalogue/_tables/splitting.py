@@ -5,16 +5,19 @@ import csv
 import re
 from collections import deque
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import TextIO
 
 from .cells import UNDECODED
+from .errors import TableError
 
 MAX_CELL = 2_000_000
+MAX_LINE = 3_000_000
 csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
 
 UNCLOSED = "has a quote that is never closed: the file may be cut off, or a cell starts with a stray quote"
-_WHOLLY_QUOTED = re.compile(r' *"((?:[^"]|"")*)" *').fullmatch
+_WHOLLY_QUOTED = re.compile(r' *"((?:[^"]++|"")*+)" *').fullmatch
 
 # Bytes outside the charset become a lone surrogate, so that their row is reported and the others are read.
 _MARK_ERRORS = "factstore.mark"
@@ -23,6 +26,14 @@ codecs.register_error(_MARK_ERRORS, lambda error: ("\udcff", getattr(error, "end
 
 def open_text(path: Path, charset: str) -> TextIO:
     return path.open(encoding="utf-8-sig" if charset == "utf-8" else charset, errors=_MARK_ERRORS, newline="")
+
+
+def lines_of(file: TextIO, longest: int = MAX_LINE) -> Iterator[str]:
+    """Its lines, of which none can fill the memory."""
+    for number, line in enumerate(iter(partial(file.readline, longest), ""), 1):
+        if len(line) == longest:
+            raise TableError(f"Line {number:,} has over {longest:,} characters. Export it without that row.")
+        yield line
 
 
 def split_rows(
@@ -95,5 +106,5 @@ def _leniently(line: str, separator: str) -> list[str]:
     if line.count('"') % 2:
         return []
     mark = re.escape(separator)
-    cell = re.compile(rf'(?:^|{mark})(?: *"((?:[^"]|"")*)" *(?={mark}|$)|([^{mark}]*))')
+    cell = re.compile(rf'(?:^|{mark})(?: *"((?:[^"]++|"")*+)" *(?={mark}|$)|([^{mark}]*))')
     return [inside.replace('""', '"') or bare for inside, bare in cell.findall(line.rstrip("\r\n"))]
