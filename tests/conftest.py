@@ -14,6 +14,7 @@ def _isolated_from_the_developer(monkeypatch, tmp_path_factory):
     """No test may reach the stores or saved credentials of whoever runs it."""
     for name in ("FACTSTORE_DSN", "FACTSTORE_EXCISE_DSN", "FACTSTORE_ADMIN_DSN", "FACTSTORE_DEBUG"):
         monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("FACTSTORE_OCR", "0")  # it takes seconds a page, so its own tests turn it on
     monkeypatch.setenv("FACTSTORE_HOME", str(tmp_path_factory.mktemp("home")))
 
 

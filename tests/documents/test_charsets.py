@@ -29,7 +29,7 @@ def test_what_an_earlier_release_stored_is_recognised_and_can_be_read_again(code
             def fits(reading, text=text):
                 return hashlib.sha256(reading.text.encode()).hexdigest().startswith(text)
 
-            assert fits(find(document.location, hash, fits)), name
+            assert fits(find(document.location, hash, fits).document), name
 
 
 @pytest.mark.parametrize("codec", sorted(TEXTS.keys() - {"cp1250"}))

@@ -5,7 +5,8 @@ from pathlib import Path
 
 # Two servers may each have a store of one name, but its owner's name is random.
 STORE_ID = """
-    SELECT datname || '-' || split_part(pg_get_userbyid(datdba), '_', 2) FROM pg_database WHERE datname = current_database()
+    SELECT datname || '-' || split_part(pg_get_userbyid(datdba), '_', 2)
+    FROM pg_database WHERE datname = current_database()
 """
 
 

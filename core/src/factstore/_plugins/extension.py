@@ -50,7 +50,7 @@ class PersonalDataRule:
     `attributes`, the rule is narrowed to some attributes; without `found_in`, every value of those is
     refused. If the rule goes missing, the store refuses `attributes`, or else every string attribute.
 
-    `mask(text)` returns the text with a placeholder for each thing found. Without it, a quote that holds one is left out.
+    `mask(text)` puts a placeholder for each thing found. Without it, a quote that holds one is left out.
     """
 
     name: str

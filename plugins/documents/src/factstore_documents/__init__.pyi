@@ -1,3 +1,5 @@
+from ._archive import ArchiveError as ArchiveError
+from ._archive.search import search as search
 from ._document import Document as Document
 from ._document import UnreadableDocument as UnreadableDocument
 from ._reading import open_document as open_document

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections import Counter
+from itertools import compress
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -12,9 +13,10 @@ from factstore.cli import JsonOption, StoreOption, open_store, print_json, print
 
 if TYPE_CHECKING:
     from ._document import Document
-    from ._reading.index import Listing
+    from ._reading.index import Entry, Listing
+    from ._reading.options import Options
 
-_FIELDS = "hash kind title issued_at needs dated_by_carrier url location charset charset_in_doubt"
+_FIELDS = "hash kind title sender issued_at needs dated_by_carrier url location charset charset_in_doubt"
 
 
 def documents(
@@ -37,6 +39,8 @@ def documents(
 ) -> None:
     """List the documents in a file or folder and, given a store, which it has.
 
+    For those that it has, it mends the location of one that has moved, and fills in the archive and the quotes.
+
     \b
     Example:
       factstore documents inbox.mbox --store shop
@@ -44,6 +48,7 @@ def documents(
     """
     from ._reading import as_path, open_document
     from ._reading.index import listing
+    from ._reading.ocr import note_on
     from ._reading.options import Options
     from ._reading.stored import stored_hashes
 
@@ -56,8 +61,10 @@ def documents(
             return
         print(_safe(document.text))
         _tell_charsets([document])
-        if document.scanned_pages:
-            _tell(f"Pictures are not shown. Pages with some: {', '.join(map(str, document.scanned_pages))}.")
+        if pages := sorted({*document.scanned_pages, *document.picture_pages}):
+            _tell(f"Pictures are not shown. Pages with some: {', '.join(map(str, pages))}.")
+        if note := note_on(document):
+            _tell(note)
         return
     source, options = as_path(path), Options.of(issued_at, timezone, day_first, charset)
     stored = None
@@ -67,9 +74,19 @@ def documents(
         with open_store(store, kind="read-only") as opened:
             found = listing(source, options)
             stored = list(map(bool, stored_hashes(opened, [entry.document for entry in found.entries])))
+        if any(stored):
+            _mend(store, list(compress(found.entries, stored)), options)
     (_print_as_json if as_json else _print_as_table)(found, stored)
     if _is_failure(found):
         raise typer.Exit(1)
+
+
+def _mend(store: str | None, entries: "list[Entry]", options: "Options") -> None:
+    from ._statements.evidence import mend
+
+    with open_store(store, "admin" if store else None) as opened:  # an actor that every store has
+        for sentence in mend(opened, entries, options).sentences():
+            _tell(sentence)
 
 
 def _is_failure(found: "Listing") -> bool:
@@ -111,6 +128,8 @@ def _print_as_json(found: "Listing", stored: list[bool] | None) -> None:
 
 
 def _print_as_table(found: "Listing", stored: list[bool] | None) -> None:
+    from ._document import label
+
     listed = [entry.document for entry in found.entries]
     rows = (
         [
@@ -118,7 +137,7 @@ def _print_as_table(found: "Listing", stored: list[bool] | None) -> None:
             document.kind,
             document.issued_at or "unknown",
             *(["yes" if stored[place] else "no"] if stored else []),
-            document.title,
+            label(document.title, document.sender, document.file_name),
         ]
         for place, document in enumerate(listed)
     )

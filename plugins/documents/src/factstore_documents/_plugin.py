@@ -1,7 +1,7 @@
 """The hooks. Every run of the CLI imports this module, so each hook imports what it needs itself."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import factstore
 
@@ -27,10 +27,11 @@ def register_tools() -> Iterable["factstore.Tool"]:
 
 @factstore.hookimpl
 def register_commands(cli: "typer.Typer") -> None:
+    from ._archive_commands import archive, find, original
     from ._commands import documents
     from ._statement_commands import disagreements, withdraw
 
-    for command in (documents, disagreements, withdraw):
+    for command in (documents, find, original, archive, disagreements, withdraw):
         cli.command()(command)
 
 
@@ -60,21 +61,73 @@ def explorer_passages(
     return quotes_in_context(store, statements, as_of)
 
 
+@factstore.hookimpl(optionalhook=True)
+def explorer_titles(store: "factstore.Store", entities: Sequence[int]) -> dict[int, str] | None:
+    from ._archive import at_hand
+
+    with at_hand(store) as archive:
+        return archive.index.labels(entities) if archive else None
+
+
+@factstore.hookimpl(optionalhook=True)
+def explorer_search(store: "factstore.Store", text: str) -> list[dict[str, Any]] | None:
+    from ._archive.showing import matches_at_hand
+
+    return matches_at_hand(store, text)
+
+
+@factstore.hookimpl(optionalhook=True)
+def explorer_document(store: "factstore.Store", entity: int) -> dict[str, Any] | None:
+    from ._archive.showing import described
+
+    return described(store, entity)
+
+
+@factstore.hookimpl(optionalhook=True)
+def explorer_file(store: "factstore.Store", entity: int, page: int | None) -> tuple[bytes, str] | None:
+    from ._archive.showing import file_of
+
+    return file_of(store, entity, page)
+
+
 @factstore.hookimpl
 def extend_excision(
     reader: "factstore.Reader", entity: int, attributes: Sequence[str] | None
 ) -> Iterable["factstore.Erasure"]:
-    from ._statements.withdraw import statements_to_erase
+    from ._statements.erasing import erased_with
 
-    return statements_to_erase(reader, entity, attributes)
+    return erased_with(reader, entity, attributes)
+
+
+@factstore.hookimpl
+def find_mentions(store: "factstore.Store", going: "Sequence[factstore.ToErase]") -> Iterable[dict[str, Any]]:
+    from ._statements.erasing import mentions
+
+    return mentions(store, going)
+
+
+@factstore.hookimpl
+def drop_erased(store: "factstore.Store") -> None:
+    from . import _archive
+    from ._reading import cache
+
+    cache.clear()
+    _archive.drop_erased(store)
+
+
+@factstore.hookimpl
+def check_store(store: "factstore.Store") -> Iterable["factstore.Finding"]:
+    from ._archive.upkeep import check
+
+    return check(store)
 
 
 @factstore.hookimpl
 def extend_revert(store: "factstore.Store", reversal: "factstore.Reversal") -> Iterable["factstore.Fact"]:
-    from ._statements.revert import require_claims_for_statements
+    from ._statements.revert import mended_since, require_claims_for_statements
 
     require_claims_for_statements(store, reversal)
-    return []
+    return mended_since(store, reversal)
 
 
 @factstore.hookimpl

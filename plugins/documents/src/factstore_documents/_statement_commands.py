@@ -30,7 +30,15 @@ def disagreements(store: StoreOption = None, as_json: JsonOption = False) -> Non
         print_json({"disagreements": found})
         return
     rows = [
-        (one["e"], one["a"], one["current"], said["v"], said["issued_at"], said["statement"], said["url"])
+        (
+            one["e"],
+            one["a"],
+            one["current"],
+            said["v"],
+            said["issued_at"],
+            said["statement"],
+            said.get("title", said["url"]),
+        )
         for one in found
         for said in one["statements"]
     ]

@@ -48,7 +48,9 @@ def _record(context: ToolContext, given: RecordArguments) -> dict[str, Any]:
     answer: dict[str, Any] = {"tx": result.tx, "document": result.document, "issued_at": result.issued_at}
     for status in ("recorded", "known", "withdrawn"):
         answer[status] = sum(one.status == status for one in result.statements)
-    worth_a_look = [one for one in result.statements if one.basis != "quoted" or not one.is_current]
+    worth_a_look = [
+        one for one in result.statements if one.basis not in ("quoted", "ocr") or not one.is_current
+    ]
     listed = result.statements if len(result.statements) <= 20 else worth_a_look[:50]
     return (
         answer

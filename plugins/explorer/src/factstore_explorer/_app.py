@@ -21,7 +21,7 @@ import factstore
 from factstore.serving import LOOPBACK_NAMES, host_name
 
 from . import _wording
-from ._pages import activity, contributed, entity, kinds, search, sql
+from ._pages import activity, contributed, entity, files, kinds, search, sql
 from ._visit import NotFound, Visit
 
 log = logging.getLogger("factstore")
@@ -39,6 +39,8 @@ _PAGES: dict[str, tuple[str, Callable[[Visit], dict[str, Any] | Response]]] = {
     "/": ("map.html", kinds.overview),
     "/kind": ("kind.html", kinds.members),
     "/entity/{e}": ("entity.html", entity.page),
+    "/entity/{e}/original": ("problem.html", files.original),
+    "/entity/{e}/page/{page}": ("problem.html", files.page_image),
     "/activity": ("activity.html", activity.feed),
     "/transaction/{tx}": ("transaction.html", activity.transaction),
     "/search": ("search.html", search.page),

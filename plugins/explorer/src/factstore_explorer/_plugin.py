@@ -30,6 +30,24 @@ class ExplorerHooks:
     ) -> Mapping[int, tuple[str, str, str]] | None:
         """Return, for each statement whose document can be opened, its quote between the text before and after."""
 
+    @factstore.hookspec(firstresult=True)
+    def explorer_titles(self, store: "factstore.Store", entities: Sequence[int]) -> Mapping[int, str] | None:
+        """Return what to call those of these documents that you know a better name for than their URL."""
+
+    @factstore.hookspec(firstresult=True)
+    def explorer_search(self, store: "factstore.Store", text: str) -> Sequence[Mapping[str, Any]] | None:
+        """Return passages that have these words, each with its `document`, `issued_at`, `page` and `passage`."""
+
+    @factstore.hookspec(firstresult=True)
+    def explorer_document(self, store: "factstore.Store", entity: int) -> Mapping[str, Any] | None:
+        """Return a document's `text`, how many `pages` have an image, and whether it `has_original`."""
+
+    @factstore.hookspec(firstresult=True)
+    def explorer_file(
+        self, store: "factstore.Store", entity: int, page: int | None
+    ) -> tuple[bytes, str] | None:
+        """Return a page's image and its media type; or without `page`, the original and its file name."""
+
 
 @factstore.hookimpl
 def register_hookspecs() -> list[object]:

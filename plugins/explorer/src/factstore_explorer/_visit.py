@@ -1,5 +1,6 @@
 """One request: its parameters, and the store at the time that it asks for."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import UTC, date, datetime, time
@@ -9,7 +10,16 @@ from urllib.parse import urlencode
 
 from starlette.requests import Request
 
-from factstore import Attribute, FactstoreError, FormatMismatch, Parameters, QueryResult, Store, collect
+from factstore import (
+    Attribute,
+    FactstoreError,
+    FormatMismatch,
+    Parameters,
+    QueryResult,
+    Store,
+    collect,
+    plugin_manager,
+)
 
 from ._wording import Name, name_from
 
@@ -149,7 +159,20 @@ class Visit:
                 rows += self.recorded(_NAMING_VALUES_KNOWN, [self.known_at, *wanted])
             for e, a, v in rows:
                 values[e][a] = v
-        return {e: name_from(e, held, self.keys, locations) for e, held in values.items()}
+        documents = [e for e, held in values.items() if "document/url" in held]
+        titles = (documents and self.ask("explorer_titles", entities=documents)) or {}
+        return {
+            e: Name(titles[e]) if e in titles else name_from(e, held, self.keys, locations)
+            for e, held in values.items()
+        }
+
+    def ask(self, hook: str, **arguments: object) -> Any:
+        """The first answer to a hook that a page can do without, or None."""
+        try:
+            return getattr(plugin_manager().hook, hook)(store=self.store, **arguments)
+        except Exception as error:
+            logging.getLogger("factstore").warning("A plugin failed in %s: %s", hook, error)
+            return None
 
 
 def _point(text: str) -> int | datetime:

@@ -11,13 +11,16 @@ from ._charsets import detect_charset, parse_charset
 from ._isolation import TooCostly, run_isolated
 from ._months import ENGLISH_MONTHS, MONTHS
 from ._numbers import parse_number
+from ._words import CJK_QUESTION_WORDS, STOP_WORDS
 from ._workbooks import Sheet, WorkbookError, read_workbook
 from ._xlsx import SpecialCell
 from ._zones import ZONE_ABBREVIATIONS, parse_offset, parse_zone
 
 __all__ = [
+    "CJK_QUESTION_WORDS",
     "ENGLISH_MONTHS",
     "MONTHS",
+    "STOP_WORDS",
     "ZONE_ABBREVIATIONS",
     "Sheet",
     "SpecialCell",

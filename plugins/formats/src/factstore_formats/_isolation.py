@@ -73,7 +73,7 @@ class _Worker:
             # Not multiprocessing, which would fork our threads or run the user's script again.
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-c", start, *sys.path],
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 start_new_session=True,

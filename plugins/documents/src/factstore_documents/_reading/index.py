@@ -3,19 +3,26 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cache as once
 from pathlib import Path
 from threading import Lock
 from typing import NamedTuple
 
 from cachetools import LRUCache
 
+import factstore_formats
+from factstore import plugin_manager
+
 from .._document import Document, UnreadableDocument
+from . import cache
 from .disk import Allows, OnSkip, files_under, printable, reason_for
+from .ocr import with_ocr
 from .options import Options
 from .places import Route
 from .walk import Found, Walk
 
 MOST_ENTRIES = 200_000  # in one file's index, and in all that are remembered
+_CACHED_BYTES = 100_000  # a smaller file is quick to parse again
 
 
 class Entry(NamedTuple):
@@ -56,34 +63,57 @@ def _key(path: Path, options: Options) -> tuple[object, ...]:
     return path, os.path.realpath(path), options.charset, version
 
 
-def _walk_and_index(path: Path, index: Index, on_skip: OnSkip) -> Iterator[Document]:
+@once
+def _program_version() -> str:
+    """It changes with the code that reads files, so that no listing outlives an upgrade."""
+    files = [*Path(__file__).parents[1].rglob("*.py"), *Path(factstore_formats.__file__).parent.glob("*.py")]
+    return str(sum(file.stat().st_mtime_ns for file in files))
+
+
+def _cache_key(key: tuple[object, ...]) -> tuple[str, str]:
+    """The entry and its version. The plugins count too, since their rules decide which names are masked."""
+    *which, version = key
+    plugins = sorted(name for name, _ in plugin_manager().list_name_plugin())
+    return f"listing {which!a}", ascii((version, _program_version(), plugins))
+
+
+def _remember(key: tuple[object, ...], index: Index) -> None:
+    with _indexes_lock:
+        _indexes[key] = index
+
+
+def _walk_and_index(path: Path, index: Index, on_skip: OnSkip) -> Iterator[Found]:
     def skip(name: str, reason: str) -> None:
         if not index.is_full:
             index.skipped.append((name, reason))
         on_skip(name, reason)
 
-    key = _key(path, index.options)
-    for document, route, _ in Walk(path, index.options, skip):
+    key, walk = _key(path, index.options), Walk(path, index.options, skip)
+    for found in walk:
+        document, route, _ = found
         if not index.is_full:
             bare = replace(document, text="", title=document.title[:200])
             index.entries.append(entry := Entry(bare, len(document.text), path, route))
             for prefix in {hash[:8] for hash in document.hashes}:
                 index.by_prefix.setdefault(prefix, []).append(entry)
-        yield document
-    if not index.is_full:
-        with _indexes_lock:
-            _indexes[key] = index
+        yield found
+    if walk.is_repeatable and not index.is_full:
+        _remember(key, index)
+        if path.stat().st_size >= _CACHED_BYTES:
+            cache.put(*_cache_key(key), index)
 
 
 def stream(path: Path, options: Options, on_skip: OnSkip) -> Iterator[Document]:
     """A file's documents. Reading to the end leaves its index behind."""
-    return _walk_and_index(path, Index(options), on_skip)
+    return (with_ocr(one.document, one.content) for one in _walk_and_index(path, Index(options), on_skip))
 
 
 def index_of(path: Path, options: Options, *, any_options: bool = False) -> Index:
     """Of the options, hashes and routes depend only on the charset; times depend on the others."""
     with _indexes_lock:
-        index = _indexes.get(_key(path, options))
+        index = _indexes.get(key := _key(path, options))
+    if index is None and path.stat().st_size >= _CACHED_BYTES and (index := cache.get(*_cache_key(key))):
+        _remember(key, index)
     if index is not None and (any_options or index.options == options):
         return index
     fresh = Index(options)

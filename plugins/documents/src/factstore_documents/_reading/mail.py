@@ -57,6 +57,7 @@ class Mail:
     identity: tuple[object, ...]
     text: str
     subject: str
+    sender: str
     message_id: str
     people: str
     sent: datetime | None  # naive if the header has no certain zone
@@ -279,6 +280,7 @@ def parse_mail(content: bytes, decoder: Decoder, levels: int = 3) -> Mail:
         identity=("mail", message_id, *head.values(), more["Cc"], *contents.identity),
         text="\n".join([*lines, "", body]).rstrip(),
         subject=subject,
+        sender=head["From"],
         message_id=message_id,
         people=" ".join((head["From"], head["To"], more["Cc"])),
         sent=parse_date(head["Date"]),

@@ -12,6 +12,7 @@ from factstore.files import paths_of
 from .._document import Document, UnreadableDocument
 from .disk import Allows, printable
 from .index import Entry, Index, index_of, indexes_under, load, named, rank
+from .ocr import with_ocr
 from .options import Options
 from .places import Route, route_in
 from .rereading import OTHER_CHARSETS
@@ -38,7 +39,7 @@ def open_found(path: Path, hash: str | None, options: Options, allows: Allows | 
         raise named(path, error) from None
     if best is None:
         raise UnreadableDocument(f"{printable(path)} changed while it was being read. Try again.")
-    return best
+    return best._replace(document=with_ocr(best.document, best.content))
 
 
 def _matching(path: Path, indexes: list[Index], hash: str) -> list[Entry]:
@@ -67,7 +68,7 @@ def _only_one(path: Path, indexes: list[Index]) -> list[Entry]:
     raise UnreadableDocument(f"{printable(path)} holds {count:,} documents. List them, and give one's hash.")
 
 
-def find(location: str, hash: str, fits: Callable[[Document], bool] = lambda _: True) -> Document | None:
+def find(location: str, hash: str, fits: Callable[[Document], bool] = lambda _: True) -> Found | None:
     """The document that was read at `location`, or None if it is gone or has changed. It never raises.
 
     If its charset is in doubt, this is its first reading that `fits`, or else its usual one.
@@ -78,27 +79,40 @@ def find(location: str, hash: str, fits: Callable[[Document], bool] = lambda _: 
                 for route in _routes(path, location, hash):
                     readings = _readings(path, route, hash)
                     if usual := next(readings, None):
-                        return next(filter(fits, chain([usual], readings)), usual)
+                        return next((one for one in chain([usual], readings) if fits(one.document)), usual)
     return None
+
+
+def is_at(location: str, hash: str) -> bool:
+    """Whether the document is still in that very place. A file is parsed once for all of its documents."""
+    for path in paths_of(location):
+        with suppress(UnreadableDocument):
+            if route_in(location) in _indexed_routes(path, hash):
+                return True
+    return False
 
 
 def _routes(path: Path, location: str, hash: str) -> Iterator[Route]:
     if (route := route_in(location)) is not None:
         yield route
-    # The mailbox or chat may have been written again.
+    yield from _indexed_routes(path, hash)  # the mailbox or chat may have been written again
+
+
+def _indexed_routes(path: Path, hash: str) -> list[Route]:
     near = index_of(path, Options(), any_options=True).by_prefix.get(hash[:8], ())
-    yield from (entry.route for entry in near if hash in entry.document.hashes)
+    return [entry.route for entry in near if hash in entry.document.hashes]
 
 
-def _readings(path: Path, route: Route, hash: str) -> Iterator[Document]:
-    readings = []
+def _readings(path: Path, route: Route, hash: str) -> Iterator[Found]:
+    mails = []
     for charset in (None, *OTHER_CHARSETS):
         found = load(path, route, Options(charset=charset))
         if found and hash in found.document.hashes:
-            readings.append(found.document)
-            yield found.document
+            mails += [found] * (found.document.kind == "mail")
+            yield found
         if found and not found.document.charset_in_doubt:
             return
     # A mail's headers and its body may each have had a guess of their own.
-    for head, body in product([one for one in readings if one.kind == "mail"], repeat=2):
-        yield replace(head, text=head.text.partition("\n\n")[0] + "\n\n" + body.text.partition("\n\n")[2])
+    for head, body in product(mails, repeat=2):
+        text = head.document.text.partition("\n\n")[0] + "\n\n" + body.document.text.partition("\n\n")[2]
+        yield head._replace(document=replace(head.document, text=text))

@@ -6,6 +6,7 @@ from cachetools import LRUCache, cached
 
 from .._document import UnreadableDocument
 from . import formats
+from .isolation import isolated, isolated_if_long
 from .options import MAX_TEXT_CHARACTERS, Options
 
 
@@ -20,11 +21,9 @@ def parse_file(
     content: bytes, digest: str, name: str, charset: str | None, options: Options
 ) -> formats.Chat | formats.Extracted:
     try:
-        chat = formats.chat_messages(content, name, options)
-        return formats.extract(content, name, options, charset) if chat is None else chat
+        chat = isolated_if_long(formats.chat_messages, content, name, options)
+        return chat or isolated(formats.extract, content, name, Options(charset=options.charset), charset)
     except UnreadableDocument as error:
         # The reason is shown after the file's path, so it needn't start with the name again.
         reason = str(error)
-        raise UnreadableDocument(
-            f"It{reason[len(name) :]}" if reason.startswith(f"{name} ") else reason
-        ) from None
+        raise type(error)(f"It{reason[len(name) :]}" if reason.startswith(f"{name} ") else reason) from None

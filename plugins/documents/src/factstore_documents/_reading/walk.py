@@ -14,8 +14,9 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
 from .._document import Document, UnreadableDocument
-from . import formats, mbox, places
+from . import formats, mbox, outlook, places
 from .disk import OnSkip, is_litter, open_regular, printable, reason_for
+from .isolation import Exhausted, isolated, isolated_if_long
 from .mail import Attachment, as_lines, parse_mail
 from .options import MAX_ARCHIVE_MEMBERS, MAX_FILE_BYTES, MAX_NESTING, MAX_UNPACKED_BYTES, Options
 from .parsed import parse_file
@@ -30,7 +31,7 @@ _OFFICE_MEMBERS = {"[Content_Types].xml", "mimetype"}
 class Found(NamedTuple):
     document: Document
     route: Route
-    content: bytes = b""  # of a file with pages to show
+    content: bytes = b""  # the file or mail itself. A chat message has none.
 
 
 # Documents, and the name and reason of each thing skipped.
@@ -49,6 +50,7 @@ class _Item:
     is_mail: bool = False
     carried_at: datetime | None = None
     carrier_needs: str | None = None
+    carrier_has_body: bool = False
 
     def inner(self, step: str, number: int, name: str, **changes: Any) -> "_Item":
         inner = replace(self, name=name, label=f"{self.label} > {name}", charset=None, is_mail=False)
@@ -56,13 +58,17 @@ class _Item:
 
 
 class Walk:
-    """One pass over a file. With `only`, it parses nothing that isn't on that route."""
+    """One pass over a file. With `only`, it parses nothing that isn't on that route.
+
+    `is_repeatable` turns false if something was skipped that another pass might read.
+    """
 
     def __init__(self, path: Path, options: Options, on_skip: OnSkip, only: Route | None = None) -> None:
         self._path, self._real = path, Path(os.path.realpath(path))
         self._options, self._on_skip, self._only = options, on_skip, only
         self._url: str | None = None
         self._expanded = self._members = 0
+        self.is_repeatable = True
 
     def __iter__(self) -> Iterator[Found]:
         """Raises UnreadableDocument, with the reason alone, if the file as a whole can't be read."""
@@ -79,7 +85,15 @@ class Walk:
         try:
             yield from read()
         except Exception as error:  # parsers raise all kinds on damaged input
+            self.is_repeatable &= not isinstance(error, Exhausted | OSError | MemoryError)
             yield reason_for(error)
+
+    def inside(self, content: bytes) -> list[Document]:
+        """The documents in a mail that was found in this file, itself included."""
+        found = self._or_reason(
+            partial(self._any, BytesIO(content), _Item("", "", (("part", 0),), is_mail=True))
+        )
+        return [one.document for one in found if isinstance(one, Found)]
 
     def _or_skip(self, item: _Item, read: Callable[[], _Results]) -> _Results:
         if self._only is None or self._only[: len(item.route)] == item.route:
@@ -96,10 +110,18 @@ class Walk:
         start = stream.read(1 << 16)
         stream.seek(0)
         head, suffix = as_lines(start), PurePosixPath(item.name).suffix.lower()
-        if mbox.is_mbox(head) and not item.is_mail:
+        if start.startswith(outlook.COMPOUND_FILE):
+            content = _whole(stream)
+            if isolated(outlook.is_msg, content):
+                yield from self._mail(isolated(outlook.msg_as_mail, content), item, content)
+            else:
+                yield from self._file(content, item)
+        elif start.startswith(outlook.TNEF):
+            yield from self._tnef(_whole(stream), item)
+        elif mbox.is_mbox(head) and not item.is_mail:
             is_resaved = not start.removeprefix(codecs.BOM_UTF8).startswith(head)
             yield from self._mailbox(BytesIO(as_lines(_whole(stream))) if is_resaved else stream, item)
-        elif start.startswith((b"PK\3\4", b"PK\5\6")) and suffix not in (".docx", ".xlsx"):
+        elif start.startswith((b"PK\3\4", b"PK\5\6")) and suffix not in (".docx", ".xlsx", ".pptx"):
             yield from self._archive(BytesIO(_whole(stream)) if item.route else stream, item)
         elif item.is_mail or suffix == ".eml" or mbox.is_mail(head):
             yield from self._mail(_whole(stream), item)
@@ -122,13 +144,13 @@ class Walk:
             if self._only is not None:
                 return
 
-    def _mail(self, content: bytes | None, item: _Item) -> _Results:
+    def _mail(self, content: bytes | None, item: _Item, original: bytes = b"") -> _Results:
         if content is None:
             raise _too_large()
-        mail = parse_mail(content, formats.Decoder(self._options.charset))
+        mail = isolated_if_long(parse_mail, content, formats.Decoder(self._options.charset))
         if mail.is_deleted and item.route and item.route[-1][0] == "byte":
             raise UnreadableDocument("It was deleted or moved in Thunderbird. Compact the folder to drop it.")
-        if not item.route or (item.depth == 1 and self._real.suffix.lower() == ".eml"):
+        if not item.route or (item.depth == 1 and self._real.suffix.lower() in (".eml", ".msg")):
             self._url = places.file_url(self._real, [mail.people])  # mail programs name the file after them
         sent, needs = mail.sent, _NEEDS_DATE
         if sent and not sent.tzinfo:
@@ -140,14 +162,19 @@ class Walk:
             mail.text,
             kind="mail",
             title=mail.subject,
+            sender=mail.sender,
             needs=needs,
             charset=mail.charset,
             charset_in_doubt=mail.charset_in_doubt,
-            other_hashes=other_mail_hashes(content, mail) if mail.charset_in_doubt else (),
+            other_hashes=isolated_if_long(other_mail_hashes, content, mail) if mail.charset_in_doubt else (),
         )
         found = self._placed(document, item, has_own_date=mail.sent is not None)
-        yield found
-        carrier = {"carried_at": found.document.issued_at, "carrier_needs": found.document.needs}
+        yield found._replace(content=original or content)
+        carrier = {
+            "carried_at": found.document.issued_at,
+            "carrier_needs": found.document.needs,
+            "carrier_has_body": "\n\n" in mail.text,
+        }
         for number, part in enumerate(mail.attachments, 1):
             inner = item.inner(
                 "part", number, part.name, charset=part.charset, is_mail=part.is_mail, **carrier
@@ -160,6 +187,14 @@ class Walk:
         if part.is_encrypted:
             raise UnreadableDocument("It is encrypted or sealed. Open it and save a copy.")
         yield from self._any(BytesIO(part.content), item)
+
+    def _tnef(self, content: bytes, item: _Item) -> _Results:
+        """A winmail.dat has the mail's text again, which is worth reading only where the mail itself lacks it."""
+        for number, (name, inside) in enumerate(
+            isolated(outlook.tnef_files, content, not item.carrier_has_body), 1
+        ):
+            inner = item.inner("part", number, name, carrier_has_body=False)
+            yield from self._or_skip(inner, partial(self._any, BytesIO(inside), inner))
 
     def _archive(self, stream: IO[bytes], item: _Item) -> _Results:
         if (
@@ -214,6 +249,7 @@ class Walk:
             needs=parsed.needs,
             page_starts=tuple(parsed.page_starts),
             scanned_pages=tuple(parsed.scanned_pages),
+            picture_pages=parsed.picture_pages,
             charset=parsed.charset,
             charset_in_doubt=parsed.charset_in_doubt,
         )
@@ -236,6 +272,8 @@ class Walk:
                 said.text,
                 kind="chat",
                 title=said.title,
+                sender=said.title,
+                file_name=printable(self._path.name),
                 location=places.location(file_url, route),
                 needs=None if given else said.needs,
                 charset=chat.charset,
@@ -254,6 +292,7 @@ class Walk:
             issued_at=issued_at,
             needs=None if issued_at else needs,
             dated_by_carrier=carried_at is not None,
+            file_name=printable(self._path.name),
             location=places.location(self._file_url(), item.route),
         )
         return Found(document, item.route)

@@ -1,7 +1,5 @@
 """Checks the statements of a call: their shape, their values as the target attribute, and their quotes."""
 
-import hashlib
-from bisect import bisect_right
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
@@ -11,8 +9,9 @@ from typing import Any
 
 from factstore import Attribute, FactstoreError, Store
 
-from .._document import Document
+from .._document import Document, ocr_page_of, page_of
 from .._quotes import Context, Source
+from .places import Place
 from .values import as_text, native
 
 MOST_STATEMENTS = 5000
@@ -55,21 +54,13 @@ class Checked:
     v: Any  # a Node, for a ref
     basis: str
     confidence: Decimal | None
-    place: str
+    place: Place
     valid_from: datetime | None = None
+    quote: str = ""  # as the document has it
 
     @property
     def mentions(self) -> list[Node]:
         return [self.e, self.v] if self.attribute.type == "ref" else [self.e]
-
-
-def checksum(passage: str) -> str:
-    """Tells whether a later version still extracts the same text there, and is too short to recover it from."""
-    return hashlib.sha256(passage.encode(errors="replace")).hexdigest()[:4]
-
-
-def page_of(document: Document, offset: int) -> int | None:
-    return bisect_right(document.page_starts, offset) or None
 
 
 class Checker:
@@ -148,9 +139,16 @@ class Checker:
         confidence = _confidence(one.get("confidence"))
         basis, place = self._support(attribute, value, one["quote"], one.get("page"), confidence)
         valid_from = self._valid_from(one.get("valid_from"))
-        if valid_from and basis == "quoted" and not self._states_start(place, valid_from, value, confidence):
+        if (
+            valid_from
+            and basis in ("quoted", "ocr")
+            and not self._states_start(place, valid_from, value, confidence)
+        ):
             basis = "interpreted"
-        return Checked(index, self._node(one["e"]), attribute, value, basis, confidence, place, valid_from)
+        quote = self._document.text[place.start : place.end] or one["quote"].strip()
+        return Checked(
+            index, self._node(one["e"]), attribute, value, basis, confidence, place, valid_from, quote
+        )
 
     def _valid_from(self, given: object) -> datetime | None:
         """An instant, or the start of a date in the reader's time zone, or else in UTC."""
@@ -165,10 +163,11 @@ class Checker:
             pass
         return None
 
-    def _states_start(self, place: str, valid_from: datetime, value: Any, confidence: Decimal | None) -> bool:
+    def _states_start(
+        self, place: Place, valid_from: datetime, value: Any, confidence: Decimal | None
+    ) -> bool:
         """Whether the quote gives that day. One that gives only other days is refused, unless the reader is unsure."""
-        start, end = map(int, place.partition(";")[0].removeprefix("char=").split(","))
-        reading = self.source.reading((start, end), valid_from.date(), kind="date", context=self._context)
+        reading = self.source.reading(place[:2], valid_from.date(), kind="date", context=self._context)
         is_sure = confidence is None or confidence == 1
         if reading.readable or not (reading.found and is_sure) or isinstance(value, date):
             return reading.readable
@@ -179,10 +178,10 @@ class Checker:
 
     def _support(
         self, attribute: Attribute, value: Any, quote: str, page: int | None, confidence: Decimal | None
-    ) -> tuple[str, str]:
+    ) -> tuple[str, Place]:
         places = self.source.find(quote)
         if not places:
-            return "unchecked", f"page={self._scanned_page(quote, page)}"
+            return "unchecked", Place(page=self._scanned_page(quote, page, confidence))
         places.sort(key=lambda place: page_of(self._document, place[0]) != page)
         found: list[str] = []
         spellings = self._spellings(attribute, value)
@@ -190,10 +189,12 @@ class Checker:
             for kind, spelling in spellings:
                 reading = self.source.reading(place, spelling, kind=kind, context=self._context)
                 if reading.readable:
-                    return "quoted", self._place(*place)
+                    return "ocr" if ocr_page_of(self._document, place[0]) else "quoted", Place.within(
+                        self._document, *place
+                    )
                 found += reading.found
         if confidence is not None and confidence < 1:
-            return "interpreted", self._place(*places[0])
+            return "interpreted", Place.within(self._document, *places[0])
         shown = str(list(map(as_text, value))) if isinstance(value, tuple) else as_text(value)[:80]
         instead = f" It gives: {', '.join(list(dict.fromkeys(found))[:5])}." if found else ""
         raise _Unsupported(
@@ -201,18 +202,21 @@ class Checker:
             "If you worked the value out from the quote, give a confidence below 1."
         )
 
-    def _place(self, start: int, end: int) -> str:
-        return f"char={start},{end};check={checksum(self._document.text[start:end])}"
-
-    def _scanned_page(self, quote: str, page: int | None) -> int:
-        scans = self._document.scanned_pages
-        if page in scans:
-            return page
+    def _scanned_page(self, quote: str, page: int | None, confidence: Decimal | None) -> int:
+        """For a quote that is not in the text. Where OCR has read the page, only an unsure reader may differ from it."""
+        scans, recognised = (
+            self._document.scanned_pages,
+            {number for number, _, _ in self._document.ocr_spans},
+        )
         if page is None and scans and len(scans) >= len(self._document.page_starts) and not self._has_text():
-            return scans[0]
+            page = scans[0]
+        if page in scans and (page not in recognised or (confidence is not None and confidence < 1)):
+            return page
         nearest = self.source.nearest(quote)
         advice = f" The nearest passage is: {nearest!r}" if nearest else ""
-        if scans:
+        if recognised:
+            advice += " If the page's image says otherwise than its OCR text, give the page and a confidence below 1."
+        elif scans:
             advice = f" If you read it in a picture, give its page, one of {list(scans[:20])}.{advice}"
         raise _Unsupported(f"the quote is not in the document. Copy its words exactly.{advice}")
 
@@ -228,7 +232,7 @@ class Checker:
         if e is not None:
             for ident, text in self._store.rows("select a, v from facts where e = %s", [e]):
                 known = self.attributes.get(ident)
-                if known and known.type == "string" and (known.unique == "identity" or _is_a_name(ident)):
+                if known and known.type == "string" and (known.unique == "identity" or is_a_name(ident)):
                     spellings.append((_kind(known), text))
         return [(kind, spelling) for kind, spelling in spellings if kind != "ref"]
 
@@ -242,7 +246,7 @@ def is_bookkeeping(ident: str) -> bool:
     )
 
 
-def _is_a_name(ident: str) -> bool:
+def is_a_name(ident: str) -> bool:
     return ident.split("/")[1].split("_")[0] in ("name", "title")
 
 

@@ -17,13 +17,16 @@ from factstore import (
 
 from .._document import Document
 from .._quotes import Context
+from .._reading import ocr
+from .._reading.formats import clean
 from .._reading.options import Options
 from .._reading.stored import stored_hashes
-from . import naming
+from . import evidence, naming
 from .given import Checked, Checker, Node, Problem, StatementsRefused
+from .places import Place
 from .stored import Stored, statements_where
 from .values import as_text, native
-from .writing import Fact, fact, require_pack, write
+from .writing import QUOTE, Fact, fact, require_pack, write
 
 _HELD = """
     select given, f.a, f.v from unnest(%s::bigint[]) given, lateral (select a, v from facts where e = given offset 0) f
@@ -74,6 +77,7 @@ def record(
     With `valid_from`, its value holds only from that date.
     `issued_at` is for a document that has none. `timezone` and `day_first` say how to read its quotes.
     A withdrawn statement stays so unless `restore` is set.
+    The store keeps each quote, and the archive a copy of the document.
     """
     if not isinstance(document, Document):
         raise StatementsRefused(
@@ -150,7 +154,13 @@ class _Recording:
             self._note_start(one)
         is_reading = bool(fresh) or self._was_issued_at not in (None, self._issued_at)
         self._describe_document(fresh, is_reading)
-        return self._report(self._write(is_reading), checked, fresh, matched)
+        if any(one.basis == "unchecked" for one in fresh) and not ocr.is_available():
+            self._notes.append(ocr.ADVICE)
+        recorded = self._report(self._write(is_reading), checked, fresh, matched)
+        recorded.notes.extend(
+            evidence.keep(self._store, self._document, recorded.document, is_new=not self._id)
+        )
+        return recorded
 
     def _node(self, node: Node) -> Node:
         return self._ids.get(node, node)
@@ -221,7 +231,7 @@ class _Recording:
             self._lookups.setdefault(node, (a, v))
             if (self._node(node), a, v) not in covered:
                 covered.add((self._node(node), a, v))
-                added.append(Checked(first_use[node], node, self._attributes[a], v, "named", None, ""))
+                added.append(Checked(first_use[node], node, self._attributes[a], v, "named", None, Place()))
                 if node not in self._ids and not naming.is_spelled_in(self._source, as_text(v)):
                     self._notes.append(
                         f"{a} {as_text(v)} is new, and the document doesn't spell it so. Check the key."
@@ -236,7 +246,13 @@ class _Recording:
         e, a, v = self._as_written(one)
         fields = {"document": self._lookup, "entity": e, "attribute": a, "basis": one.basis}
         fields |= {"ref": v} if one.attribute.type == "ref" else {"value": as_text(v)}
-        fields |= {"place": one.place or None, "confidence": one.confidence, "valid_from": one.valid_from}  # type: ignore[dict-item]
+        fields |= {
+            "place": str(one.place) or None,
+            "confidence": one.confidence,
+            "valid_from": one.valid_from,
+        }  # type: ignore[dict-item]
+        if one.quote and QUOTE in self._attributes:
+            fields["quote"] = self._store.mask_personal_data(clean(one.quote), a)
         self._add(
             one.index,
             *(fact(statement, f"statement/{name}", v) for name, v in fields.items() if v is not None),

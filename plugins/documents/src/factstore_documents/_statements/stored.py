@@ -25,6 +25,7 @@ class Stored:
     withdrawn: bool
     tx: int
     valid_from: datetime | None
+    passage: str | None
     is_ref: bool
 
     @property
@@ -40,9 +41,11 @@ def statements_where(
     store: Store, attributes: Mapping[str, Attribute], column: str, among: list[int], as_of: int
 ) -> list[Stored]:
     """Those whose `column` in documents.statements is among these IDs, oldest first."""
-    valid_from = "valid_from" if "statement/valid_from" in attributes else "null"  # before the pack's upgrade
+    # Earlier versions of the pack lack these.
+    valid_from = "valid_from" if "statement/valid_from" in attributes else "null"
+    passage = "passage" if "statement/quote" in attributes else "null"
     sql = f"""
-        select statement, e, a, v, document, issued_at, basis, confidence, place, withdrawn, tx, {valid_from}
+        select statement, e, a, v, document, issued_at, basis, confidence, place, withdrawn, tx, {valid_from}, {passage}
         from documents.statements where {column} = any (%s::bigint[]) order by statement
     """
     found = []

@@ -1,8 +1,8 @@
-"""Taking statements away: withdrawing a misreading, and erasing them with their entity."""
+"""`withdraw`: takes back statements that were misread."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-from factstore import Erasure, FactstoreError, Guard, Reader, Store, retry_on_conflict
+from factstore import FactstoreError, Guard, Store, retry_on_conflict
 
 from .stored import statements_where
 from .values import native
@@ -62,16 +62,3 @@ def _withdraw(store: Store, ids: list[int], basis: int) -> int | None:
     ]
     watched = [*{one.document for one in gone}, *(one.statement for one in siblings)]
     return write(store, facts, Guard(basis, entities=watched)).tx
-
-
-def statements_to_erase(reader: Reader, entity: int, attributes: Sequence[str] | None) -> list[Erasure]:
-    """Those about the entity, and if it is a document that goes whole, those that it makes."""
-    if not reader.resolve([["fs/ident", "statement/settled"]])[0]:
-        return []
-    sql = """
-        select s.e from history."statement/entity" s join history."statement/attribute" a using (e)
-        where s.v = %(e)s and (%(whole)s or a.v = any (%(idents)s::text[]))
-        union select e from history."statement/document" where v = %(e)s and %(whole)s
-    """
-    params = {"e": entity, "whole": attributes is None, "idents": [str(a) for a in attributes or ()]}
-    return [Erasure(e) for (e,) in reader.query(sql, params, reads=["statement/entity"]).rows]

@@ -9,8 +9,9 @@ from factstore import Batch, EntityRef, FactstoreError, Guard, Store, TransactRe
 Fact = dict[str, Any]
 
 PACK = "factstore-documents"
-_FIELDS = "document entity attribute value ref basis confidence place valid_from withdrawn settled"
+_FIELDS = "document entity attribute value ref basis confidence place quote valid_from withdrawn settled"
 ATTRIBUTES = [f"statement/{field}" for field in _FIELDS.split()]
+QUOTE = "statement/quote"
 
 _is_ours = ContextVar("factstore_documents writing", default=False)
 

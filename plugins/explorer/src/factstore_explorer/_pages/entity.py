@@ -1,11 +1,9 @@
 """One entity: its values with their reasons, its links, and its changes."""
 
-import logging
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
-import factstore
 from factstore import Claim, QueryError, Value
 
 from .._as_known import known_referrers, known_values
@@ -50,6 +48,9 @@ def page(visit: Visit) -> dict[str, Any]:
         "names": visit.names(
             {e, *linked, *entity.duplicates[:_VALUES], *(e for g in referrers for e in g.entities)}
         ),
+        "document": visit.ask("explorer_document", entity=e)
+        if any(one.a == "document/hash" for one in held)
+        else None,
         "passages": _passages(visit, [*held, *shadowed]),
     }
 
@@ -68,9 +69,4 @@ def _passages(visit: Visit, held: list[Held]) -> dict[int, tuple[str, str, str]]
     statements = [
         note["statement"] for one in held for note in (*one.sources, *one.rivals) if "passage" in note
     ]
-    hook = factstore.plugin_manager().hook.explorer_passages
-    try:
-        return dict((statements and hook(store=visit.store, statements=statements, as_of=visit.tx)) or {})
-    except Exception as error:  # the page still has each quote, without the text around it
-        logging.getLogger("factstore").warning("A plugin failed in explorer_passages: %s", error)
-        return {}
+    return dict((statements and visit.ask("explorer_passages", statements=statements, as_of=visit.tx)) or {})

@@ -4,13 +4,15 @@ import re
 from dataclasses import dataclass
 from datetime import date
 
+from factstore_formats import CJK_QUESTION_WORDS, STOP_WORDS
+
 from .dates import Period, period_in
 from .terms import HIRAGANA, IS_HAN, TOKEN, normalized, pairs_in, terms_of, terms_of_word
-from .words import CJK_QUESTION_WORDS, LIGHT_WORDS, STOP_WORDS
+from .words import LIGHT_WORDS
 
 _LIGHT_TERMS = frozenset(terms_of(LIGHT_WORDS))
 _LIGHT = 0.4
-_CJK_QUESTION_WORD = re.compile("|".join(CJK_QUESTION_WORDS.split()))
+_CJK_QUESTION_WORD = re.compile("|".join(CJK_QUESTION_WORDS))
 _IS_HIRAGANA = re.compile(f"[{HIRAGANA}]").match
 _MOST_TERMS = 64
 

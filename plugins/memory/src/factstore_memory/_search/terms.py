@@ -11,8 +11,10 @@ from typing import Any
 
 import Stemmer
 
+from factstore_formats import STOP_WORDS
+
 from .._redaction import MASK
-from .words import BASE_FORMS, SHAPE_KEYS, STOP_WORDS
+from .words import BASE_FORMS, SHAPE_KEYS
 
 # Raise it with any change to the terms that a text gives, and stored indexes rebuild themselves.
 VERSION = 1

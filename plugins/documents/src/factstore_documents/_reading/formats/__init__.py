@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
 
 from factstore import Image
 
@@ -14,6 +15,9 @@ from .chats import Chat, ChatMessage
 from .extracted import Extracted, Refusal, broken, too_large
 from .html_text import html_to_text
 from .text import Decoder, clean, decode_text, is_binary
+
+if TYPE_CHECKING:
+    from PIL.Image import Image as Picture
 
 __all__ = [
     "Chat",
@@ -26,12 +30,16 @@ __all__ = [
     "extract",
     "html_to_text",
     "page_image",
+    "page_picture",
 ]
 
 _HEAD_CHARACTERS = 16_384
-_NEVER_TEXT = {".pdf": "PDF", ".docx": "Word file", ".xlsx": "workbook"} | dict.fromkeys(
-    (".png", ".jpg", ".jpeg", ".gif", ".tif", ".tiff", ".webp"), "image"
-)
+_NEVER_TEXT = {
+    ".pdf": "PDF",
+    ".docx": "Word file",
+    ".xlsx": "workbook",
+    ".pptx": "presentation",
+} | dict.fromkeys((".png", ".jpg", ".jpeg", ".gif", ".tif", ".tiff", ".webp"), "image")
 
 
 @contextmanager
@@ -81,13 +89,17 @@ def _decode_within_limit(content: bytes, decoder: Decoder, label: str | None = N
 
 def page_image(content: bytes, page: int) -> Image:
     """A page of a PDF or an image file, counted from 1, at a size that a model accepts."""
+    return images.encode(page_picture(content, page))
+
+
+def page_picture(content: bytes, page: int) -> "Picture":
     with _naming("The document"):
         if len(content) > MAX_FILE_BYTES:
             raise too_large("bytes", MAX_FILE_BYTES)
         if images.is_image(content):
-            return images.encode(images.frame(content, page))
+            return images.frame(content, page)
         if pdf.is_pdf(content):
-            return images.encode(pdf.render(content, page))
+            return pdf.render(content, page)
         raise Refusal("has no page images: only PDFs and image files do. Read its text.")
 
 

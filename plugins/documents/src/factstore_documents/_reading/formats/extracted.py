@@ -18,6 +18,7 @@ class Extracted:
     scanned_pages: tuple[int, ...] = ()
     charset: str | None = None
     charset_in_doubt: bool = False
+    picture_pages: tuple[int, ...] = ()
 
 
 class Refusal(Exception):

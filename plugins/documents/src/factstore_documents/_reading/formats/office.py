@@ -5,7 +5,7 @@ import zipfile
 import zlib
 
 from ..options import MAX_ARCHIVE_MEMBERS, MAX_UNPACKED_BYTES, MEGABYTE
-from . import sheets, word
+from . import sheets, slides, word
 from .extracted import Extracted, Refusal, broken, encrypted, too_large
 
 _ZIP = b"PK\x03\x04"
@@ -23,11 +23,13 @@ def read(content: bytes) -> Extracted:
         with zipfile.ZipFile(io.BytesIO(content)) as package:
             names = package.namelist()
             main = next((name for name in names if word.MAIN_PART.fullmatch(name)), None)
-            if not main and "xl/workbook.xml" not in names:
+            if not main and not {"xl/workbook.xml", slides.MAIN_PART}.intersection(names):
                 raise Refusal(
-                    "is an archive, but no DOCX or XLSX file. Unpack it, or save it as one or as PDF."
+                    "is an archive, but no DOCX, XLSX or PPTX file. Unpack it, or save it as one or as PDF."
                 )
             _check_size(package)
+            if slides.MAIN_PART in names:
+                return slides.read(content)
             return word.read(package, main) if main else sheets.read(content, "xlsx")
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, NotImplementedError, OSError):
         raise broken("Office file or archive") from None
@@ -56,8 +58,8 @@ def _read_compound(content: bytes) -> Extracted:
 
     if has_stream("EncryptedPackage"):
         raise encrypted()
-    if has_stream("__properties_version1.0"):
-        raise Refusal("is an Outlook .msg file. Save the mail as .eml.")
+    if has_stream("PowerPoint Document"):
+        raise Refusal("is in PowerPoint's old .ppt format. Save it as PPTX or PDF.")
     if has_stream("WordDocument"):
         raise Refusal("is in Word's old .doc format. Save it as DOCX or PDF.")
     if has_stream("Workbook") or has_stream("Book"):

@@ -21,6 +21,11 @@ if TYPE_CHECKING:
 # PDFium is not thread-safe, even across documents. Every object is closed under the lock, not by the collector.
 _LOCK = threading.Lock()
 _SIZEABLE = 0.003  # of the page, so 14 mm square on A4: a logo or a stamp, and not an icon
+_LARGE, _WHOLE = 0.25, 0.8  # of the page: a picture that may hold a table, and one that fills it
+_PAGE_NUMBER_CHARACTERS, _STAMPED_CHARACTERS = (
+    20,
+    200,
+)  # what a program adds to a picture, and a fax to a scan
 _OUTLINED_LETTERS = 50  # this many shapes, and more than there are characters, may be text drawn as curves
 _BETWEEN_PAGES = "\n\n"
 _UNREADABLE_GLYPH = re.compile(r"[\ufffd\ue000-\uf8ff]")
@@ -47,15 +52,17 @@ def _opened(content: bytes) -> Iterator[Any]:
 
 
 def read(content: bytes) -> Extracted:
-    pages, scanned, length = [], [], 0
+    pages, scanned, with_pictures, length = [], [], [], 0
     with _opened(content) as document:
         if len(document) > MAX_PAGES:
             raise too_large("pages", MAX_PAGES)
         for index in range(len(document)):
             with closing(document[index]) as page:
-                text = _page_text(page)
-                if _shows_more_than(text, page):
+                text, pictured = _page_text(page), _pictured_share(page)
+                if _lacks_text(text, page, pictured):
                     scanned.append(index + 1)
+                elif pictured >= _SIZEABLE or _has_marks(page):
+                    with_pictures.append(index + 1)
             pages.append(text)
             if (length := length + len(text)) > MAX_TEXT_CHARACTERS:
                 raise too_large("characters of text", MAX_TEXT_CHARACTERS)
@@ -69,6 +76,7 @@ def read(content: bytes) -> Extracted:
         None if issued_at else NEEDS_DATE,
         tuple(accumulate((len(text) + len(_BETWEEN_PAGES) for text in pages[:-1]), initial=0)),
         tuple(scanned),
+        picture_pages=tuple(with_pictures),
     )
 
 
@@ -114,23 +122,29 @@ def _typed_in(page: Any) -> Iterator[str]:
             yield f"[Note on the page] {note}"
 
 
-def _shows_more_than(text: str, page: Any) -> bool:
-    """Whether a reader needs the page's picture as well as its text."""
+def _lacks_text(text: str, page: Any, pictured: float) -> bool:
+    """Whether the page shows words that its text doesn't have. `pictured` is the share of it that pictures cover."""
     from pypdfium2 import raw
 
-    if len(_UNREADABLE_GLYPH.findall(text)) * 4 >= len(text) or _has_sizeable_pictures(page):
+    if text and len(_UNREADABLE_GLYPH.findall(text)) * 4 >= len(text):
         return True
-    if {kind for kind, _ in _annotations(page)} & {
-        raw.FPDF_ANNOT_STAMP,
-        raw.FPDF_ANNOT_INK,
-        raw.FPDF_ANNOT_STRIKEOUT,
-    }:
+    if pictured >= _LARGE:
+        # Under a page of text, a picture that fills it is stationery, or a scan whose text is there already.
+        return pictured < _WHOLE or len(text) < _STAMPED_CHARACTERS
+    if len(text) < _PAGE_NUMBER_CHARACTERS and (pictured or _has_marks(page)):
         return True
     shapes = sum(1 for _ in page.get_objects(filter=[raw.FPDF_PAGEOBJ_PATH]))
     return shapes >= max(_OUTLINED_LETTERS, len(text))
 
 
-def _has_sizeable_pictures(page: Any) -> bool:
+def _has_marks(page: Any) -> bool:
+    from pypdfium2 import raw
+
+    marks = raw.FPDF_ANNOT_STAMP, raw.FPDF_ANNOT_INK, raw.FPDF_ANNOT_STRIKEOUT
+    return any(kind in marks for kind, _ in list(_annotations(page)))
+
+
+def _pictured_share(page: Any) -> float:
     from pypdfium2 import raw
 
     area = 0.0
@@ -142,7 +156,7 @@ def _has_sizeable_pictures(page: Any) -> bool:
             scale *= abs(matrix.a * matrix.d - matrix.b * matrix.c)
             holder = holder.container
         area += scale
-    return bool(area >= _SIZEABLE * page.get_width() * page.get_height())
+    return float(area / max(page.get_width() * page.get_height(), 1))
 
 
 def _embedded_files(document: Any) -> Iterator[tuple[str, datetime | None]]:

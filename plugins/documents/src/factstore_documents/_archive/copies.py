@@ -1,0 +1,82 @@
+"""The archive's files, named by their document's hash: HASH.json with the text, and HASH.original with the bytes."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import quote
+
+from factstore.files import atomic_write
+
+from .._document import Document
+
+_FIELDS = ("hash", "url", "text", "kind", "title", "sender", "file_name")
+_PAGE_FIELDS = ("page_starts", "scanned_pages", "picture_pages")
+
+
+@dataclass(frozen=True)
+class Copy:
+    """A document, its entity in the store, and the hashes of the attachments that are inside its original.
+
+    It has no issue time or location: those can change, and the store has them.
+    """
+
+    document: Document
+    entity: int
+    carries: list[str] = field(default_factory=list)
+    is_original_erased: bool = False  # because one of those attachments was
+
+
+class Copies:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def _path(self, hash: str, suffix: str) -> Path:
+        name = quote(hash, safe="").replace(".", "%2E")
+        return self._folder / name[:2] / f"{name}.{suffix}"
+
+    def has(self, hash: str) -> bool:
+        return self._path(hash, "json").exists()
+
+    def has_original(self, hash: str) -> bool:
+        return self._path(hash, "original").exists()
+
+    def get(self, hash: str) -> Copy | None:
+        return _read(self._path(hash, "json"))
+
+    def original(self, hash: str) -> bytes | None:
+        return self._path(hash, "original").read_bytes() if self.has_original(hash) else None
+
+    def __iter__(self) -> Iterator[Copy]:
+        return filter(None, map(_read, sorted(self._folder.glob("*/*.json"))))
+
+    def put(self, copy: Copy, original: bytes = b"") -> None:
+        document = copy.document
+        saved = {name: getattr(document, name) for name in (*_FIELDS, *_PAGE_FIELDS, "ocr_spans")}
+        saved |= {
+            "entity": copy.entity,
+            "carries": copy.carries,
+            "is_original_erased": copy.is_original_erased,
+        }
+        self._path(document.hash, "json").parent.mkdir(0o700, exist_ok=True)
+        if copy.is_original_erased:
+            self._path(document.hash, "original").unlink(missing_ok=True)
+        for suffix, content in (("original", original), ("json", json.dumps({"format": 1} | saved).encode())):
+            if content:
+                with atomic_write(self._path(document.hash, suffix)) as draft:
+                    draft.write_bytes(content)
+
+    def remove(self, hash: str) -> None:
+        for suffix in ("original", "json"):
+            self._path(hash, suffix).unlink(missing_ok=True)
+
+
+def _read(path: Path) -> Copy | None:
+    """A damaged file counts as missing, so listing its document writes it again."""
+    try:
+        saved = json.loads(path.read_bytes())
+        fields = {name: saved[name] for name in _FIELDS} | {name: tuple(saved[name]) for name in _PAGE_FIELDS}
+        document = Document(issued_at=None, ocr_spans=tuple(map(tuple, saved["ocr_spans"])), **fields)
+        return Copy(document, saved["entity"], saved["carries"], saved["is_original_erased"])
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return None

@@ -1,0 +1,107 @@
+"""What goes with an excised entity, and which documents still speak of it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from factstore import Erasure, Reader, Store, ToErase
+
+from .._archive import at_hand
+from .._archive.search import MOST_MATCHES, best_sections
+from .._archive.terms import phrase
+from .given import is_a_name
+from .places import Place
+from .writing import PACK, QUOTE
+
+_MADE = """
+    select s.e from history."statement/entity" s join history."statement/attribute" a using (e)
+    where s.v = %(e)s and (%(whole)s or a.v = any (%(idents)s::text[]))
+    union select e from history."statement/document" where v = %(e)s and %(whole)s
+"""
+_BESIDE = """
+    select distinct d.v, d.e, p.v from history."statement/document" d join history."statement/place" p using (e)
+    where d.v in (select v from history."statement/document" where e = any (%s::bigint[]))
+"""
+_STRINGS = """
+    select distinct f.a, f.v, u.v = 'identity' from unnest(%s::bigint[]) given,
+    lateral (select a, v from history.facts where e = given offset 0) f
+    join "fs/ident" i on i.v = f.a join "fs/type" t on t.e = i.e and t.v = 'string' left join "fs/unique" u on u.e = i.e
+"""
+_QUOTING = f"""
+    select e, v from history."{QUOTE}"
+    where op = 'assert' and exists (select from unnest(%s::text[]) name where strpos(lower(v), lower(name)) > 0)
+"""
+_CITING = """
+    select distinct s.document, coalesce(u.v, '') from documents.statements s
+    left join "document/url" u on u.e = s.document
+    where s.statement = any (%s::bigint[])
+       or s.statement in (select e from "statement/ref" where v = any (%s::bigint[]))
+"""
+
+
+def erased_with(reader: Reader, entity: int, attributes: Sequence[str] | None) -> list[Erasure]:
+    """The statements about the entity, or that it makes; and other statements' quotes that would give it away."""
+    has_statements, has_quotes = reader.resolve([["fs/ident", "statement/settled"], ["fs/ident", QUOTE]])
+    if not has_statements or list(attributes or ()) == [QUOTE]:
+        return []
+
+    def rows(sql: str, params: Any) -> list[list[Any]]:
+        return reader.query(sql, params, reads=["statement/entity", *[QUOTE] * bool(has_quotes)]).rows
+
+    params = {"e": entity, "whole": attributes is None, "idents": [str(a) for a in attributes or ()]}
+    made = {e for (e,) in rows(_MADE, params)}
+    quotes = set(_telling_quotes(rows, entity, attributes, made)) - made if has_quotes else set()
+    return [*map(Erasure, sorted(made)), *(Erasure(e, [QUOTE]) for e in sorted(quotes))]
+
+
+def _telling_quotes(
+    rows: Callable[[str, Any], list[list[Any]]], entity: int, attributes: Sequence[str] | None, made: set[int]
+) -> Iterator[int]:
+    """Those that share words with an erased statement's quote, lead to the entity, or spell out a key or name of it."""
+    by_document: dict[int, dict[int, Place]] = defaultdict(dict)
+    for document, statement, place in rows(_BESIDE, [list(made)]):
+        by_document[document][statement] = Place.parse(place)
+    for places in by_document.values():
+        erased = {place for statement, place in places.items() if statement in made}
+        yield from (e for e, place in places.items() if e not in made and any(map(place.overlaps, erased)))
+    if attributes is None:
+        yield from (e for (e,) in rows('select e from history."statement/ref" where v = %s', [entity]))
+    if names := _names(rows(_STRINGS, [[entity]]), attributes):
+        spelled = re.compile(
+            rf"(?<![a-z0-9])(?:{'|'.join(map(re.escape, names))})(?![a-z0-9])", re.IGNORECASE
+        )
+        yield from (e for e, quote in rows(_QUOTING, [names]) if spelled.search(quote))
+
+
+def _names(strings: list[list[Any]], attributes: Sequence[str] | None) -> list[str]:
+    """The keys and names among the values that go. A short one, or a short number, could as well be anything else."""
+    return [
+        v
+        for a, v, is_key in strings
+        if (is_key or is_a_name(a)) and (attributes is None or a in attributes)
+        if len(v) >= (7 if v.isdigit() else 4 if v.isascii() else 2)
+    ]
+
+
+def mentions(store: Store, going: Sequence[ToErase]) -> list[dict[str, Any]]:
+    """The documents that made a statement which goes, or refers to what goes, and those whose text has its names."""
+    if PACK not in store.packs():
+        return []
+    statements = {one.e for one in going if any(a.startswith("statement/") for a in one.facts)}
+    others = [one for one in going if one.e not in statements]
+    found: dict[int, str] = dict(
+        map(tuple, store.rows(_CITING, [list(statements), [one.e for one in others]]))
+    )
+    names = _names(
+        store.rows(_STRINGS, [[one.e for one in others]]), [a for one in others for a in one.facts]
+    )
+    with at_hand(store) as archive:
+        if archive and (phrases := [one for one in map(phrase, names) if one.terms]):
+            sections = islice(best_sections(archive, phrases, "OR", MOST_MATCHES), 10_000)
+            found = {e: section.hash for section, e, _ in sections} | found
+        found |= archive.index.labels(found) if archive else {}
+    for one in others:
+        found.pop(one.e, None)
+    return [{"e": e, "title": title} for e, title in sorted(found.items())]
