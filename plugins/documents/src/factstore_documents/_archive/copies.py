@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from factstore.files import atomic_write
@@ -75,7 +76,9 @@ def _read(path: Path) -> Copy | None:
     """A damaged file counts as missing, so listing its document writes it again."""
     try:
         saved = json.loads(path.read_bytes())
-        fields = {name: saved[name] for name in _FIELDS} | {name: tuple(saved[name]) for name in _PAGE_FIELDS}
+        fields: dict[str, Any] = {name: saved[name] for name in _FIELDS} | {
+            name: tuple(saved[name]) for name in _PAGE_FIELDS
+        }
         document = Document(issued_at=None, ocr_spans=tuple(map(tuple, saved["ocr_spans"])), **fields)
         return Copy(document, saved["entity"], saved["carries"], saved["is_original_erased"])
     except (FileNotFoundError, ValueError, KeyError, TypeError):

@@ -15,7 +15,7 @@ from .terms import Phrase, terms_of
 _VERSION = 1
 _SECTION_CHARACTERS = 3_000
 _TABLES = {
-    "document": "TABLE document (hash TEXT PRIMARY KEY, entity INTEGER, title TEXT, sender TEXT, file_name TEXT, carries TEXT)",
+    "document": "TABLE document (hash TEXT PRIMARY KEY, entity INTEGER, title, sender, file_name, carries)",
     "section": "TABLE section (id INTEGER PRIMARY KEY, hash TEXT, page INTEGER, text TEXT)",
     "terms": "VIRTUAL TABLE terms USING fts5(body, names, tokenize = ascii)",
     "progress": "TABLE progress AS SELECT 0 AS excisions_seen",

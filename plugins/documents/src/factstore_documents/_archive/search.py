@@ -54,7 +54,7 @@ def coverage_note(store: Store) -> str | None:
 def best_sections(
     archive: Archive, phrases: list[Phrase], operator: str, expected: int
 ) -> Iterator[tuple[Section, int, datetime | None]]:
-    """One for each document, with its entity and issue time. The archive also has those whose recording was reverted."""
+    """One for each document, with its entity and issue time. Those whose recording was reverted are left out."""
     seen: set[str] = set()
     offset = 0
     for attempt in count():

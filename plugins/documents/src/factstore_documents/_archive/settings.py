@@ -1,4 +1,4 @@
-"""An owner's choices about the archive. They are facts about the attribute document/hash, so every machine obeys them."""
+"""An owner's choices about the archive. They are facts about document/hash, so every machine obeys them."""
 
 from dataclasses import dataclass
 

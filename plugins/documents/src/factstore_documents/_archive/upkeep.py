@@ -11,7 +11,8 @@ from .settings import settings_of
 
 # Each document that has a standing statement, and whether one of those lacks its quote for any reason but excision.
 _CITED = """
-    select h.v, bool_or(s.passage is null and s.place like 'char=%' and s.statement not in (select v from "fs/excised_entity"))
+    select h.v, bool_or(s.passage is null and s.place like 'char=%'
+                        and s.statement not in (select v from "fs/excised_entity"))
     from documents.statements s join "document/hash" h on h.e = s.document where not s.withdrawn group by 1
 """
 

@@ -112,8 +112,8 @@ def index_of(path: Path, options: Options, *, any_options: bool = False) -> Inde
     """Of the options, hashes and routes depend only on the charset; times depend on the others."""
     with _indexes_lock:
         index = _indexes.get(key := _key(path, options))
-    if index is None and path.stat().st_size >= _CACHED_BYTES and (index := cache.get(*_cache_key(key))):
-        _remember(key, index)
+    if index is None and path.stat().st_size >= _CACHED_BYTES and (saved := cache.get(*_cache_key(key))):
+        _remember(key, index := saved)
     if index is not None and (any_options or index.options == options):
         return index
     fresh = Index(options)

@@ -97,7 +97,8 @@ def _rtf_text(compressed: bytes) -> str:
     from compressed_rtf import decompress
     from striprtf.striprtf import rtf_to_text
 
-    return str(rtf_to_text(decompress(compressed + b"\0").decode("cp1252", "replace"), errors="replace"))
+    rtf = decompress(compressed + b"\0").decode("cp1252", "replace")
+    return str(rtf_to_text(rtf, errors="replace"))  # type: ignore[no-untyped-call]
 
 
 def tnef_files(content: bytes, with_body: bool) -> list[tuple[str, bytes]]:

@@ -203,7 +203,7 @@ class Checker:
         )
 
     def _scanned_page(self, quote: str, page: int | None, confidence: Decimal | None) -> int:
-        """For a quote that is not in the text. Where OCR has read the page, only an unsure reader may differ from it."""
+        """For a quote that is not in the text. Only a reader who is unsure may differ from what OCR has read."""
         scans, recognised = (
             self._document.scanned_pages,
             {number for number, _, _ in self._document.ocr_spans},

@@ -54,7 +54,7 @@ class Passages:
         described |= {"statement": one.statement, "document": one.document}
         described |= {"url": self._facts[one.document].get("document/url")}
         described |= {"issued_at": one.issued_at, "basis": one.basis}
-        at_times = {"title": self._titles.get(one.document), "confidence": one.confidence}
+        at_times: dict[str, Any] = {"title": self._titles.get(one.document), "confidence": one.confidence}
         at_times |= {"valid_from": one.valid_from, "page": Place.parse(one.place).page} | self._passage(one)
         return described | {name: value for name, value in at_times.items() if value is not None}
 

@@ -244,13 +244,13 @@ class _Recording:
 
     def _describe(self, statement: str, one: Checked) -> None:
         e, a, v = self._as_written(one)
-        fields = {"document": self._lookup, "entity": e, "attribute": a, "basis": one.basis}
+        fields: dict[str, Any] = {"document": self._lookup, "entity": e, "attribute": a, "basis": one.basis}
         fields |= {"ref": v} if one.attribute.type == "ref" else {"value": as_text(v)}
         fields |= {
             "place": str(one.place) or None,
             "confidence": one.confidence,
             "valid_from": one.valid_from,
-        }  # type: ignore[dict-item]
+        }
         if one.quote and QUOTE in self._attributes:
             fields["quote"] = self._store.mask_personal_data(clean(one.quote), a)
         self._add(

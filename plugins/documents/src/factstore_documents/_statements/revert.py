@@ -27,7 +27,7 @@ def require_claims_for_statements(store: Store, reversal: Reversal) -> None:
 
 
 def mended_since(store: Store, reversal: Reversal) -> Iterator[Fact]:
-    """Retracts the quotes and locations that later listings wrote, which would keep a reverted document in the store."""
+    """Retracts the quotes and locations that later listings wrote, which would keep a document in the store."""
     attributes = store.attributes() if PACK in store.packs() else {}
     planned = {(fact.e, fact.a) for fact in reversal.facts}
     for first, others in _MENDED.items():

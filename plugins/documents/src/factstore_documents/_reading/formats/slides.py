@@ -58,7 +58,7 @@ def _text(frame: Any) -> str:
 
 def _run(run: Any) -> str:
     """Unmarked, an old price would read as a current one, and 12 with a raised 99 as 1299."""
-    style = next((child.attrib for child in run if child.tag.endswith("}rPr")), {})
+    style: Any = next((child.attrib for child in run if child.tag.endswith("}rPr")), {})
     is_raised = run.text[:1].isdigit() and style.get("baseline", "0")[0] not in "0-"
     text = "^" * is_raised + str(run.text)
     return text if style.get("strike", "noStrike") == "noStrike" else f"[struck out: {text}]"
