@@ -1,6 +1,9 @@
 import io
 import json
 import os
+import subprocess
+import sys
+from contextlib import ExitStack
 from dataclasses import dataclass
 
 import pytest
@@ -98,3 +101,30 @@ def install_plugin(tmp_path):
         return {"PYTHONPATH": str(tmp_path)}
 
     return install
+
+
+@pytest.fixture
+def serve(server_environment, store_name):
+    """Starts an MCP server over HTTP, and returns its URL."""
+    with ExitStack() as running:
+
+        def start(*options, **variables):
+            command = [
+                sys.executable,
+                "-m",
+                "factstore",
+                "mcp",
+                "--http",
+                "--port",
+                "0",
+                "--store",
+                store_name,
+            ]
+            process = subprocess.Popen(
+                [*command, *options], env=server_environment | variables, stdout=subprocess.PIPE, text=True
+            )
+            running.enter_context(process)
+            running.callback(process.terminate)
+            return process.stdout.readline().strip()
+
+        yield start

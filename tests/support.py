@@ -133,3 +133,15 @@ def everything_in(store):
         "select * from history.facts order by tx, e, a, op, v",
     )
     return [store.query(sql, max_rows=10**6).rows for sql in questions], store.stats(include_kernel=True)
+
+
+@asynccontextmanager
+async def agent(url, token):
+    import httpx2
+    from mcp.client.streamable_http import streamable_http_client
+
+    async with (
+        httpx2.AsyncClient(headers={"Authorization": f"Bearer {token}"}, trust_env=False) as http,
+        mcp.Client(streamable_http_client(url, http_client=http)) as client,
+    ):
+        yield client

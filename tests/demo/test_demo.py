@@ -1,8 +1,11 @@
 import csv
 import secrets
+import shutil
 from decimal import Decimal
 from pathlib import Path
 
+import factstore
+from factstore_documents import search
 from support import column, newest, run_factstore
 
 
@@ -49,3 +52,30 @@ def test_the_demo_leaves_a_real_store_alone(server_environment, store, store_nam
     result = run_factstore(server_environment, "demo", "--store", store_name)
     assert (result.returncode, newest(store)) == (1, before)
     assert "not a demo" in result.stderr
+
+
+def test_the_evidence_outlasts_the_paperwork_and_reaches_a_colleague(
+    cli, factstore_admin, monkeypatch, tmp_path
+):
+    def sources(store):
+        entities = column(store, "select distinct e from documents.statements")
+        values = [value for e in entities for value in store.entity(e).values]
+        notes = [
+            note
+            for value in values
+            for kind in ("sources", "other_values")
+            for note in value.notes.get(kind, ())
+        ]
+        return {note["statement"]: note["passage"] for note in notes}
+
+    cli("demo", "--store", name := f"demo_{secrets.token_hex(4)}")
+    try:
+        shutil.rmtree(factstore.home() / "demo" / "paperwork")
+        with factstore.connect(factstore_admin.actor(name, "colleague", kind="read-only").dsn) as store:
+            assert len(here := sources(store)) == 68
+            assert search(store, "Which document mentions rework?")[0]["file_name"] == "new-etd.eml"
+            assert "The archive has all" in cli("doctor", name).out
+            monkeypatch.setenv("FACTSTORE_HOME", str(tmp_path))
+            assert sources(store) == here
+    finally:
+        factstore_admin.drop(name)

@@ -33,7 +33,8 @@ def folder(tmp_path):
 def test_the_listing_needs_no_store(documents, folder):
     out, err = documents(folder)
     assert [line.split()[1:] for line in out.splitlines()[2:]] == [
-        ["mail", "2026-03-02T09:30:00+08:00", title] for title in ("PO-0", "PO-1")
+        f"mail 2026-03-02T09:30:00+08:00 PO-{n}, from Mei Lin, in {name}".split()
+        for n, name in enumerate(["a.eml", "inbox.mbox"])
     ]
     assert f"Skipped {folder}/cut.pdf: It is a damaged" in err
     assert "Documents: 2. Further copies: 1. Skipped: 1." in err
@@ -43,6 +44,7 @@ def test_the_listing_needs_no_store(documents, folder):
         "hash": (first := open_document(folder / "a.eml")).hash,
         "kind": "mail",
         "title": "PO-0",
+        "sender": "Mei Lin <mei.lin@factory.example>",
         "issued_at": "2026-03-02T09:30:00+08:00",
         "needs": None,
         "dated_by_carrier": False,

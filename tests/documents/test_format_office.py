@@ -141,8 +141,7 @@ def test_an_old_workbook_is_read():
     [
         ("EncryptedPackage", "a.xlsx", "is encrypted"),
         ("WordDocument", "a.doc", "Save it as DOCX"),
-        ("__properties_version1.0", "a.msg", "Save the mail as .eml"),
-        ("PowerPoint Document", "a.ppt", "no known kind"),
+        ("PowerPoint Document", "a.ppt", "Save it as PPTX"),
     ],
 )
 def test_office_files_that_cannot_be_read_say_what_to_do(stream, name, reason):

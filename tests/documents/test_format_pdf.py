@@ -111,12 +111,13 @@ def test_other_embedded_files_are_named_and_cost_no_page():
 
 def test_scans_and_logos_get_a_page_image_but_icons_do_not():
     pdf = pdf_of()
-    for text, width, height in (("", 210, 297), ("Total 41.50", 30, 10), ("Phone", 4, 4)):
+    for text, width, height in (("", 210, 297), ("Invoice 1042, total 41.50", 30, 10), ("Phone", 4, 4)):
         pdf.add_page()
         pdf.image(Image.new("RGB", (20, 20), "red"), 0, 0, width, height)
         pdf.text(50, 50, text)
     content = bytes(pdf.output())
-    assert read_one(content, "scan.pdf").scanned_pages == (1, 2)
+    document = read_one(content, "scan.pdf")
+    assert (document.scanned_pages, document.picture_pages) == ((1,), (2,))
     logo_page = shown(content, 2)
     assert max(logo_page.size) == 1600
     assert (logo_page.getpixel((20, 20)), logo_page.getpixel((900, 900))) == ((255, 0, 0), (255, 255, 255))

@@ -170,6 +170,6 @@ def test_personal_data_stays_out_of_urls_and_the_way_back_still_works(tmp_path_f
             assert not [
                 word for word in ("Mei", "mei.", "1234%", "13812345678", "Elm", "%E7%8E%8B") if word in places
             ], name
-            assert find(document.location, document.hash).text == document.text
+            assert find(document.location, document.hash).document.text == document.text
         record(store, documents[-1], [])
         store.transact([fact(["document/hash", d.hash], "document/url", d.location) for d in documents])

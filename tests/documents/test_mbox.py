@@ -141,7 +141,7 @@ def test_opening_a_message_parses_only_that_message(inbox, work):
     for document in documents[::5]:
         assert open_document(inbox, document.hash[:8]) == document
         assert open_document(inbox.parent, document.hash, timezone="UTC", issued_at="2026-01-01") == document
-        assert find(document.location, document.hash) == document
+        assert find(document.location, document.hash).document == document
     assert work == {"split": 80, "parsed": 80}
 
 
@@ -156,7 +156,7 @@ def test_a_mailbox_that_changes_is_read_afresh(inbox):
     before = inbox.stat()
     save(inbox, mailbox(mails[2], mails[1].replace(b"ships", b"waits"), mails[1]))
     os.utime(inbox, ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert find(last.location, last.hash).text == last.text
+    assert find(last.location, last.hash).document.text == last.text
     assert find(first.location, first.hash) is None
     with pytest.raises(UnreadableDocument, match="list it again"):
         open_document(inbox, first.hash)

@@ -87,7 +87,7 @@ def test_names_in_archives_and_on_disk(tmp_path):
     save(tmp_path / os.fsdecode(b"caf\xe9 #1?.txt"), "Three")
     documents, _ = read_all(tmp_path)
     assert titles(documents) == ["发票.txt", "up.txt", "caf\ufffd #1?.txt"]
-    assert [find(document.location, document.hash) for document in documents] == documents
+    assert [find(document.location, document.hash).document for document in documents] == documents
 
 
 @pytest.mark.parametrize(
@@ -138,7 +138,7 @@ def test_every_document_opens_by_its_hash_and_by_its_location(tmp_path):
     documents = documents_in(path, mailbox(mail(), mail("Hi", attachment("a.zip", zipped))))
     assert [document.kind for document in documents] == ["mail", "mail", "chat", "chat", "text"]
     assert [open_document(path, document.hash[:8].upper()) for document in documents] == documents
-    assert [find(document.location, document.hash) for document in documents] == documents
+    assert [find(document.location, document.hash).document for document in documents] == documents
     path.unlink()
     assert find(documents[0].location, documents[0].hash) is None
 

@@ -117,3 +117,15 @@ def test_it_follows_a_dark_theme_and_fits_a_phone(page):
     for name in ("Map", "Activity", "SQL"):
         page.get_by_role("link", name=name, exact=True).click()
         assert page.evaluate("document.documentElement.scrollWidth") == 390, name
+
+
+def test_from_a_search_to_a_documents_pages_and_its_original(page):
+    page.get_by_role("searchbox").fill("result fail")
+    page.keyboard.press("Enter")
+    page.locator("figure", has_text="Result: FAIL").get_by_role("link", name="QC-2603-118.pdf").click()
+    expect(page.locator("pre.document")).to_contain_text("Result: FAIL")
+    expect(page.get_by_alt_text("Page 1")).to_have_js_property("naturalHeight", 1600)
+    with page.expect_download() as started:
+        page.get_by_role("link", name="Open the original").click()
+    assert started.value.suggested_filename == "QC-2603-118.pdf"
+    assert started.value.path().read_bytes().startswith(b"%PDF")

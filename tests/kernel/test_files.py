@@ -2,11 +2,13 @@
 
 import os
 import re
+import subprocess
+import sys
 
 import pytest
 
 from factstore import PersonalDataRule
-from factstore.files import holds_personal_data, paths_of, url_of
+from factstore.files import atomic_write, holds_personal_data, paths_of, url_of
 
 
 def touch(path):
@@ -65,3 +67,23 @@ def test_a_url_that_names_no_local_file_gives_nothing(tmp_path):
         f"{tmp_path.as_uri()}/{name}" for name in ("gone", "*aaaa", "a.txt/*aaaa", "%00/*aaaa", "x" * 5000)
     ]
     assert [url for url in others + missing if paths_of(url)] == []
+
+
+def test_a_killed_writers_draft_goes_with_the_next_write_and_a_living_ones_stays(tmp_path):
+    program = """
+import sys
+from factstore.files import atomic_write
+with atomic_write(sys.argv[1]) as draft:
+    print(draft.write_text("half"), flush=True)
+    input()
+"""
+    command = [sys.executable, "-c", program, tmp_path / "monday.fsb"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as writer:
+        writer.stdout.readline()
+        with atomic_write(tmp_path / "tuesday.fsb") as draft:
+            draft.touch()
+        assert len(list(tmp_path.iterdir())) == 2
+        writer.kill()
+    with atomic_write(tmp_path / "wednesday.fsb") as draft:
+        draft.touch()
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["tuesday.fsb", "wednesday.fsb"]

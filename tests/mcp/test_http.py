@@ -1,55 +1,13 @@
 """`factstore mcp --http`, with a real client."""
 
-import subprocess
-import sys
-from contextlib import ExitStack, asynccontextmanager
-
 import httpx2
-import mcp
 import pytest
-from mcp.client.streamable_http import streamable_http_client
 
-from support import PO, call, fact, run_factstore
+from support import PO, agent, call, fact, run_factstore
 
 pytestmark = [pytest.mark.anyio, pytest.mark.factstore_packs("ecom-ops", "documents", "memory")]
 
 LISTING = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
-
-
-@pytest.fixture
-def serve(server_environment, store_name):
-    """Starts a server, and returns its URL."""
-    with ExitStack() as running:
-
-        def start(*options, **variables):
-            command = [
-                sys.executable,
-                "-m",
-                "factstore",
-                "mcp",
-                "--http",
-                "--port",
-                "0",
-                "--store",
-                store_name,
-            ]
-            process = subprocess.Popen(
-                [*command, *options], env=server_environment | variables, stdout=subprocess.PIPE, text=True
-            )
-            running.enter_context(process)
-            running.callback(process.terminate)
-            return process.stdout.readline().strip()
-
-        yield start
-
-
-@asynccontextmanager
-async def agent(url, token):
-    async with (
-        httpx2.AsyncClient(headers={"Authorization": f"Bearer {token}"}, trust_env=False) as http,
-        mcp.Client(streamable_http_client(url, http_client=http)) as client,
-    ):
-        yield client
 
 
 def post(url, token, content=None, **headers):

@@ -66,7 +66,14 @@ def test_the_store_keeps_the_place_and_how_it_was_checked(store):
     )
     assert [one.basis for one in result.statements] == ["quoted", "quoted", "interpreted"]
     assert column(store, 'select v from "core/confidence"') == [Decimal("0.7")]
-    assert column(store, "select count(*) from facts where v ilike '%pushed%' or v like '%Gesamt%'") == [0]
+    quotes = column(
+        store, "select passage from documents.statements where basis <> 'named' order by statement"
+    )
+    assert [" ".join(quote.split()) for quote in quotes] == [
+        "Gesamt 2 104,90 EUR",
+        "from Lumen Works",
+        "pushed back two weeks",
+    ]
     assert result.notes == []
     [note] = record(store, MAIL, [says(["po/number", "PO-9"], "po/total", "41.50", "41,50")]).notes
     assert "PO-9 is new" in note
@@ -107,7 +114,7 @@ def test_an_issue_time_is_asked_for_once(store):
     assert record(store, undated, statements).tx is None
 
 
-def test_entity_shows_the_passage_while_the_file_is_the_same(store, tmp_path):
+def test_entity_shows_the_passage_whatever_becomes_of_the_file(store, tmp_path):
     file = tmp_path / "from ada@example.com.txt"
     file.write_text("Order PO-1.\nThe total is\n  41.50 in all.")
     [document] = read(file, issued_at="2026-03-01")
@@ -119,7 +126,7 @@ def test_entity_shows_the_passage_while_the_file_is_the_same(store, tmp_path):
     assert source()["passage"] == "total is\n  41.50"
     assert "ada" not in source()["url"]
     file.write_text("Order PO-1.\nThe total is\n  99.50 in all.")
-    assert "passage" not in source()
+    assert source()["passage"] == "total is\n  41.50"
 
 
 def test_a_key_that_another_entity_holds_is_refused_at_its_statement(store):

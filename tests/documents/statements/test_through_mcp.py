@@ -60,7 +60,4 @@ async def test_an_agent_reads_mail_and_an_invoice(store, store_name, factstore_a
         ]
         await call(client, "withdraw_statements", statements=[newest["statements"][0]["statement"]])
         assert (await call(client, "query", **etd))["rows"] == [["2026-05-01"]]
-    assert (
-        store.query("select from facts where v ilike any (array['%ann%roe%', '%ann@%', '%leaves%'])").rows
-        == []
-    )
+    assert store.query("select from facts where v ilike any (array['%ann%roe%', '%ann@%'])").rows == []

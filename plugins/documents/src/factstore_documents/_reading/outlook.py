@@ -115,4 +115,8 @@ def tnef_files(content: bytes, with_body: bool) -> list[tuple[str, bytes]]:
         files.append((one.long_filename() or "unnamed", bytes(one.data)))
     body = found.body or found.htmlbody or (found._rtfbody and _rtf_text(found._rtfbody))
     text = decode_text(body, found.codepage) if isinstance(body, bytes) else body or ""
-    return files + [("body", text.encode())] * (with_body and bool(text.strip("\0 \r\n")))
+    if with_body and text.strip("\0 \r\n"):
+        files.append(("body", text.encode()))
+    if with_body and not files:
+        raise UnreadableDocument("It holds no text and no file.")
+    return files

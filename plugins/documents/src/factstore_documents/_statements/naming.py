@@ -9,6 +9,7 @@ from factstore import Attribute, Store
 
 from .._quotes import Source
 from .given import Checked, Node, is_bookkeeping
+from .places import Place
 from .stored import Stored
 from .values import as_text, native
 
@@ -26,11 +27,11 @@ def _read_before(checked: Sequence[Checked], earlier: Sequence[Stored], taken: s
     """A temporary ID is the entity of which this document has made the same statements at the same places."""
     made: dict[tuple[Any, ...], set[int]] = defaultdict(set)
     for old in earlier:
-        made[old.a, old.place, None if old.is_ref else old.v].add(old.e)
+        made[old.a, Place.parse(old.place).spot, None if old.is_ref else old.v].add(old.e)
     fitting: dict[Node, set[int]] = {}
     for one in checked:
         if isinstance(one.e, str):
-            same = made[one.attribute.ident, one.place, None if one.attribute.type == "ref" else one.v]
+            same = made[one.attribute.ident, one.place.spot, None if one.attribute.type == "ref" else one.v]
             fitting[one.e] = fitting.get(one.e, same) & same
     found = {}
     for name, entities in fitting.items():

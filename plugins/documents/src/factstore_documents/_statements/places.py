@@ -33,6 +33,11 @@ class Place(NamedTuple):
         )
         return ";".join(part for part in parts if part)
 
+    @property
+    def spot(self) -> "Place":
+        """The same for one quote, whichever release recorded it."""
+        return self._replace(page=None) if self.check else self
+
     def fits(self, document: Document) -> bool:
         """Whether this reading of the document still has the quote there."""
         return _checksum(document.text[self.start : self.end]) == self.check

@@ -131,7 +131,7 @@ def _lacks_text(text: str, page: Any, pictured: float) -> bool:
     if pictured >= _LARGE:
         # Under a page of text, a picture that fills it is stationery, or a scan whose text is there already.
         return pictured < _WHOLE or len(text) < _STAMPED_CHARACTERS
-    if len(text) < _PAGE_NUMBER_CHARACTERS and (pictured or _has_marks(page)):
+    if len(text) < _PAGE_NUMBER_CHARACTERS and (pictured >= _SIZEABLE or _has_marks(page)):
         return True
     shapes = sum(1 for _ in page.get_objects(filter=[raw.FPDF_PAGEOBJ_PATH]))
     return shapes >= max(_OUTLINED_LETTERS, len(text))
