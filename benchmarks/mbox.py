@@ -97,13 +97,16 @@ def main() -> None:
         path = Path(folder, "inbox.mbox")
         with path.open("wb") as file:
             file.writelines(message(number, chance) for number in range(count))
+        os.environ["FACTSTORE_HOME"] = folder
         hashes, seconds, peak = list_with_the_command(path)
-        if len(hashes) != (expected := count + len(range(0, count, _PDF_EVERY))):
+        again, seconds_again, _ = list_with_the_command(path)
+        if len(hashes) != (expected := count + len(range(0, count, _PDF_EVERY))) or again != hashes:
             sys.exit(f"The listing has {len(hashes):,} documents, not {expected:,}.")
         first, *later = (seconds_to_open(path, hash) for hash in chance.choices(hashes, k=1 + _OPENED))
         print(f"{count:,} messages, {len(hashes):,} documents, {path.stat().st_size / 1e6:,.0f} MB")
     print(f"{'List, s':<44}{seconds:>10.1f}  (target {_SECONDS})")
     print(f"{'List, peak memory, MB':<44}{peak:>10.0f}  (target {_MEGABYTES})")
+    print(f"{'List again in a new process, s':<44}{seconds_again:>10.1f}")
     print(f"{'Open the first in a new process, s':<44}{first:>10.1f}")
     print(f"{'Open each further one, median ms':<44}{1000 * median(later):>10.1f}")
     if seconds > _SECONDS * max(1, count / 10_000) or peak > _MEGABYTES:

@@ -1,9 +1,13 @@
 """A file that would fill the memory is refused by name, and the others are loaded."""
 
+import pytest
+
 from bad_files_support import workbook_bomb
 from exports_support import PRODUCTS
 from factstore_catalogue import load
 from support import column
+
+pytestmark = pytest.mark.factstore_packs("ecom-index", "catalogue")
 
 
 def test_each_costs_only_itself(store, tmp_path):

@@ -16,7 +16,7 @@ def test_what_is_found_is_masked_whole_and_the_rest_stays(store):
         "ann [at] example [dot] com pays": "[e-mail address] pays",
         "ETD 5 May, call +86 138 1234 5678 or (415) 555-0132": "ETD 5 May, call [phone number] or [phone number]",
         "Tel: 030 1234567. Total 41.50": "Tel: [phone number]. Total 41.50",
-        "司机 13812345678 明天到": "司机 [phone number] 明天到",
+        "司机 13812345678/13600002222 明天到": "司机 [phone number] 明天到",
         "Ship to 12 Elm Street, Apt 4, Springfield, IL 62704 on 5 May": "Ship to [home address] on 5 May",
         "Lieferung an Hauptstraße 5, 10115 Berlin bis Mai": "Lieferung an [home address] bis Mai",
         "Order 112-1234567-1234567：total 41.50": "Order 112-1234567-1234567：total 41.50",

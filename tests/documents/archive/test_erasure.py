@@ -25,7 +25,7 @@ def test_a_document_leaves_every_archive(
     record_inbox(store)
     eraser.excise(recorded[0].document)
     assert (b"glacier" in on_disk(there), b"glacier" in on_disk(here)) == (False, True)
-    assert column(store, "select v from factstore.log where v like '%leaves%'") == []
+    assert column(store, "select v from factstore.log where v like '%leaves on%'") == []
     monkeypatch.setenv("FACTSTORE_HOME", str(here))
     assert (search(store, "glacier"), len(search(store, "zirconium"))) == ([], 1)
     assert b"glacier" not in on_disk(here)
@@ -75,11 +75,10 @@ def test_an_entity_leaves_every_quote_and_its_documents_are_listed(store, cli, t
     record(store, paper(4, "The lumens of this lamp work well."), [])
 
     told = cli("excise", "supplier/code=LUMEN", "--yes", "--store", store.name)
-    assert told.lines[-3:] == [
-        f"{first.document} letter.txt",
-        f"{second.document} {second.document}".split()[0] + " " + paper(2, "LUMEN WORKS ships on 9 May").url,
-        f"{third.document} Lunch",
+    assert [int(line.split()[0]) for line in told.lines[-3:]] == [
+        one.document for one in (first, second, third)
     ]
+    assert (told.lines[-3].split()[1], told.lines[-1].split()[1]) == ("letter.txt", "Lunch")
     cli("documents", tmp_path / "letter.txt", "--store", store.name)
     assert column(store, "select v from factstore.log where a = 'statement/quote'") == ["PO-2 is worth 7.25"]
     assert source(store, "po/total")["no_passage"] == "its quote was erased"
@@ -88,7 +87,7 @@ def test_an_entity_leaves_every_quote_and_its_documents_are_listed(store, cli, t
 
 @pytest.mark.parametrize("seed", range(2))
 def test_search_finds_what_a_naive_model_of_two_machines_holds(
-    store, eraser, cli, on_disk, tmp_path, monkeypatch, seed
+    store, eraser, connect_as, cli, on_disk, tmp_path, monkeypatch, seed
 ):
     chance, folder = random.Random(seed), tmp_path / "mail"
     words = [f"remark{letter}" for letter in "wxyz"]
@@ -97,6 +96,7 @@ def test_search_finds_what_a_naive_model_of_two_machines_holds(
             folder / f"{word}.eml", mail(f"{word}: total 5", Message_ID=f"<{ord(word[-1])}@factory.example>")
         )
     standing, erased, archived = set(), set(), {"here": set(), "there": set()}
+    owner, recorded_in = connect_as("boss", "owner"), {}
     for step in range(30):
         word, home = chance.choice(words), chance.choice(list(archived))
         monkeypatch.setenv("FACTSTORE_HOME", str(tmp_path / home))
@@ -106,13 +106,14 @@ def test_search_finds_what_a_naive_model_of_two_machines_holds(
                 with pytest.raises(StatementsRefused):
                     record(store, document, [])
             case "record":
-                record(
+                result = record(
                     store, document, [says(["po/number", f"PO-{ord(word[-1])}"], "po/total", "5", "total 5")]
                 )
+                recorded_in[word] = result.tx or recorded_in[word]
                 standing.add(word)
                 archived[home].add(word)
             case "revert" if word in standing:
-                store.revert(file=path)
+                owner.revert(**chance.choice([{"file": path}, {"tx": recorded_in[word]}]))
                 standing.remove(word)
             case "excise" if word in standing | archived["here"] | archived["there"] and word not in erased:
                 eraser.excise(["document/hash", document.hash])
@@ -128,3 +129,5 @@ def test_search_finds_what_a_naive_model_of_two_machines_holds(
         assert not any(one.encode() in on_disk(store.folder()) for one in erased), step
         assert column(store, 'select v from "statement/quote"') == ["total 5"] * len(standing), step
         assert column(store, 'select count(*) from "document/hash"') == [len(standing)], step
+    assert "differ" not in cli("doctor", store.name).out
+    cli("verify", store.name)

@@ -118,6 +118,7 @@ def test_a_revert_takes_along_what_was_mended(store, before_quotes, inbox, conne
     )
     assert search(store, "glacier") == []
     owner.revert(tx=undone.tx)
+    assert "differ" not in cli("doctor", store.name).out
     assert (source(store)["passage"], len(search(store, "glacier"))) == (MASKED, 1)
 
 

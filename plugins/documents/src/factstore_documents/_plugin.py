@@ -124,10 +124,17 @@ def check_store(store: "factstore.Store") -> Iterable["factstore.Finding"]:
 
 @factstore.hookimpl
 def extend_revert(store: "factstore.Store", reversal: "factstore.Reversal") -> Iterable["factstore.Fact"]:
-    from ._statements.revert import mended_since, require_claims_for_statements
+    from ._statements.revert import require_claims_for_statements
 
     require_claims_for_statements(store, reversal)
-    return mended_since(store, reversal)
+    return []
+
+
+@factstore.hookimpl
+def after_revert(store: "factstore.Store", result: "factstore.RevertResult") -> None:
+    from ._statements.revert import revert_mending
+
+    revert_mending(store, result)
 
 
 @factstore.hookimpl

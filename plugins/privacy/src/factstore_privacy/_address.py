@@ -33,6 +33,7 @@ _BREAK = re.compile(r"(?<=[a-z]{5})\.\s|[;!?。]|\n\n|\bto\b|寄[到给往]|[送
 _REACH = 90
 # The rest of an address, around the part that gave it away: a flat or a house number, then a town and a postcode.
 _PART_BEFORE = re.compile(r"(?:(?:[A-Z][a-z]+\.? )?#?\d[\w/-]*[ ,\n]{0,2}|[\d\u4e00-\u9fff]+)\Z")
+_STREET_BEFORE = re.compile(r"(?:[A-ZÀ-Þ][\w-]* )?[\w-]+\.? ?\Z")
 _PARTS_AFTER = re.compile(r"[\w-]*+(?:\.?[ ,\n#]{1,3}+(?:[A-ZÀ-Þ\d][\w'/-]*+(?!:))){0,7}")
 
 
@@ -49,10 +50,11 @@ def mask_home_addresses(text: str) -> str:
     text, spans = plain(text), []
     for start, end in street_addresses(text):
         if _is_home(text, start, end):
-            before, after = (
-                _PART_BEFORE.search(text, max(0, start - 40), start),
-                _PARTS_AFTER.match(text, end),
+            is_number_last = text[start].isdigit() and not re.match(r"\S+ [^\W\d]", text[start:end])
+            before = (_STREET_BEFORE if is_number_last else _PART_BEFORE).search(
+                text, max(0, start - 40), start
             )
+            after = _PARTS_AFTER.match(text, end)
             spans.append((before.start() if before else start, after.end() if after else end))
     return masked(text, spans, "[home address]")
 

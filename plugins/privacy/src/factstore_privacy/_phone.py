@@ -44,6 +44,7 @@ _LABELLED = re.compile(
     """,
     _FLAGS,
 )
+_FURTHER = re.compile(r"(?:/\d[\d-]{6,14})+")
 _CHAT_LINK = re.compile(r"wa\.me/\+?\d{7,15}")
 _GROUPED = re.compile(
     rf"""
@@ -107,7 +108,7 @@ def holds_phone(text: str) -> bool:
 
 
 def mask_phones(text: str) -> str:
-    return masked(text := plain(text), _phones(text), "[phone number]")
+    return _masked(text := plain(text), _phones(text))
 
 
 def _phones(text: str) -> Iterator[tuple[int, int]]:
@@ -131,13 +132,19 @@ def holds_bare_phone(text: str) -> bool:
 
 
 def mask_bare_phones(text: str) -> str:
-    return masked(text := plain(text), _bare_phones(text), "[phone number]")
+    return _masked(text := plain(text), _bare_phones(text))
 
 
 def _bare_phones(text: str) -> Iterator[tuple[int, int]]:
     unmarked = _unless_named_as_id(_UNMARKED, text)
     yield from (one.span() for one in unmarked if not one["bare"] or _is_bare_number(one["bare"]))
     yield from (one.span() for one in _unless_named_as_id(_LEADING_ZERO, text) if _may_be_dialled(one[0]))
+
+
+def _masked(text: str, spans: Iterator[tuple[int, int]]) -> str:
+    """With any further number after a slash, which by itself would pass for part of a path."""
+    whole = [(start, more.end() if (more := _FURTHER.match(text, end)) else end) for start, end in spans]
+    return masked(text, whole, "[phone number]")
 
 
 def _unless_named_as_id(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:

@@ -1,7 +1,7 @@
 """`search`: ranked passages from the archived documents."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from itertools import count, islice
 from typing import Any
@@ -52,7 +52,11 @@ def coverage_note(store: Store) -> str | None:
 
 
 def best_sections(
-    archive: Archive, phrases: list[Phrase], operator: str, expected: int
+    archive: Archive,
+    phrases: list[Phrase],
+    operator: str,
+    expected: int,
+    wanted: Callable[[str], object] = bool,
 ) -> Iterator[tuple[Section, int, datetime | None]]:
     """One for each document, with its entity and issue time. Those whose recording was reverted are left out."""
     seen: set[str] = set()
@@ -62,7 +66,11 @@ def best_sections(
         rows = archive.store.rows(_IN_THE_STORE, [list({one.hash for one in sections})]) if sections else []
         held = {hash: (e, issued_at) for hash, e, issued_at in rows}
         for section in sections:
-            if section.hash in held and section.hash not in seen:
+            if (
+                section.hash in held
+                and section.hash not in seen
+                and wanted(f"{section.title} {section.sender} {section.text}")
+            ):
                 seen.add(section.hash)
                 yield section, *held[section.hash]
         if len(sections) < size:

@@ -69,10 +69,13 @@ def _telling_quotes(
     if attributes is None:
         yield from (e for (e,) in rows('select e from history."statement/ref" where v = %s', [entity]))
     if names := _names(rows(_STRINGS, [[entity]]), attributes):
-        spelled = re.compile(
-            rf"(?<![a-z0-9])(?:{'|'.join(map(re.escape, names))})(?![a-z0-9])", re.IGNORECASE
-        )
-        yield from (e for e, quote in rows(_QUOTING, [names]) if spelled.search(quote))
+        yield from (e for e, quote in rows(_QUOTING, [names]) if _spelling(names)(quote))
+
+
+def _spelling(names: list[str]) -> Callable[[str], object]:
+    """Finds one of the names as a whole, in any case."""
+    either = "|".join(r"\s+".join(map(re.escape, name.split())) for name in names)
+    return re.compile(rf"(?<![a-z0-9])(?:{either})(?![a-z0-9])", re.IGNORECASE).search
 
 
 def _names(strings: list[list[Any]], attributes: Sequence[str] | None) -> list[str]:
@@ -99,7 +102,7 @@ def mentions(store: Store, going: Sequence[ToErase]) -> list[dict[str, Any]]:
     )
     with at_hand(store) as archive:
         if archive and (phrases := [one for one in map(phrase, names) if one.terms]):
-            sections = islice(best_sections(archive, phrases, "OR", MOST_MATCHES), 10_000)
+            sections = islice(best_sections(archive, phrases, "OR", MOST_MATCHES, _spelling(names)), 10_000)
             found = {e: section.hash for section, e, _ in sections} | found
         found |= archive.index.labels(found) if archive else {}
     for one in others:

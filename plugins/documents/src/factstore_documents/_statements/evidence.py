@@ -18,9 +18,9 @@ from .._reading.opening import find, is_at
 from .._reading.options import Options
 from .._reading.walk import Found, Walk
 from .places import Place
-from .writing import PACK, QUOTE, Fact, fact, write
+from .writing import MENDED, PACK, QUOTE, Fact, fact, write
 
-_DOCUMENTS_A_WRITE = 500
+_BATCH = 500
 # The catalogue cites exports by hash too. They are full of personal data, and no evidence for statements.
 _KNOWN = """
     select given, h.e, (select v from "document/url" where e = h.e), (select v from "document/location" where e = h.e)
@@ -69,17 +69,17 @@ def keep(store: Store, document: Document, e: int, is_new: bool) -> list[str]:
         except ArchiveError as error:
             mended.notes.append(f"No copy of the document was kept. {error}")
     if not is_new:
-        _mend_store(store, _known(store, [document]), mended)
+        _mend_store(store, [document], mended)
     return mended.notes
 
 
 def mend(store: Store, entries: Sequence[Entry], options: Options) -> Mended:
     """After a listing, for those of its documents that the store has."""
     mended = Mended()
-    for start in range(0, len(entries) if PACK in store.packs() else 0, _DOCUMENTS_A_WRITE):
-        batch = entries[start : start + _DOCUMENTS_A_WRITE]
+    for start in range(0, len(entries) if PACK in store.packs() else 0, _BATCH):
+        batch = entries[start : start + _BATCH]
         if known := _known(store, [entry.document for entry in batch]):
-            _mend_store(store, known, mended)
+            _mend_store(store, [one.document for one in known], mended)
             if settings_of(store).keeps_copies:
                 _mend_archive(store, known, batch, options, mended)
     return mended
@@ -150,15 +150,21 @@ def _archive(archive: Archive, document: Document, e: int, found: Found | None =
     return True
 
 
-def _mend_store(store: Store, known: list[_Known], mended: Mended) -> None:
+def _mend_store(store: Store, documents: list[Document], mended: Mended) -> None:
+    """A transaction for each document, which cites it, so that a revert of the document takes that along."""
+
     def attempt() -> None:
-        basis = store.head()
-        facts = [*(one for each in known for one in _new_location(each)), *_quotes(store, known, basis)]
-        if facts:
-            # An excision or a revert meanwhile must not be undone.
-            write(store, facts, Guard(basis, ["fs/excised_entity", "fs/reverts"]))
-            mended.quotes += sum(one["a"] == QUOTE for one in facts)
-            mended.locations += sum(one["a"] == "document/location" for one in facts)
+        guard = Guard(store.head(), ["fs/excised_entity", "fs/reverts"])  # or it could undo one of those
+        known = _known(store, documents)
+        by_document = {one.e: list(_new_location(one)) for one in known}
+        for e, quote in _quotes(store, known, guard.basis):
+            by_document[e].append(quote)
+        for e, facts in by_document.items():
+            if facts:
+                marks = [fact("tmp:tx", MENDED, True)] * (MENDED in store.attributes())
+                write(store, [*facts, *marks, fact("tmp:tx", "core/evidence", e)], guard)
+                mended.quotes += sum(one["a"] == QUOTE for one in facts)
+                mended.locations += sum(one["a"] == "document/location" for one in facts)
 
     try:
         retry_on_conflict(attempt)
@@ -174,13 +180,12 @@ def _new_location(known: _Known) -> Iterator[Fact]:
     """Only if the old one leads nowhere: another copy is no news."""
     document, old = known.document, known.location or known.url or ""
     if document.location not in (None, old) and not is_at(old, document.hash):
-        lookup = ["document/hash", document.hash]
-        yield fact(lookup, "document/location", document.location)
+        yield fact(known.e, "document/location", document.location)
         if document.url.startswith("file:") and (known.url or "").startswith("file:"):
-            yield fact(lookup, "document/url", document.url)
+            yield fact(known.e, "document/url", document.url)
 
 
-def _quotes(store: Store, known: list[_Known], basis: int) -> Iterator[Fact]:
+def _quotes(store: Store, known: list[_Known], basis: int) -> Iterator[tuple[int, Fact]]:
     """For statements that were recorded before the store kept quotes."""
     if QUOTE not in store.attributes():
         return
@@ -190,4 +195,7 @@ def _quotes(store: Store, known: list[_Known], basis: int) -> Iterator[Fact]:
         if not place.fits(document) and (found := find(document.location or "", document.hash, place.fits)):
             documents[e] = document = replace(found.document, hash=document.hash)
         if place.fits(document):
-            yield fact(statement, QUOTE, store.mask_personal_data(document.text[place.start : place.end], a))
+            yield (
+                e,
+                fact(statement, QUOTE, store.mask_personal_data(document.text[place.start : place.end], a)),
+            )

@@ -1,5 +1,6 @@
 """Checks the statements of a call: their shape, their values as the target attribute, and their quotes."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
@@ -179,7 +180,7 @@ class Checker:
     def _support(
         self, attribute: Attribute, value: Any, quote: str, page: int | None, confidence: Decimal | None
     ) -> tuple[str, Place]:
-        places = self.source.find(quote)
+        places = self.source.find(quote) or self._in_ocr_text(quote)
         if not places:
             return "unchecked", Place(page=self._scanned_page(quote, page, confidence))
         places.sort(key=lambda place: page_of(self._document, place[0]) != page)
@@ -201,6 +202,14 @@ class Checker:
             f"the quote does not state {shown} for {attribute.ident}.{instead} Correct the value or the quote. "
             "If you worked the value out from the quote, give a confidence below 1."
         )
+
+    def _in_ocr_text(self, quote: str) -> list[tuple[int, int]]:
+        """A reader of the image sees no " | " between a row's cells, and OCR may lose a space."""
+        loosely = re.compile(r"[\s|]*".join(map(re.escape, quote.split())), re.IGNORECASE)
+        found = (
+            loosely.search(self._document.text, start, end) for _, start, end in self._document.ocr_spans
+        )
+        return [place for one in found if one for place in self.source.find(one[0])]
 
     def _scanned_page(self, quote: str, page: int | None, confidence: Decimal | None) -> int:
         """For a quote that is not in the text. Only a reader who is unsure may differ from what OCR has read."""

@@ -1,14 +1,17 @@
 """What a revert of recordings needs: claims, and taking along what was mended since."""
 
-from collections.abc import Iterator
+import logging
 
-from factstore import Fact, FormatMismatch, Reversal, Store
+from factstore import FormatMismatch, PermissionDenied, Reversal, RevertResult, Store
 
-from .writing import PACK, QUOTE
+from .writing import MENDED
 
-# When an entity loses its value of the first, these go too.
-_MENDED = {"statement/entity": [QUOTE], "document/issued_at": ["document/location", "document/url"]}
-
+_ONLY_MENDED = f"""
+    select c.v from "core/evidence" c left join "{MENDED}" m using (e)
+    where c.v = any (%s::bigint[]) and c.e not in (select factstore.voided('{{}}'))
+      and c.e not in (select e from "fs/reverts")
+    group by 1 having count(m.v) = count(*)
+"""
 _STATED = """
     with touched as materialized (select unnest(%s::bigint[]) as e)
     select from documents.ever_made
@@ -26,14 +29,14 @@ def require_claims_for_statements(store: Store, reversal: Reversal) -> None:
             raise
 
 
-def mended_since(store: Store, reversal: Reversal) -> Iterator[Fact]:
-    """Retracts the quotes and locations that later listings wrote, which would keep a document in the store."""
-    attributes = store.attributes() if PACK in store.packs() else {}
-    planned = {(fact.e, fact.a) for fact in reversal.facts}
-    for first, others in _MENDED.items():
-        changed = [fact for fact in reversal.facts if fact.a == first]
-        gone = {fact.e for fact in changed} - {fact.e for fact in changed if fact.op == "assert"}
-        for a in filter(attributes.__contains__, others):
-            for e, [v] in reversal.reader.values(gone, a).items():
-                if (e, a) not in planned:
-                    yield Fact(e, a, v, "retract")
+def revert_mending(store: Store, result: RevertResult) -> None:
+    """A location or quote that a later listing wrote must not keep a reverted document in the store."""
+    kept = [one.e for one in result.left if one.a == "document/hash"]
+    for (document,) in store.rows(_ONLY_MENDED, [kept]) if kept and MENDED in store.attributes() else ():
+        try:
+            store.revert(source=document)
+        except PermissionDenied:
+            logging.getLogger("factstore.documents").warning(
+                "A document stays in the store, since another actor has mended it. An owner can run: "
+                f"factstore revert --source {document} --store {store.name}"
+            )

@@ -9,9 +9,11 @@ from factstore import Batch, EntityRef, FactstoreError, Guard, Store, TransactRe
 Fact = dict[str, Any]
 
 PACK = "factstore-documents"
-_FIELDS = "document entity attribute value ref basis confidence place quote valid_from withdrawn settled"
+_FIELDS = (
+    "document entity attribute value ref basis confidence place quote valid_from withdrawn settled mended"
+)
 ATTRIBUTES = [f"statement/{field}" for field in _FIELDS.split()]
-QUOTE = "statement/quote"
+QUOTE, MENDED = "statement/quote", "statement/mended"
 
 _is_ours = ContextVar("factstore_documents writing", default=False)
 
