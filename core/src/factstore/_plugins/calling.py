@@ -49,8 +49,15 @@ def collect(hook: str, failed: set[str] | None = None, /, **arguments: object) -
         is_wrapper = one.wrapper or one.hookwrapper
         mark = hookimpl(wrapper=is_wrapper, tryfirst=one.tryfirst, trylast=one.trylast)
         guard = call.guard_wrapper if is_wrapper else call.guard
-        guarded.register(SimpleNamespace(run=mark(guard(one, run))))
+        guarded.register(_Guarded(run=mark(guard(one, run))))
     return [call.credit(items, item) for items in guarded.hook.run() for item in items]
+
+
+class _Guarded(SimpleNamespace):
+    """A plugin with one hook. pluggy inspects every name that `dir` gives, which would take most of a call's time."""
+
+    def __dir__(self) -> list[str]:
+        return ["run"]
 
 
 class _Items(list[Any]):

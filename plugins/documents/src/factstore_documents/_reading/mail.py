@@ -32,7 +32,7 @@ _BODY_TYPES = ("text/plain", "text/html", f"{_CARRIED}delivery-status")
 _SIGNATURE = re.compile(r"application/(x-)?(pkcs7|pgp)-signature").fullmatch
 _SEALED = re.compile(r"multipart/encrypted|application/(x-)?pkcs7-mime").fullmatch
 _ENVELOPE = re.compile(rb"\A\s*+(?:>?From (?!\s*:)[^\n]*+\n)*+")
-_MARKUP = re.compile(r"(?is)<(style|script)\b.*?(?:</\1>|\Z)|<!--.*?(?:-->|\Z)|<[^<>]*+>|&#?\w{1,8};")
+_MARKUP = re.compile(r"(?s)<(?:(?i:(style|script)\b.*?(?:</\1>|\Z))|!--.*?(?:-->|\Z)|[^<>]*+>)|&#?\w{1,8};")
 _NOT_BASE64 = re.compile(rb"[^A-Za-z0-9+/=]++")
 _HEADERS = ("from", "to", "date", "subject", "message-id", "content-type")
 # Thunderbird leaves a deleted mail, or an outdated draft, in the file and sets this bit of its status.
@@ -146,7 +146,8 @@ def _from_base64(encoded: bytes) -> bytes:
 
 def _tidy(text: str) -> str:
     """Without what mailboxes and servers change."""
-    return _ESCAPED_FROM.sub("", "\n".join(line.rstrip() for line in text.splitlines())).strip("\n")
+    text = "\n".join(map(str.rstrip, text.splitlines()))
+    return (_ESCAPED_FROM.sub("", text) if ">From " in text else text).strip("\n")
 
 
 class _Text(NamedTuple):

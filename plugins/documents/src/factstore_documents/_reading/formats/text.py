@@ -1,6 +1,7 @@
 """Decoding bytes, and cleaning the text."""
 
 import re
+from contextlib import suppress
 
 from factstore_formats import detect_charset, parse_charset
 
@@ -15,7 +16,7 @@ _BINARY = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 
 def clean(text: str) -> str:
     """Valid Unicode, with \\n line ends and no control characters but tabs."""
-    if text.isprintable():
+    if text.replace("\n", " ").isprintable():
         return text
     if _SURROGATE.search(text):
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
@@ -44,6 +45,11 @@ class Decoder:
     def decode(self, content: bytes, label: str | None = None) -> str:
         """Bytes that don't fit are shown as U+FFFD."""
         declared = parse_charset(label) if label else None
+        if (
+            declared == "utf-8" and not content.isascii()
+        ):  # most mail, and there is nothing to detect if it fits
+            with suppress(UnicodeError):
+                return content.decode("utf-8-sig")
         declared = None if declared in _EMPTY_LABELS else declared
         charset = detect_charset(content, declared)
         try:
