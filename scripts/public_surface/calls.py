@@ -93,9 +93,9 @@ def _documents(call: Call, folder: Path) -> None:
     # More sources for the current date, and more other dates, than `entity` shows.
     for number, day in enumerate([11, 12, 13, 14, 15, 16, 20, 20, 20, 20, 20, 20]):
         note = _file(folder / f"note-{number}.txt", f"Note {number} on PO-6: ETD {day} March 2026.")
-        record(note, day, **({"confidence": 0.8} if number in (5, 11) else {}))
-    for number in (4, 10):
-        (folder / f"note-{number}.txt").unlink()
+        recorded = record(note, day, **({"confidence": 0.8} if number in (5, 11) else {}))
+        if number in (4, 10):
+            call("excise", entity=recorded["statements"][0]["statement"], attributes=["statement/quote"])
     Image.new("L", (40, 40), "white").save(scan := folder / "scan.png")
     record(str(scan), 17, confidence=0.8, page=1)
     record(str(scan), 20, confidence=0.8, page=1, e=["po/number", "PO-8"])
@@ -121,6 +121,13 @@ def _documents(call: Call, folder: Path) -> None:
     for document in call("list_documents", path=mail)["documents"]:
         call("read_document", path=mail, hash=document["hash"])
     call("read_document", path=str(scan))
+    call("record_statements", path=mail, statements=[])
+    call("list_documents", path=str(Path(mail).rename(folder / "moved.eml")))
+    for query in ("terms", "ETD glacier", "scan"):
+        call("search_documents", query=query)
+    record(_file(folder / "cancelled.txt", "PO-11: ETD 22 March 2026"), 22, e=["po/number", "PO-11"])
+    call("excise", entity=["po/number", "PO-11"], dry_run=True)
+    call("excise", entity=["po/number", "PO-11"])
 
 
 def _exports(call: Call, folder: Path) -> None:

@@ -110,6 +110,17 @@ def test_notes_excision_and_the_packs_own_table(cellar, connect_as):
     assert column(cellar, "select printed from cellar.label") == ["Second"]
 
 
+def test_mentions_files_and_findings(cellar, connect_as, factstore_admin):
+    cellar.transact([fact(WINE, "wine/colour", "red"), fact("tmp:sheet", "document/url", "file:///W-1.pdf")])
+    assert "Wines with no vintage: 1." in [found.message for found in factstore_admin.doctor(cellar.name)]
+    [going] = cellar.preview_excision(WINE)
+    assert [one["title"] for one in going.mentioned_in] == ["file:///W-1.pdf"]
+    (photo := cellar.folder() / "cellar" / f"{going.e}.jpg").parent.mkdir(parents=True)
+    photo.touch()
+    connect_as("eraser", kind="excise").excise(WINE)
+    assert not photo.exists()
+
+
 def test_verify_asks_the_plugin(cellar, factstore_admin):
     assert factstore_admin.verify(cellar.name).ok
     cellar.call("cellar.keep_label", 1, "Stray")

@@ -2,15 +2,18 @@
 
 from .admin_dsn import provide_admin_dsn
 from .bundles import find_sources
+from .checkup import check_store
 from .commands import register_commands
 from .duplicates import find_duplicates
 from .excision import extend_excision
 from .known_at import rewrite_for_known_at
+from .mentions import find_mentions
 from .notes import annotate_entity
 from .on_demand import start_server
 from .own_hooks import cellar_badge, register_hookspecs
 from .packs import register_packs
 from .personal import register_personal_data_rules
+from .photos import drop_erased
 from .relabelling import after_revert
 from .throw_away import provide_test_server
 from .tools import register_tools
@@ -24,9 +27,12 @@ __all__ = [
     "after_revert",
     "annotate_entity",
     "cellar_badge",
+    "check_store",
+    "drop_erased",
     "extend_excision",
     "extend_revert",
     "find_duplicates",
+    "find_mentions",
     "find_sources",
     "provide_admin_dsn",
     "provide_test_server",

@@ -105,7 +105,7 @@ def page_picture(content: bytes, page: int) -> "Picture":
 
 def chat_messages(content: bytes, name: str, options: Options) -> Chat | None:
     """The messages of a WhatsApp or WeChat export, or None if the file is something else."""
-    if is_binary(content):
+    if office.is_container(content) or images.is_image(content) or pdf.is_pdf(content) or is_binary(content):
         return None
     decoder = Decoder(options.charset)
     start = clean(decoder.decode(content)[:_HEAD_CHARACTERS])
