@@ -20,8 +20,9 @@ def test_words_codes_and_scripts(store):
         "glacier": "glaze", "delays glaze": "glaze", "Which document mentions Glacier's glaze?": "glaze",
         "po-1042": "glaze", "PO1042": "glaze", "po 10420": "order", "PO-104": "", '"glacier glaze"': "glaze",
         '"glaze glacier"': "", "1200": "order", "GRÖSSE cafe": "order", "釉料": "chinese", "交期推迟": "chinese",
-        "釉料什么时候到晚的？": "chinese", "酒": "scrambled", "納期": "japanese", "カップの納期はいつですか": "japanese",
-        "mug-12": "japanese", "scrambled": "scrambled", 'NEAR(" * x OR body:y': "", "the": "glaze order",
+        "釉料什么时候到晚的？": "chinese", "酒": "scrambled", "納期": "japanese",
+        "カップの納期はいつですか": "japanese", "mug-12": "japanese",
+        "scrambled": "scrambled", 'NEAR(" * x OR body:y': "", "the": "glaze order",
     }  # fmt: skip
     found = {text: " ".join(sorted(one["title"][:-4] for one in search(store, text))) for text in expected}
     assert found == expected

@@ -34,7 +34,6 @@ _EVIDENT = (
 _SAMPLE_BYTES = 16_384  # as much as chardet's statistics use
 
 
-@lru_cache(maxsize=256)
 def parse_charset(label: str) -> str | None:
     """Python's codec for a name that a person, a mail or a web page gives; None if it names no charset."""
     import webencodings
