@@ -47,7 +47,9 @@ def current_surface() -> dict[str, snapshot.Surface]:
 def _leave_the_users_files_alone(folder: Path) -> None:
     for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "LINKSEE_MEMORY_DIR", "FACTSTORE_READ_DSN"):
         os.environ.pop(name, None)
-    os.environ.update(dict.fromkeys(("HOME", "FACTSTORE_HOME", "FACTSTORE_ROOTS"), str(folder)))
+    os.environ.update(
+        dict.fromkeys(("HOME", "FACTSTORE_HOME", "FACTSTORE_ROOTS"), str(folder)), FACTSTORE_OCR="0"
+    )
 
 
 def main() -> None:

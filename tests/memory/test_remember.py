@@ -113,3 +113,18 @@ def test_secrets_are_redacted(before, secret, after):
 )
 def test_ordinary_text_is_left_alone(text):
     assert redact(text) == text
+
+
+def test_a_rival_that_stores_the_same_in_the_middle_of_a_plan_makes_no_duplicate(
+    store, connect_as, monkeypatch
+):
+    wanted, ask = [Memory(Entity("Hexi", "company"), "caveat", "Pays late")], store.call
+
+    def after_the_rival(function, *arguments):
+        if function == "memory.hashed":
+            remember_all(connect_as("rival"), wanted)
+        return ask(function, *arguments)
+
+    monkeypatch.setattr(store, "call", after_the_rival)
+    assert [one.status for one in remember_all(store, wanted)] == ["duplicate"]
+    assert store.rows("select count(*) from memory.memories") == [[1]]

@@ -15,7 +15,7 @@ import factstore
 from public_surface.python import PACKAGES, is_ours, members_of, public_names
 
 # These become a tool's reply, a page or a line of a report before any Python caller could catch them.
-NEVER_REACH_A_CALLER = {"Ambiguous", "BadArguments", "NotFound", "_NotLoaded"}
+NEVER_REACH_A_CALLER = {"Ambiguous", "BadArguments", "Exhausted", "NotFound", "_NotLoaded"}
 
 
 @cache

@@ -144,7 +144,9 @@ class _Plan:
 
     def _add_memory(self, hashed: str, entity: Known, memory: Memory, stored: _Stored | None) -> Remembered:
         if stored and stored.was_rewritten(memory, entity):
-            self._store.transact([fact(stored.id, "memory/hash", hashed, "retract")])
+            # One that another agent stored while this plan was made only seems so, since its entity is new too.
+            guard = factstore.Guard(self._basis, entities=[stored.id])
+            self._store.transact([fact(stored.id, "memory/hash", hashed, "retract")], guard=guard)
             stored = None
         if stored is None:
             self._add(hashed, _facts_of(["memory/hash", hashed], entity, memory))
