@@ -33,6 +33,8 @@ def test_a_document_leaves_every_archive(
 
 def test_an_attachment_leaves_the_copy_of_its_mail(store, recorded, eraser, inbox, cli, tmp_path):
     eraser.excise(recorded[1].document)
+    assert list(store.folder().rglob("*.original")) == []
+    shutil.rmtree(store.folder())
     cli("documents", inbox, "--store", store.name)
     assert list(store.folder().rglob("*.original")) == []
     saved = cli("original", search(store, "glacier")[0]["hash"], tmp_path / "mail", "--store", store.name)
@@ -68,7 +70,7 @@ def test_an_entity_leaves_every_quote_and_its_documents_are_listed(store, cli, t
     )
     second = record(
         store,
-        paper(2, "LUMEN WORKS ships on 9 May"),
+        paper(2, "LUMEN\nWORKS ships on 9 May"),
         [says(PO, "po/etd", "2026-05-09", "LUMEN WORKS ships on 9 May")],
     )
     third = record(store, paper(3, "We had lunch with Lumen Works.", title="Lunch"), [])

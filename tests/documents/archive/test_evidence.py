@@ -10,7 +10,7 @@ import factstore
 import factstore_documents
 from factstore_documents import ArchiveError, open_document, record, search
 from mail_support import mailbox, numbered, save
-from statements_support import says
+from statements_support import paper, says
 from support import PO, agent, call, column, fact, mcp_client, rejected
 
 MASKED = "leaves on 10 May, says [e-mail address]"
@@ -82,7 +82,7 @@ def test_a_store_from_before_is_filled_in_by_a_listing(store, before_quotes, inb
     assert "list the document" in source(store)["no_passage"]
     told = cli("doctor", store.name).out
     assert "quotes are missing from the store: 2." in told
-    assert "missing from this machine's archive: 2 of 2." in told
+    assert "damaged in this machine's archive: 2 of 2." in told
     assert "archive lacks them: 2 documents" in cli("find", "glacier", "--store", store.name).err
 
     assert "Quotes filled in: 2. Archived: 3." in cli("documents", moved, "--store", store.name).err
@@ -215,3 +215,48 @@ async def test_an_agent_finds_reads_and_records_without_the_file(
             "recorded"
         ] == 1
     assert source(store, "po/status")["passage"] == "glaze is late"
+
+
+def test_a_restored_store_takes_no_copy_that_is_newer_than_its_backup(
+    store, record_inbox, factstore_admin, tmp_path, on_disk
+):
+    factstore_admin.backup(store.name, tmp_path / "backup")
+    record_inbox(store)
+    factstore_admin.restore(tmp_path / "backup", copy := f"{store.name}_copy")
+    try:
+        with factstore_admin.connect(copy) as restored:
+            for day in range(1, 12):  # these take the same IDs
+                record(restored, paper(day, "Other"), [])
+            assert b"glacier" not in on_disk(restored.folder())
+    finally:
+        factstore_admin.drop(copy)
+    assert len(search(store, "glacier")) == 1
+
+
+def test_a_damaged_original_is_counted_never_given_out_and_mended(store, recorded, inbox, cli, tmp_path):
+    hash = search(store, "glacier")[0]["hash"]
+    next(store.folder().rglob(f"{hash}.original")).write_text("From")
+    assert "archive: 1 of 2." in cli("doctor", store.name).out
+    assert "no original" in cli("original", hash, tmp_path / "mail", "--store", store.name).out
+    assert "Archived: 1." in cli("documents", inbox, "--store", store.name).err
+
+
+def test_a_number_is_masked_by_the_label_before_its_quote(store, source):
+    text = "Hello\nWhatsApp 91234567 total 7.00\nCall +86 138 1234 5678. ETD 5 May 2026"
+    said = [
+        says(PO, "po/total", "7.00", "91234567 total 7.00"),
+        says(PO, "po/etd", "2026-05-05", "ETD 5 May 2026"),
+    ]
+    record(store, paper(1, text), said)
+    assert source(store, "po/total")["passage"] == "WhatsApp [phone number] total 7.00"
+    assert source(store)["passage"] == "ETD 5 May 2026"
+
+
+def test_a_listing_fills_in_nothing_that_an_excision_took(store, before_quotes, inbox, connect_as, cli):
+    _, attached, _ = before_quotes(store)
+    store.transact([fact(["supplier/code", "S-1"], "supplier/name", "10 May")])
+    (eraser := connect_as("eraser", "excise")).excise(["supplier/code", "S-1"])
+    eraser.excise(attached.document, ["document/location"])
+    cli("documents", inbox, "--store", store.name)
+    assert column(store, 'select v from "statement/quote"') == ["costs 41.50"]
+    assert column(store, 'select v from "document/location" where e = %s', [attached.document]) == []

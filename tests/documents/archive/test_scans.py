@@ -49,6 +49,9 @@ def pdf_with(text, width, height, picture=None):
         pytest.param("", 0, 0, False, id="blank"),
         pytest.param("", 210, 297, True, id="a scan"),
         pytest.param("Fax of 2 March 2026, page 1 of 1", 210, 297, True, id="a fax"),
+        pytest.param("Sent by fax. " * 17, 210, 297, True, id="a fax with a footer"),
+        pytest.param("The invoice is pasted above.", 150, 100, True, id="a smaller pasted picture"),
+        pytest.param(PAGE_OF_TEXT, 210, 40, False, id="a banner"),
         pytest.param(PAGE_OF_TEXT, 200, 150, True, id="a pasted table"),
     ],
 )

@@ -7,6 +7,7 @@ from statements_support import paper
 TEXTS = {
     "glaze": "Dear Ann,\nThe Glacier glazes were delayed for PO-1042.\nRegards",
     "order": "PO-10420 has 1,200 mugs. Größe L, at the Café.",
+    "table": "PO-731,500,2.10\nCUP,140,308\n4500 por\u00adcelain ｸﾞﾚｲｼｬｰ",
     "chinese": "釉料到晚了，交期推迟到3月22号",
     "scrambled": "料酒和釉面，期交",
     "japanese": "マグカップの納期は五月十日になります。型番はＭＵＧ－１２です。",
@@ -23,10 +24,11 @@ def test_words_codes_and_scripts(store):
         "釉料什么时候到晚的？": "chinese", "酒": "scrambled", "納期": "japanese",
         "カップの納期はいつですか": "japanese", "mug-12": "japanese",
         "scrambled": "scrambled", 'NEAR(" * x OR body:y': "", "the": "glaze order",
+        "PO-731": "table", "140": "table", "4,500 porcelain グレイシャー": "table",
     }  # fmt: skip
     found = {text: " ".join(sorted(one["title"][:-4] for one in search(store, text))) for text in expected}
     assert found == expected
-    assert [one.get("lacks") for one in search(store, "glacier porcelain")] == [["porcelain"]]
+    assert [one.get("lacks") for one in search(store, "glacier zirconium")] == [["zirconium"]]
 
 
 def test_each_document_gives_its_best_passage_with_the_page(store):

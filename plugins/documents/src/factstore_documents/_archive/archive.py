@@ -52,10 +52,21 @@ class Archive:
             self._remove([copy.document.hash])
 
     def drop_erased(self) -> None:
+        if self.index.excisions_seen < 0:
+            self._drop_strangers()
         if excised := self.store.rows(_EXCISED, [self.index.excisions_seen]):
             if gone := self.index.hashes_of(e for e, _, is_gone in excised if is_gone):
                 self._remove(list(gone.values()))
             self.index.saw_excisions(max(tx for _, tx, _ in excised))
+
+    def _drop_strangers(self) -> None:
+        """A restored store may get copies that are newer than its backup, and gives their IDs to other entities."""
+        held = self.index.entities()
+        sql = 'select v, e from history."document/hash" where e = any (%s::bigint[])'
+        known = set(map(tuple, self.store.rows(sql, [list(held.values())]))) if held else set()
+        if strangers := held.items() - known:
+            self._remove([hash for hash, _ in strangers])
+        self.index.saw_excisions(0)
 
     def _remove(self, hashes: list[str]) -> None:
         cache.clear()

@@ -1,8 +1,9 @@
 """The archive's files, named by their document's hash: HASH.json with the text, and HASH.original with the bytes."""
 
+import hashlib
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -26,6 +27,7 @@ class Copy:
     entity: int
     carries: list[str] = field(default_factory=list)
     is_original_erased: bool = False  # because one of those attachments was
+    original_sha256: str | None = None  # None if the file was never at hand
 
 
 class Copies:
@@ -36,27 +38,35 @@ class Copies:
         name = quote(hash, safe="").replace(".", "%2E")
         return self._folder / name[:2] / f"{name}.{suffix}"
 
-    def has(self, hash: str) -> bool:
-        return self._path(hash, "json").exists()
-
     def has_original(self, hash: str) -> bool:
         return self._path(hash, "original").exists()
+
+    def is_whole(self, hash: str) -> bool:
+        """Whether the copy can be read, and any original that it had is unchanged."""
+        copy = self.get(hash)
+        return bool(copy and (copy.is_original_erased or not copy.original_sha256 or self.original(hash)))
 
     def get(self, hash: str) -> Copy | None:
         return _read(self._path(hash, "json"))
 
     def original(self, hash: str) -> bytes | None:
-        return self._path(hash, "original").read_bytes() if self.has_original(hash) else None
+        """None if it is missing or damaged."""
+        if not ((copy := self.get(hash)) and self.has_original(hash)):
+            return None
+        content = self._path(hash, "original").read_bytes()
+        return content if hashlib.sha256(content).hexdigest() == copy.original_sha256 else None
 
     def __iter__(self) -> Iterator[Copy]:
         return filter(None, map(_read, sorted(self._folder.glob("*/*.json"))))
 
     def put(self, copy: Copy, original: bytes = b"") -> None:
+        copy = replace(copy, original_sha256=hashlib.sha256(original).hexdigest()) if original else copy
         document = copy.document
         saved = {name: getattr(document, name) for name in (*_FIELDS, *_PAGE_FIELDS, "ocr_spans")}
         saved |= {
             "entity": copy.entity,
             "carries": copy.carries,
+            "original_sha256": copy.original_sha256,
             "is_original_erased": copy.is_original_erased,
         }
         self._path(document.hash, "json").parent.mkdir(0o700, exist_ok=True)
@@ -80,6 +90,8 @@ def _read(path: Path) -> Copy | None:
             name: tuple(saved[name]) for name in _PAGE_FIELDS
         }
         document = Document(issued_at=None, ocr_spans=tuple(map(tuple, saved["ocr_spans"])), **fields)
-        return Copy(document, saved["entity"], saved["carries"], saved["is_original_erased"])
+        return Copy(
+            document, saved["entity"], saved["carries"], saved["is_original_erased"], saved["original_sha256"]
+        )
     except (FileNotFoundError, ValueError, KeyError, TypeError):
         return None

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from .._document import Document, label, page_of
 from .copies import Copy
-from .terms import Phrase, terms_of
+from .terms import Phrase, evened, terms_of
 
 # Raise it with any change to the tables or the terms, and each index is built again.
 _VERSION = 1
@@ -18,7 +18,7 @@ _TABLES = {
     "document": "TABLE document (hash TEXT PRIMARY KEY, entity INTEGER, title, sender, file_name, carries)",
     "section": "TABLE section (id INTEGER PRIMARY KEY, hash TEXT, page INTEGER, text TEXT)",
     "terms": "VIRTUAL TABLE terms USING fts5(body, names, tokenize = ascii)",
-    "progress": "TABLE progress AS SELECT 0 AS excisions_seen",
+    "progress": "TABLE progress AS SELECT -1 AS excisions_seen",
 }
 _MATCHING = (
     "SELECT rowid FROM terms WHERE terms MATCH ? ORDER BY bm25(terms, 1, 2), rowid DESC LIMIT ? OFFSET ?"
@@ -84,7 +84,7 @@ class Index:
         ]
         row = document.hash, copy.entity, *names, " ".join(copy.carries)
         self._db.execute("INSERT INTO document VALUES (?, ?, ?, ?, ?, ?)", row)
-        name_terms = " ".join(terms_of(f"{document.title} {document.sender}"))
+        name_terms = " ".join(terms_of(evened(f"{document.title} {document.sender}")))
         for page, text in _sections(document):
             added = self._db.execute(
                 "INSERT INTO section VALUES (NULL, ?, ?, ?)", (document.hash, page, text)
@@ -103,7 +103,7 @@ class Index:
 
     @property
     def excisions_seen(self) -> int:
-        """The last transaction whose excisions have been carried out here."""
+        """The last transaction whose excisions have been carried out here. It is -1 in a new index."""
         return int(self._db.execute("SELECT excisions_seen FROM progress").fetchone()[0])
 
     def saw_excisions(self, tx: int) -> None:
@@ -112,8 +112,8 @@ class Index:
     def count(self) -> int:
         return int(self._db.execute("SELECT count(*) FROM document").fetchone()[0])
 
-    def entities(self) -> set[int]:
-        return {e for (e,) in self._db.execute("SELECT entity FROM document")}
+    def entities(self) -> dict[str, int]:
+        return dict(self._db.execute("SELECT hash, entity FROM document"))
 
     def hashes_of(self, entities: Iterable[int]) -> dict[int, str]:
         sql = "SELECT entity, hash FROM document WHERE entity = ?"
@@ -134,7 +134,8 @@ class Index:
 
     def matching(self, phrases: list[Phrase], operator: str, count: int, offset: int) -> list[Section]:
         """Sections with all (AND) or any (OR) of the phrases, best first. No term has a quote in it."""
-        query = f" {operator} ".join(f'"{" ".join(one.terms)}"' for one in phrases)
+        either = (" OR ".join(f'"{" ".join(form)}"' for form in one.forms) for one in phrases)
+        query = f" {operator} ".join(f"({forms})" for forms in either)
         ids = self._db.execute(_MATCHING, (query, count, offset)).fetchall()
         return [Section(*row) for one in ids for row in self._db.execute(_SECTION, one)]
 
@@ -153,5 +154,5 @@ def _sections(document: Document) -> Iterator[tuple[int | None, str]]:
                 middle = (start + end) // 2
                 end = text.rfind("\n", middle, end) + 1 or text.rfind(" ", middle, end) + 1 or end
             if section := text[start:end].rstrip():
-                yield page_of(document, start + len(section) - 1), section
+                yield page_of(document, start + len(section) - 1), evened(section)
             start = end

@@ -9,9 +9,9 @@ from typing import Any
 from factstore import FactstoreError, Store
 
 from .._statements.writing import require_pack
-from .archive import Archive, opened
+from .archive import Archive, at_hand, opened
 from .index import Section
-from .terms import Phrase, phrases_of, places_of, terms_of
+from .terms import Phrase, evened, phrases_of, places_of, terms_of
 
 MOST_MATCHES = 200
 _LONGEST_QUESTION = 2_000
@@ -43,8 +43,8 @@ def search(store: Store, text: str, *, limit: int = 10) -> list[dict[str, Any]]:
 def coverage_note(store: Store) -> str | None:
     """Says so if documents that statements cite were not searched, lest no match be taken for no mention."""
     cited = [e for (e,) in store.rows('select distinct v from "statement/document"')]
-    with opened(store) as archive:
-        missing = len(set(cited) - archive.index.entities())
+    with at_hand(store) as archive:
+        missing = len(set(cited).difference(archive.index.entities().values() if archive else ()))
     advice = "List their files to add them." if missing else None
     return (
         advice and f"Not searched, since this machine's archive lacks them: {missing:,} documents. {advice}"
@@ -81,21 +81,24 @@ def best_sections(
 def _match(section: Section, e: int, issued_at: datetime | None, phrases: list[Phrase]) -> dict[str, Any]:
     terms, places = terms_of(section.text), places_of(section.text)
     hits = sorted(
-        (places[first][0], places[first + len(one.terms) - 1][1], one)
+        (places[first][0], places[last][1], one)
         for one in phrases
-        for first in _occurrences(one, terms)
+        for first, last in _occurrences(one, terms)
     )
-    names, in_text = terms_of(f"{section.title} {section.sender}"), {one for *_, one in hits}
+    names, in_text = terms_of(evened(f"{section.title} {section.sender}")), {one for *_, one in hits}
     lacks = [one.typed for one in phrases if one not in in_text and not _occurrences(one, names)]
     match = {"hash": section.hash, "document": e, "title": section.title, "sender": section.sender}
     match |= {"file_name": section.file_name, "issued_at": issued_at, "page": section.page}
     return match | {"passage": _passage(section.text, hits)} | ({"lacks": lacks} if lacks else {})
 
 
-def _occurrences(phrase: Phrase, terms: list[str]) -> list[int]:
-    length, first = len(phrase.terms), phrase.terms[0]
+def _occurrences(phrase: Phrase, terms: list[str]) -> list[tuple[int, int]]:
+    """The first and last term of each."""
     return [
-        n for n, term in enumerate(terms) if term == first and tuple(terms[n : n + length]) == phrase.terms
+        (n, n + len(form) - 1)
+        for form in phrase.forms
+        for n, term in enumerate(terms)
+        if term == form[0] and tuple(terms[n : n + len(form)]) == form
     ][:50]
 
 

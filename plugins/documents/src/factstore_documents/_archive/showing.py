@@ -39,7 +39,10 @@ def archived(store: Store, hash: str) -> Found:
 
 def original_name(document: Document, content: bytes) -> str:
     """A name for the original, with no folder in it."""
-    name = re.sub(r"[^\w .,()+-]+", "_", document.title).strip(" .-")[-100:] or document.hash[:12]
+    name = (
+        re.sub(r"[^\w .,()+-]+", "_", document.title).encode()[-150:].decode(errors="ignore").strip(" .-")
+        or document.hash[:12]
+    )
     return name + (".msg" if content.startswith(outlook.COMPOUND_FILE) else ".eml") * (
         document.kind == "mail"
     )

@@ -17,14 +17,14 @@ from factstore_formats import CJK_QUESTION_WORDS, STOP_WORDS
 
 _HIRAGANA = "\u3041-\u309f"
 _UNSPACED = f"々{_HIRAGANA}\u30a1-\u30fa\u30fc\u3400-\u9fff\uf900-\ufaff\U00020000-\U0002fa1f\uac00-\ud7af\u0e01-\u0e4e"
-_TOKEN = re.compile(
-    rf"[{_UNSPACED}]|\d{{1,3}}(?:,\d{{3}})+(?!\d)|\d+|(?:[^\W\d_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0dff])+"
-)
+_TOKEN = re.compile(rf"[{_UNSPACED}]|\d+|(?:[^\W\d_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0dff])+")
 _PIECE = re.compile(rf'"([^"]+)"|([{_HIRAGANA}]+|(?:(?![{_HIRAGANA}])[{_UNSPACED}])+)|([^\s"{_UNSPACED}]+)')
 _PARTICLE = re.compile(f"[{_HIRAGANA}]{{1,3}}").fullmatch
 _QUESTION_WORD = re.compile("|".join(CJK_QUESTION_WORDS))
 _FRAMING_WORDS = {"document", "documents", "mention", "mentions", "mentioned", "say", "says", "said"}
 _ACCENT = re.compile("[\u0300-\u036f]")
+_AMOUNT = re.compile(r"(?:[0-9]{4,15}|[0-9]{1,3}(?:,[0-9]{3}){1,4})(?:\.[0-9]+)?").fullmatch
+_HALF_WIDTH, _INVISIBLE = re.compile("[\uff66-\uff9f]+"), re.compile("[\u00ad\u200b\u2060]")
 _MOST_PHRASES = 40
 
 _stemmer, _stemming = Stemmer.Stemmer("english"), threading.Lock()
@@ -36,10 +36,24 @@ class Phrase(NamedTuple):
     typed: str
     terms: tuple[str, ...]
 
+    @property
+    def forms(self) -> set[tuple[str, ...]]:
+        """An amount is found with or without its thousands separators."""
+        if not _AMOUNT(self.typed) or self.typed[0] == "0":
+            return {self.terms}
+        whole, *decimals = terms_of(self.typed.replace(",", ""))
+        return {(whole, *decimals), (*f"{int(whole):,}".split(","), *decimals)}
+
+
+def evened(text: str) -> str:
+    """Without soft hyphens and the like, and with half-width katakana in their usual form."""
+    text = _HALF_WIDTH.sub(lambda run: unicodedata.normalize("NFKC", run[0]), _INVISIBLE.sub("", text))
+    return unicodedata.normalize("NFC", text)
+
 
 @lru_cache(maxsize=100_000)
 def _term(token: str) -> str:
-    folded = _ACCENT.sub("", unicodedata.normalize("NFKD", token.replace(",", "")[:64]).casefold())
+    folded = _ACCENT.sub("", unicodedata.normalize("NFKD", token[:64]).casefold())
     with _stemming:
         return str(_stemmer.stemWord(folded)) or "0"
 
@@ -59,7 +73,7 @@ def phrase(text: str) -> Phrase:
 
 def phrases_of(question: str) -> list[Phrase]:
     """Without the words that only frame a question, unless it has no others."""
-    pieces = _PIECE.findall(unicodedata.normalize("NFC", question))
+    pieces = _PIECE.findall(evened(question))
     telling = [one for piece in pieces for one in map(phrase, _telling(*piece)) if one.terms]
     every = [one for piece in pieces if (one := phrase("".join(piece))).terms]
     return list(dict.fromkeys(telling or every))[:_MOST_PHRASES]

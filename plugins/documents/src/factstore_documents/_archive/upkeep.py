@@ -59,14 +59,12 @@ def check(store: Store) -> Iterator[Finding]:
     if cited and settings_of(store).keeps_copies:
         try:
             with opened(store) as archive:
-                missing = sum(not archive.copies.has(hash) for hash, _ in cited)
+                missing = sum(not archive.copies.is_whole(hash) for hash, _ in cited)
         except ArchiveError as error:
             yield Finding("problem", subject, str(error))
             return
         if missing:
-            message = (
-                f"Documents whose copy is missing from this machine's archive: {missing:,} of {len(cited):,}."
-            )
+            message = f"Copies that are missing or damaged in this machine's archive: {missing:,} of {len(cited):,}."
             yield Finding("warning", subject, f"{message} {advice}")
         else:
             yield Finding(

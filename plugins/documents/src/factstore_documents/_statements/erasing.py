@@ -1,16 +1,18 @@
 """What goes with an excised entity, and which documents still speak of it."""
 
+import logging
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, groupby, islice
 from typing import Any
 
 from factstore import Erasure, Reader, Store, ToErase
 
 from .._archive import at_hand
-from .._archive.search import MOST_MATCHES, best_sections
+from .._archive.search import MOST_MATCHES, best_sections, coverage_note
 from .._archive.terms import phrase
+from .._reading import find
 from .given import is_a_name
 from .places import Place
 from .writing import PACK, QUOTE
@@ -32,6 +34,11 @@ _STRINGS = """
 _QUOTING = f"""
     select e, v from history."{QUOTE}"
     where op = 'assert' and exists (select from unnest(%s::text[]) name where strpos(lower(v), lower(name)) > 0)
+"""
+_UNQUOTED = """
+    select h.v, coalesce(l.v, u.v), s.statement, s.place from documents.statements s
+    join "document/hash" h on h.e = s.document left join "document/url" u on u.e = h.e
+    left join "document/location" l on l.e = h.e where s.passage is null and s.place like 'char=%' order by 1
 """
 _CITING = """
     select distinct s.document, coalesce(u.v, '') from documents.statements s
@@ -69,7 +76,22 @@ def _telling_quotes(
     if attributes is None:
         yield from (e for (e,) in rows('select e from history."statement/ref" where v = %s', [entity]))
     if names := _names(rows(_STRINGS, [[entity]]), attributes):
-        yield from (e for e, quote in rows(_QUOTING, [names]) if _spelling(names)(quote))
+        yield from (
+            e
+            for e, quote in chain(
+                rows(_QUOTING, [[max(name.split(), key=len) for name in names]]), _unquoted(rows)
+            )
+            if _spelling(names)(quote)
+        )
+
+
+def _unquoted(rows: Callable[[str, Any], list[list[Any]]]) -> Iterator[tuple[int, str]]:
+    """The passages of statements from before the store kept quotes, which a listing would otherwise fill in."""
+    for (hash, location), statements in groupby(rows(_UNQUOTED, None), key=lambda row: row[:2]):
+        if found := find(location or "", hash):
+            for *_, e, text in statements:
+                place = Place.parse(text)
+                yield e, found.document.text[place.start : place.end]
 
 
 def _spelling(names: list[str]) -> Callable[[str], object]:
@@ -84,7 +106,7 @@ def _names(strings: list[list[Any]], attributes: Sequence[str] | None) -> list[s
         v
         for a, v, is_key in strings
         if (is_key or is_a_name(a)) and (attributes is None or a in attributes)
-        if len(v) >= (7 if v.isdigit() else 4 if v.isascii() else 2)
+        if len(v.strip()) >= (7 if v.isdigit() else 4 if v.isascii() else 2)
     ]
 
 
@@ -105,6 +127,8 @@ def mentions(store: Store, going: Sequence[ToErase]) -> list[dict[str, Any]]:
             sections = islice(best_sections(archive, phrases, "OR", MOST_MATCHES, _spelling(names)), 10_000)
             found = {e: section.hash for section, e, _ in sections} | found
         found |= archive.index.labels(found) if archive else {}
+    if names and (note := coverage_note(store)):
+        logging.getLogger("factstore.documents").warning("More documents may speak of it. %s", note)
     for one in others:
         found.pop(one.e, None)
     return [{"e": e, "title": title} for e, title in sorted(found.items())]

@@ -12,18 +12,21 @@ from .._archive import Archive, ArchiveError, opened
 from .._archive.copies import Copy
 from .._archive.settings import settings_of
 from .._document import Document, UnreadableDocument
+from .._reading.formats import clean
 from .._reading.index import Entry, load
 from .._reading.ocr import with_ocr
 from .._reading.opening import find, is_at
 from .._reading.options import Options
 from .._reading.walk import Found, Walk
+from .masking import masked_quote
 from .places import Place
 from .writing import MENDED, PACK, QUOTE, Fact, fact, write
 
 _BATCH = 500
 # The catalogue cites exports by hash too. They are full of personal data, and no evidence for statements.
 _KNOWN = """
-    select given, h.e, (select v from "document/url" where e = h.e), (select v from "document/location" where e = h.e)
+    select given, h.e, (select v from "document/url" where e = h.e), (select v from "document/location" where e = h.e),
+           exists (select from "fs/excised_entity" where v = h.e)
     from unnest(%s::text[]) given, lateral (select e from "document/hash" where v = given offset 0) h
     where h.e not in (select source from factstore.readings where series is not null and source is not null)
        or exists (select from "statement/document" where v = h.e)
@@ -57,6 +60,7 @@ class _Known(NamedTuple):
     e: int
     url: str | None
     location: str | None
+    is_partly_erased: bool
 
 
 def keep(store: Store, document: Document, e: int, is_new: bool) -> list[str]:
@@ -119,9 +123,7 @@ def _mend_archive(
 
 def _lacks_original(archive: Archive, copy: Copy) -> bool:
     document = copy.document
-    return not (
-        document.kind == "chat" or copy.is_original_erased or archive.copies.has_original(document.hash)
-    )
+    return not (document.kind == "chat" or copy.is_original_erased or archive.copies.original(document.hash))
 
 
 def _lacks_ocr(copy: Copy) -> bool:
@@ -144,10 +146,25 @@ def _archive(archive: Archive, document: Document, e: int, found: Found | None =
         if document.kind == "mail" and "\nAttachments: " in document.text.partition("\n\n")[0]:
             inside = Walk(Path(), Options(), lambda *_: None).inside(original)[1:]
             copy = replace(copy, carries=[hash for one in inside for hash in one.hashes])
+            if (has_erased := _has_erased(archive.store, copy.carries)) is not False:
+                copy, original = replace(copy, is_original_erased=bool(has_erased)), b""
     if copy == held and not original:
         return False
     archive.put(copy, original)
     return True
+
+
+def _has_erased(store: Store, hashes: list[str]) -> bool | None:
+    """Whether one of these documents was excised. Only a writer can ask that, so a reader may get None."""
+    if not (hashes and store.query('select from "fs/excised_entity" limit 1').rows):
+        return False
+    try:
+        tried = store.transact(
+            [fact(["document/hash", hash], "document/hash", hash) for hash in hashes], dry_run=True
+        )
+    except PermissionDenied:
+        return None
+    return any(problem.get("code") == "erased" for problem in tried.errors)
 
 
 def _mend_store(store: Store, documents: list[Document], mended: Mended) -> None:
@@ -177,9 +194,9 @@ def _mend_store(store: Store, documents: list[Document], mended: Mended) -> None
 
 
 def _new_location(known: _Known) -> Iterator[Fact]:
-    """Only if the old one leads nowhere: another copy is no news."""
+    """Only if the old one leads nowhere: another copy is no news. A path that was excised must not come back."""
     document, old = known.document, known.location or known.url or ""
-    if document.location not in (None, old) and not is_at(old, document.hash):
+    if not known.is_partly_erased and document.location not in (None, old) and not is_at(old, document.hash):
         yield fact(known.e, "document/location", document.location)
         if document.url.startswith("file:") and (known.url or "").startswith("file:"):
             yield fact(known.e, "document/url", document.url)
@@ -195,7 +212,4 @@ def _quotes(store: Store, known: list[_Known], basis: int) -> Iterator[tuple[int
         if not place.fits(document) and (found := find(document.location or "", document.hash, place.fits)):
             documents[e] = document = replace(found.document, hash=document.hash)
         if place.fits(document):
-            yield (
-                e,
-                fact(statement, QUOTE, store.mask_personal_data(document.text[place.start : place.end], a)),
-            )
+            yield e, fact(statement, QUOTE, clean(masked_quote(store, document.text, place, a)))

@@ -10,6 +10,7 @@ from factstore import Store
 
 from .._archive import Archive, at_hand
 from .._document import Document, page_of
+from .masking import masked_quote
 from .places import Place
 from .stored import Stored
 from .writing import QUOTE
@@ -72,7 +73,7 @@ class Passages:
             return {"no_passage": _NOT_KEPT}
         if not place.fits(document):
             return {"no_passage": "this version reads the file's text differently"}
-        passage = self._store.mask_personal_data(document.text[place.start : place.end], one.a)
+        passage = masked_quote(self._store, document.text, place, one.a)
         return {"passage": passage, "page": page_of(document, place.start)}
 
     def in_context(self, one: Stored) -> tuple[str, str, str] | None:

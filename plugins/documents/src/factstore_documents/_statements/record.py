@@ -23,6 +23,7 @@ from .._reading.options import Options
 from .._reading.stored import stored_hashes
 from . import evidence, naming
 from .given import Checked, Checker, Node, Problem, StatementsRefused
+from .masking import masked_quote
 from .places import Place
 from .stored import Stored, statements_where
 from .values import as_text, native
@@ -252,7 +253,10 @@ class _Recording:
             "valid_from": one.valid_from,
         }
         if one.quote and QUOTE in self._attributes:
-            fields["quote"] = self._store.mask_personal_data(clean(one.quote), a)
+            text, place = (
+                (self._document.text, one.place) if one.place.check else (one.quote, Place(0, len(one.quote)))
+            )
+            fields["quote"] = clean(masked_quote(self._store, text, place, a))
         self._add(
             one.index,
             *(fact(statement, f"statement/{name}", v) for name, v in fields.items() if v is not None),

@@ -21,11 +21,9 @@ if TYPE_CHECKING:
 # PDFium is not thread-safe, even across documents. Every object is closed under the lock, not by the collector.
 _LOCK = threading.Lock()
 _SIZEABLE = 0.003  # of the page, so 14 mm square on A4: a logo or a stamp, and not an icon
-_LARGE, _WHOLE = 0.25, 0.8  # of the page: a picture that may hold a table, and one that fills it
-_PAGE_NUMBER_CHARACTERS, _STAMPED_CHARACTERS = (
-    20,
-    200,
-)  # what a program adds to a picture, and a fax to a scan
+_BANNER, _LARGE, _WHOLE = 0.05, 0.25, 0.8  # of the page: more than a logo, enough for a table, and all of it
+_FOOTER = 0.03  # of the page: as much print as a fax or a scanner adds
+_PAGE_NUMBER_CHARACTERS = 20
 _OUTLINED_LETTERS = 50  # this many shapes, and more than there are characters, may be text drawn as curves
 _BETWEEN_PAGES = "\n\n"
 _UNREADABLE_GLYPH = re.compile(r"[\ufffd\ue000-\uf8ff]")
@@ -128,13 +126,21 @@ def _lacks_text(text: str, page: Any, pictured: float) -> bool:
 
     if text and len(_UNREADABLE_GLYPH.findall(text)) * 4 >= len(text):
         return True
-    if pictured >= _LARGE:
-        # Under a page of text, a picture that fills it is stationery, or a scan whose text is there already.
-        return pictured < _WHOLE or len(text) < _STAMPED_CHARACTERS
+    if pictured >= _WHOLE:  # under a page of text it is stationery, or a scan whose text is there already
+        return _printed_share(page) < _FOOTER
+    if pictured >= _LARGE or (pictured >= _BANNER and pictured > 10 * _printed_share(page)):
+        return True
     if len(text) < _PAGE_NUMBER_CHARACTERS and (pictured >= _SIZEABLE or _has_marks(page)):
         return True
     shapes = sum(1 for _ in page.get_objects(filter=[raw.FPDF_PAGEOBJ_PATH]))
     return shapes >= max(_OUTLINED_LETTERS, len(text))
+
+
+def _printed_share(page: Any) -> float:
+    with closing(page.get_textpage()) as layer:
+        lines = map(layer.get_rect, range(layer.count_rects()))
+        area = sum((right - left) * (top - bottom) for left, bottom, right, top in lines)
+    return float(area / max(page.get_width() * page.get_height(), 1))
 
 
 def _has_marks(page: Any) -> bool:
