@@ -111,8 +111,8 @@ def drop_erased(store: "factstore.Store") -> None:
     from . import _archive
     from ._reading import cache
 
-    cache.clear()
     _archive.drop_erased(store)
+    cache.clear()
 
 
 @factstore.hookimpl

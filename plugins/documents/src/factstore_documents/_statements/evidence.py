@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from factstore import Guard, PermissionDenied, Store, TransactError, retry_on_conflict
+from factstore import FormatMismatch, Guard, PermissionDenied, Store, TransactError, retry_on_conflict
 
 from .._archive import Archive, ArchiveError, opened
 from .._archive.copies import Copy
@@ -80,6 +80,10 @@ def keep(store: Store, document: Document, e: int, is_new: bool) -> list[str]:
 def mend(store: Store, entries: Sequence[Entry], options: Options) -> Mended:
     """After a listing, for those of its documents that the store has."""
     mended = Mended()
+    try:
+        store.require_claims("Mending")
+    except FormatMismatch:
+        return mended  # doctor advises the upgrade
     for start in range(0, len(entries) if PACK in store.packs() else 0, _BATCH):
         batch = entries[start : start + _BATCH]
         if known := _known(store, [entry.document for entry in batch]):
