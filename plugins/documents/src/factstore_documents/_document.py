@@ -32,9 +32,8 @@ class Document:
     charset_in_doubt: bool = False  # it was a guess, or some bytes don't fit it
     other_hashes: tuple[str, ...] = field(default=(), repr=False)  # what it would have in other charsets
     picture_pages: tuple[int, ...] = ()  # those that have their text, and also a logo, a stamp or handwriting
-    ocr_spans: tuple[
-        tuple[int, int, int], ...
-    ] = ()  # each page that OCR has read, with its start and end in `text`
+    # Each page that OCR has read, with its start and end in `text`.
+    ocr_spans: tuple[tuple[int, int, int], ...] = ()
     sender: str = ""  # of a mail or chat message. Like the title and `file_name`, it never reaches the store.
     file_name: str = ""  # of the file on disk that holds it
 

@@ -63,10 +63,9 @@ def explorer_passages(
 
 @factstore.hookimpl(optionalhook=True)
 def explorer_titles(store: "factstore.Store", entities: Sequence[int]) -> dict[int, str] | None:
-    from ._archive import at_hand
+    from ._archive import titles_of
 
-    with at_hand(store) as archive:
-        return archive.index.labels(entities) if archive else None
+    return titles_of(store, entities)
 
 
 @factstore.hookimpl(optionalhook=True)

@@ -2,7 +2,7 @@
 
 import logging
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -129,6 +129,12 @@ def at_hand(store: Store) -> Iterator[Archive | None]:
             except ArchiveError as error:
                 logging.getLogger("factstore.documents").warning("%s", error)
         yield archive
+
+
+def titles_of(store: Store, documents: Iterable[int]) -> dict[int, str] | None:
+    """What people can tell these documents by, or None if no archive is at hand."""
+    with at_hand(store) as archive:
+        return archive.index.labels(documents) if archive else None
 
 
 def drop_erased(store: Store) -> None:

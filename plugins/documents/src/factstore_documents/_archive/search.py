@@ -45,10 +45,10 @@ def coverage_note(store: Store) -> str | None:
     cited = [e for (e,) in store.rows('select distinct v from "statement/document"')]
     with at_hand(store) as archive:
         missing = len(set(cited).difference(archive.index.entities().values() if archive else ()))
-    advice = "List their files to add them." if missing else None
-    return (
-        advice and f"Not searched, since this machine's archive lacks them: {missing:,} documents. {advice}"
-    )
+    if not missing:
+        return None
+    advice = "List their files to add them."
+    return f"Not searched, since this machine's archive lacks them: {missing:,} documents. {advice}"
 
 
 def best_sections(

@@ -8,7 +8,7 @@ from typing import Any
 from factstore import FactstoreError, Image, Store
 
 from .._document import Document
-from .._reading import formats, outlook
+from .._reading import formats
 from .._reading.isolation import isolated
 from .._reading.walk import Found
 from .archive import ArchiveError, at_hand, opened
@@ -43,9 +43,9 @@ def original_name(document: Document, content: bytes) -> str:
         re.sub(r"[^\w .,()+-]+", "_", document.title).encode()[-150:].decode(errors="ignore").strip(" .-")
         or document.hash[:12]
     )
-    return name + (".msg" if content.startswith(outlook.COMPOUND_FILE) else ".eml") * (
-        document.kind == "mail"
-    )
+    if document.kind != "mail":
+        return name
+    return name + (".msg" if content.startswith(formats.COMPOUND_FILE) else ".eml")
 
 
 def page_image(content: bytes, page: int) -> Image:

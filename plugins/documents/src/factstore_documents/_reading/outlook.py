@@ -12,7 +12,6 @@ from typing import Any
 from .._document import UnreadableDocument
 from .formats import decode_text
 
-COMPOUND_FILE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 TNEF = b"\x78\x9f\x3e\x22"
 
 _MESSAGE_STREAM = "__properties_version1.0"

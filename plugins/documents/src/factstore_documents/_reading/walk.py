@@ -110,7 +110,7 @@ class Walk:
         start = stream.read(1 << 16)
         stream.seek(0)
         head, suffix = as_lines(start), PurePosixPath(item.name).suffix.lower()
-        if start.startswith(outlook.COMPOUND_FILE):
+        if start.startswith(formats.COMPOUND_FILE):
             content = _whole(stream)
             if isolated(outlook.is_msg, content):
                 yield from self._mail(isolated(outlook.msg_as_mail, content), item, content)

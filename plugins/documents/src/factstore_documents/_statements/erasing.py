@@ -76,13 +76,9 @@ def _telling_quotes(
     if attributes is None:
         yield from (e for (e,) in rows('select e from history."statement/ref" where v = %s', [entity]))
     if names := _names(rows(_STRINGS, [[entity]]), attributes):
-        yield from (
-            e
-            for e, quote in chain(
-                rows(_QUOTING, [[max(name.split(), key=len) for name in names]]), _unquoted(rows)
-            )
-            if _spelling(names)(quote)
-        )
+        spells_one = _spelling(names)
+        quotes = rows(_QUOTING, [[max(name.split(), key=len) for name in names]])
+        yield from (e for e, quote in chain(quotes, _unquoted(rows)) if spells_one(quote))
 
 
 def _unquoted(rows: Callable[[str, Any], list[list[Any]]]) -> Iterator[tuple[int, str]]:

@@ -84,7 +84,9 @@ def mend(store: Store, entries: Sequence[Entry], options: Options) -> Mended:
         store.require_claims("Mending")
     except FormatMismatch:
         return mended  # doctor advises the upgrade
-    for start in range(0, len(entries) if PACK in store.packs() else 0, _BATCH):
+    if PACK not in store.packs():
+        return mended
+    for start in range(0, len(entries), _BATCH):
         batch = entries[start : start + _BATCH]
         if known := _known(store, [entry.document for entry in batch]):
             _mend_store(store, [one.document for one in known], mended)
@@ -137,15 +139,12 @@ def _lacks_ocr(copy: Copy) -> bool:
 def _archive(archive: Archive, document: Document, e: int, found: Found | None = None) -> bool:
     """Returns whether it added anything. A reading without OCR doesn't replace one with it."""
     held = archive.copies.get(document.hash)
+    location = document.location
     if held and held.document.text.startswith(document.text):
-        document = (
-            held.document
-            if not _lacks_original(archive, held)
-            else replace(held.document, location=document.location)
-        )
+        document = held.document
     copy = replace(held, document=document, entity=e) if held else Copy(document, e)
     original = b""
-    if _lacks_original(archive, copy) and (found := found or find(document.location or "", document.hash)):
+    if _lacks_original(archive, copy) and (found := found or find(location or "", document.hash)):
         original = found.content
         if document.kind == "mail" and "\nAttachments: " in document.text.partition("\n\n")[0]:
             inside = Walk(Path(), Options(), lambda *_: None).inside(original)[1:]

@@ -190,9 +190,8 @@ class Checker:
             for kind, spelling in spellings:
                 reading = self.source.reading(place, spelling, kind=kind, context=self._context)
                 if reading.readable:
-                    return "ocr" if ocr_page_of(self._document, place[0]) else "quoted", Place.within(
-                        self._document, *place
-                    )
+                    basis = "ocr" if ocr_page_of(self._document, place[0]) else "quoted"
+                    return basis, Place.within(self._document, *place)
                 found += reading.found
         if confidence is not None and confidence < 1:
             return "interpreted", Place.within(self._document, *places[0])

@@ -8,7 +8,7 @@ from typing import Any
 from factstore import Entity, Store
 from factstore.files import url_of
 
-from .._archive import at_hand
+from .._archive import titles_of
 from .._document import UnreadableDocument
 from .passages import Passages, passages_of
 from .stored import Stored, statements_where
@@ -38,8 +38,7 @@ def disagreements(store: Store, *, as_of: int | None = None) -> list[dict[str, A
             dict(zip(("statement", "v", "issued_at", "url", "basis", "document"), rest, strict=True))
         )
     stated = [said for one in found.values() for said in one["statements"]]
-    with at_hand(store) as archive:
-        titles = archive.index.labels({said["document"] for said in stated}) if archive else {}
+    titles = titles_of(store, {said["document"] for said in stated}) or {}
     for said in stated:
         said |= {"title": titles[said["document"]]} if said["document"] in titles else {}
     return list(found.values())

@@ -14,12 +14,14 @@ from . import images, markup, office, pdf, wechat, wechat_csv, whatsapp
 from .chats import Chat, ChatMessage
 from .extracted import Extracted, Refusal, broken, too_large
 from .html_text import html_to_text
+from .office import COMPOUND_FILE
 from .text import Decoder, clean, decode_text, is_binary
 
 if TYPE_CHECKING:
     from PIL.Image import Image as Picture
 
 __all__ = [
+    "COMPOUND_FILE",
     "Chat",
     "ChatMessage",
     "Decoder",

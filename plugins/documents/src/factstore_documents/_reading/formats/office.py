@@ -9,15 +9,15 @@ from . import sheets, slides, word
 from .extracted import Extracted, Refusal, broken, encrypted, too_large
 
 _ZIP = b"PK\x03\x04"
-_COMPOUND = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+COMPOUND_FILE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 
 
 def is_container(content: bytes) -> bool:
-    return content.startswith((_ZIP, _COMPOUND))
+    return content.startswith((_ZIP, COMPOUND_FILE))
 
 
 def read(content: bytes) -> Extracted:
-    if content.startswith(_COMPOUND):
+    if content.startswith(COMPOUND_FILE):
         return _read_compound(content)
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as package:

@@ -45,9 +45,8 @@ class Decoder:
     def decode(self, content: bytes, label: str | None = None) -> str:
         """Bytes that don't fit are shown as U+FFFD."""
         declared = parse_charset(label) if label else None
-        if (
-            declared == "utf-8" and not content.isascii()
-        ):  # most mail, and there is nothing to detect if it fits
+        # Most mail is labelled so, and there is nothing to detect if the label fits.
+        if declared == "utf-8" and not content.isascii():
             with suppress(UnicodeError):
                 return content.decode("utf-8-sig")
         declared = None if declared in _EMPTY_LABELS else declared
