@@ -16,6 +16,7 @@ Call: TypeAlias = Callable[..., Any]
 
 # The objects whose keys are data, such as IDs, and no part of the interface.
 DATA_AS_KEYS = {
+    "tool ask result.questions[].params",
     "tool catalogue_export result.files[].skipped",
     "tool entity result.omitted",
     "tool entity result.related",
@@ -245,6 +246,9 @@ def _kernel(call: Call) -> None:
 
     call("query", sql='select e, v from "crate/tag"', max_rows=1)
     call("query", statement="select 1", fails=True)
+    call("ask")
+    call("ask", name="sales-by-month", params={"zone": "Asia/Shanghai"})
+    call("ask", name="nothing", fails=True)
     call("stats")
     call("changes", since=written["tx"] - 1)
     for ref in (crate, _ORDER, _DOCUMENTED, ["po/number", "PO-8"]):

@@ -57,7 +57,7 @@ def attribute_items(store: factstore.Store) -> Iterator[Item]:
 
 def sql_items(store: factstore.Store, released: Collection[str]) -> Iterator[Item]:
     """A function that is `released` stays public even if the manual drops it."""
-    schemas = ["factstore", *(pack["schema"]["name"] for pack in manifests() if "schema" in pack)]
+    schemas = ["factstore", "kinds", *(pack["schema"]["name"] for pack in manifests() if "schema" in pack)]
     # One attribute of each type stands for all.
     of_type = {attribute.type: ident for ident, attribute in store.attributes().items()}
     views = {"facts": "facts"} | {ident: f'"<{kind} attribute>"' for kind, ident in of_type.items()}
@@ -67,7 +67,9 @@ def sql_items(store: factstore.Store, released: Collection[str]) -> Iterator[Ite
     for relation, is_readable, columns in _rows(store, _RELATIONS, schemas, list(shown)):
         name = shown.get(relation, relation)
         yield name, ["relation", *(["readable"] * is_readable)]
-        yield from columns_of(name, columns)
+        for column, (position, kind) in columns_of(name, columns):
+            # A kind's columns are in the order in which its store came by them.
+            yield column, [kind] if name.startswith("kinds.") else [position, kind]
 
     documented = _named_in_the_manual()
     for name, is_allowed, gives_rows, kind, parameters in _rows(store, _FUNCTIONS, schemas):

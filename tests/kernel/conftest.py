@@ -15,6 +15,11 @@ SCHEMA = """
                          pg_get_indexdef(c.oid), a.attname, a.atttypid::regtype)
         FROM pg_class c LEFT JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0
         WHERE c.relnamespace::regnamespace::text ~ '^(fs|fs_present|fs_short|fs_known|factstore|current|history)$'
+          AND c.relname !~ '^kind_[0-9]'  -- kinds' stored rows, which follow the data
+        UNION ALL
+        SELECT concat_ws(' ', c.oid::regclass, c.relowner::regrole, c.relacl, a.attname, a.atttypid::regtype)
+        FROM pg_class c JOIN pg_attribute a ON a.attrelid = c.oid
+        WHERE c.relnamespace::regnamespace::text IN ('kinds', 'fs_stored')
         UNION ALL
         SELECT concat_ws(' ', oid::regprocedure, proowner::regrole, proacl, proconfig, prosecdef, prosrc)
         FROM pg_proc WHERE pronamespace::regnamespace::text IN ('fs', 'factstore')

@@ -28,10 +28,12 @@ from ._model.results import (
     AttributeUsage,
     Changes,
     Claim,
+    Column,
     Entity,
     EntityRef,
     Fact,
     Guard,
+    Kind,
     LeftAlone,
     LoadResult,
     MoveResult,
@@ -67,6 +69,7 @@ from ._plugins.markers import hookimpl, hookspec
 from ._postgres.session import TimeLimitReached
 from ._reading.query import Parameters
 from ._reading.reader import Reader
+from ._sdk.awaitable import AsyncStore, connect_async
 from ._sdk.retry import retry_on_conflict
 from ._sdk.shortcuts import (
     changes,
@@ -75,6 +78,7 @@ from ._sdk.shortcuts import (
     excise,
     head,
     move_attribute,
+    put,
     query,
     register_attribute,
     revert,
@@ -91,12 +95,14 @@ __version__: str
 __all__ = [
     "Admin",
     "AdminError",
+    "AsyncStore",
     "Attribute",
     "AttributeUsage",
     "BackupInfo",
     "Batch",
     "Changes",
     "Claim",
+    "Column",
     "Conflict",
     "ConnectionFailed",
     "Contribution",
@@ -118,6 +124,7 @@ __all__ = [
     "Image",
     "InstallRefused",
     "Installed",
+    "Kind",
     "LeftAlone",
     "LoadResult",
     "MoveError",
@@ -163,6 +170,7 @@ __all__ = [
     "check",
     "collect",
     "connect",
+    "connect_async",
     "entity",
     "excise",
     "head",
@@ -171,6 +179,7 @@ __all__ = [
     "hookspec",
     "move_attribute",
     "plugin_manager",
+    "put",
     "query",
     "register_attribute",
     "retry_on_conflict",

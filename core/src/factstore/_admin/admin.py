@@ -20,6 +20,7 @@ from .._sdk.store import Store, connect
 from . import credentials, doctor, server, store_files
 from .access import Access
 from .doctor import Finding
+from .kinds import refresh_kinds
 from .migrate import migrate
 from .upgrade import finish_upgrade
 from .upkeep import Upkeep
@@ -82,7 +83,13 @@ class Admin(Access, Upkeep):
             if version < current_format():
                 offer_upgrade(connection, store)
         with self._transaction(store) as (connection, roles):
-            return install(connection, roles, packs)
+            installed = install(connection, roles, packs)
+        self._refresh_kinds(store)
+        return installed
+
+    def _refresh_kinds(self, store: str) -> None:
+        with server.inside(self._dsn(), store) as (connection, _, _):
+            refresh_kinds(connection)
 
     def packs(self, store: str | None = None) -> list[PackStatus]:
         """The packs that are available here or installed in the store."""
@@ -149,6 +156,7 @@ class Admin(Access, Upkeep):
             before = migrate(connection, roles, version) if version < current_format() else version
             finish_upgrade(connection, roles, before)
             record_checks(connection)
+        self._refresh_kinds(store)
         return version, current_format()
 
     def drop(self, store: str) -> None:

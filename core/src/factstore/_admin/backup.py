@@ -24,6 +24,7 @@ MANIFEST = "factstore-backup.json"
 _TRUTH = ["store", "tx", "attribute", "erased_identity", "pack", "pack_table", "required_check"]
 _TRUTH += ["log", "log_block"]  # in format 1, and since
 _TRUTH += ["reading", "confirmed", "claim", "unlisted_part", "due"]
+_TRUTH += ["kind"]
 _TABLES = """
     SELECT n.nspname, c.relname, ARRAY(
         SELECT attname::text FROM pg_attribute

@@ -14,11 +14,12 @@ from .._packs.manifest import available_packs
 from .._plugins.calling import collect
 from .._plugins.manager import load_failures
 from .._postgres.connections import Connection
-from .._postgres.format import current_format, require_usable
+from .._postgres.format import KINDS_FORMAT, current_format, require_usable
 from .._postgres.replica import trouble_with_replica
 from .._sdk.store import as_it_is
 from .._writing.checks import provided_checks
 from . import server
+from .kinds import kind_warnings
 from .upgrade import count_differing, describe_differing
 
 _LEAST_FREE_BYTES = 1_000_000_000
@@ -113,6 +114,8 @@ def check_store(dsn: str, store: str) -> Iterator[Finding]:
             yield Finding("warning", subject, message)
         if count := count_differing(connection):
             yield Finding("warning", subject, describe_differing(store, count))
+        if version >= KINDS_FORMAT:
+            yield from (Finding("warning", subject, message) for message in kind_warnings(connection))
         connection.execute("SET ROLE NONE")  # the owner of the tables cannot see what logins are doing
         yield from _check_packs(connection, store, version)
         for pid, who, seconds, is_writing in connection.execute(_OPEN_TRANSACTIONS).fetchall():

@@ -1,20 +1,19 @@
-"""The log and current state as files for other tools, from one snapshot. docs/export.md describes them."""
+"""The log and current state as files for other tools, from one snapshot. docs/scaling.md describes them."""
 
-import json
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 from .._model.errors import AdminError
-from .._model.json import plain, to_json
+from .._model.json import to_json
 from .._postgres.connections import Connection
 from .._postgres.format import CLAIMS_FORMAT
-from ..files import write_csv
+from .._reading.tokens import quoted
 from .backup import written_whole
-
-Batches = Iterable[Sequence[Sequence[Any]]]
+from .export_files import WRITERS, Typed, Writer, write_as_csv
+from .kinds import list_kinds, refresh_kinds
 
 _VALUE = "t.type::text AS type, CASE t.type WHEN 'instant' THEN to_json(f.v::timestamptz) #>> '{}' ELSE f.v END AS v"
 _TABLES = {
@@ -38,25 +37,33 @@ _CLAIMS = f"""
          fs.made_claims(fs.pairs_in(share), (SELECT min(tx) FROM unnest(share) tx) - 1, 9223372036854775807) f
     JOIN fs.attribute t ON t.id = f.a LEFT JOIN fs.reading r ON r.tx = f.tx
     WHERE f.tx = ANY (share) AND NOT f.is_direct AND coalesce(f.withdraws, r.source) IS NOT NULL"""
+_TYPES = dict.fromkeys(("e", "tx", "actor", "source"), "ref")
+_TYPES |= dict.fromkeys(("at", "issued_at", "read_at", "valid_from"), "instant")
 _ROWS_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True)
 class ExportInfo:
-    """What an export holds: the log after `since`, the state at `tx`, and the entities `excised` in between."""
+    """What an export holds: the log after `since`, the state at `tx`, and the entities `excised` in between.
+
+    `rows` counts those of each file, and `kinds` those of each file in the folder of that name.
+    """
 
     format: str
     since: int
     tx: int
     rows: dict[str, int]
     excised: list[int]
+    kinds: dict[str, int] = field(default_factory=dict)
 
 
 def export(connection: Connection, folder: Path, file_format: str, since: int, current: bool) -> ExportInfo:
-    if file_format not in _WRITERS:
-        raise AdminError(f"An export's format is one of {', '.join(_WRITERS)}.")
+    if file_format not in WRITERS:
+        raise AdminError(f"An export's format is one of {', '.join(WRITERS)}.")
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise AdminError(f"{folder} exists, and is not an empty folder. Name a new one.")
+    if current:
+        refresh_kinds(connection)
     with written_whole(folder) as draft, connection.transaction():
         draft.mkdir()
         connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
@@ -68,12 +75,13 @@ def export(connection: Connection, folder: Path, file_format: str, since: int, c
         for name, sql in (_TABLES | {"claims": _CLAIMS} if has_sources else _TABLES).items():
             if current or name != "current":
                 path = draft / f"{name}.{file_format}"
-                rows[name] = _write(connection, sql, since, _WRITERS[file_format], path)
+                rows[name] = _write(connection, sql, {"since": since}, WRITERS[file_format], path)
+        kinds = _write_kinds(connection, draft / "kinds", file_format) if current else {}
         [(tx, excised)] = connection.execute(
             'SELECT max(id), ARRAY(SELECT DISTINCT v FROM current."fs/excised_entity" WHERE tx > %s) FROM fs.tx',
             [since],
         )
-        info = ExportInfo(file_format, since, tx, rows, sorted(excised))
+        info = ExportInfo(file_format, since, tx, rows, sorted(excised), kinds)
         (draft / "export.json").write_text(to_json(info, indent=1))
     return info
 
@@ -81,49 +89,45 @@ def export(connection: Connection, folder: Path, file_format: str, since: int, c
 def _write(
     connection: Connection,
     sql: str,
-    since: int,
-    write: Callable[[Path, list[str], Batches], None],
+    parameters: dict[str, int] | None,
+    write: Writer,
     path: Path,
+    columns: Sequence[Typed] = (),
 ) -> int:
     with connection.cursor("export") as cursor:
-        cursor.execute(sql, {"since": since})
-        columns = [column.name for column in cursor.description or ()]
-        write(path, columns, iter(lambda: cursor.fetchmany(_ROWS_AT_ONCE), []))
+        cursor.execute(sql, parameters)
+        typed = columns or [Typed(c.name, _TYPES.get(c.name, "string")) for c in cursor.description or ()]
+        batches = iter(lambda: cursor.fetchmany(_ROWS_AT_ONCE), [])
+        write(path, typed, map(_with_numbers, batches) if write is write_as_csv and not columns else batches)
         return cursor.rownumber or 0
 
 
-def _write_jsonl(path: Path, columns: list[str], batches: Batches) -> None:
-    encode = json.JSONEncoder(separators=(",", ":"), default=plain).encode
-    with path.open("w", encoding="ascii") as file:
-        for rows in batches:
-            file.writelines(f"{encode(dict(zip(columns, row, strict=True)))}\n" for row in rows)
+def _with_numbers(rows: Sequence[Sequence[Any]]) -> list[Sequence[Any]]:
+    """In CSV, a negative amount must not be marked as a formula."""
+    return [(*row[:3], Decimal(row[3]), *row[4:]) if row[2] == "decimal" and row[3] else row for row in rows]
 
 
-def _write_csv(path: Path, columns: list[str], batches: Batches) -> None:
-    def with_numbers(row: Sequence[Any]) -> Sequence[Any]:
-        return (*row[:3], Decimal(row[3]), *row[4:]) if row[2] == "decimal" and row[3] else row
-
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
-        write_csv(file, [columns])
-        for rows in batches:
-            write_csv(file, map(with_numbers, rows))
-
-
-def _write_parquet(path: Path, columns: list[str], batches: Batches) -> None:
-    try:
-        import pyarrow
-        from pyarrow.parquet import ParquetWriter
-    except ImportError:
-        raise AdminError(
-            "Parquet needs pyarrow. Run `pip install pyarrow`, or choose jsonl or csv."
-        ) from None
-
-    types = dict.fromkeys(("e", "tx", "actor", "source"), pyarrow.int64())
-    types |= dict.fromkeys(("at", "issued_at", "read_at", "valid_from"), pyarrow.timestamp("us", "UTC"))
-    schema = pyarrow.schema([(name, types.get(name, pyarrow.string())) for name in columns])
-    with ParquetWriter(path, schema, compression="zstd") as out:
-        for rows in batches:
-            out.write_batch(pyarrow.record_batch(list(zip(*rows, strict=True)), schema=schema))
+def _write_kinds(connection: Connection, folder: Path, file_format: str) -> dict[str, int]:
+    """A file for each kind that has rows."""
+    rows = {}
+    for kind in list_kinds(connection)[0]:
+        relation = f"kinds.{quoted(kind.name)}"
+        if connection.execute(f"SELECT FROM {relation} LIMIT 1").rowcount:
+            folder.mkdir(exist_ok=True)
+            columns = [Typed("e", "ref"), *(Typed(c.name, c.type, c.is_array) for c in kind.columns)]
+            if file_format == "parquet":
+                columns = [_with_digits(connection, relation, column) for column in columns]
+            sql = f"SELECT {', '.join(quoted(column.name) for column in columns)} FROM {relation} ORDER BY e"
+            path = folder / f"{kind.name}.{file_format}"
+            rows[kind.name] = _write(connection, sql, None, WRITERS[file_format], path, columns)
+    return rows
 
 
-_WRITERS = {"jsonl": _write_jsonl, "csv": _write_csv, "parquet": _write_parquet}
+def _with_digits(connection: Connection, relation: str, column: Typed) -> Typed:
+    if column.type != "decimal":
+        return column
+    values = f"unnest({quoted(column.name)})" if column.is_array else quoted(column.name)
+    [(whole, scale)] = connection.execute(
+        f"SELECT length(trunc(max(abs(v)))::text), max(scale(v)) FROM (SELECT {values} AS v FROM {relation}) every"
+    )
+    return column._replace(digits=(whole or 0) + (scale or 0), scale=scale or 0)

@@ -8,6 +8,7 @@ from psycopg import errors
 from .._postgres.connections import Connection
 from .._postgres.format import current_format, refuse_newer, scripts
 from .._vocabulary.specs import KERNEL_ATTRIBUTES
+from .locks import lock_out_changes
 from .server import Roles
 
 # Postgres looks for a deadlock after a second, and only then makes autovacuum give way.
@@ -15,14 +16,15 @@ _LOCK_MILLISECONDS = (*[300] * 10, 3000, 9000)
 _VIEWS = """
     SELECT string_agg(oid::regclass::text, ', ') FROM pg_class
     WHERE relkind = 'v' AND pg_get_userbyid(relowner) = current_user
-      AND relnamespace::regnamespace::text ~ '^(fs|fs_present|fs_short|fs_known|factstore|current|history)$'
+      AND relnamespace::regnamespace::text
+          ~ '^(fs|fs_present|fs_short|fs_known|fs_stored|factstore|kinds|current|history)$'
 """
 
 
 def migrate(connection: Connection, roles: Roles, version: int) -> int:
     """Returns the format that the store had. Call it in a transaction, so that it is wholly at one or the other."""
     if version:
-        _lock_everything(connection)
+        _lock_everything(connection, version)
         # Another program may have upgraded the store while we waited for the lock.
         [(version,)] = connection.execute("SELECT format FROM fs.store").fetchall()
         refuse_newer(connection.info.dbname, version)
@@ -30,16 +32,13 @@ def migrate(connection: Connection, roles: Roles, version: int) -> int:
     return version
 
 
-def _lock_everything(connection: Connection) -> None:
+def _lock_everything(connection: Connection, version: int) -> None:
     """Readers lock views in any order. So a try that has to wait lets go of all, and ends no reader's call."""
     for patience in _LOCK_MILLISECONDS:
         try:
             with connection.transaction():
                 connection.execute(f"SET LOCAL lock_timeout = {patience}")
-                # In the order that excision takes them.
-                connection.execute(
-                    "LOCK fs.stats_lock IN SHARE UPDATE EXCLUSIVE MODE; SELECT fs.lock_for_writing()"
-                )
+                lock_out_changes(connection, version)
                 [(views,)] = connection.execute(_VIEWS).fetchall()
                 connection.execute(f"LOCK {views}")  # and the tables under them
             connection.execute("SET LOCAL lock_timeout = '15s'")

@@ -18,6 +18,7 @@ from .._postgres.connections import Connection
 from .._postgres.format import current_format, refuse_newer
 from . import server, store_files
 from .backup import MANIFEST, BackupInfo, columns_of, info_of, member_of
+from .kinds import define_kinds, refresh_kinds
 from .migrate import bring_up_to_date, create_tables
 from .upgrade import finish_upgrade
 
@@ -49,9 +50,11 @@ def restore(dsn: str, path: Path, store: str) -> BackupInfo:
                 bring_up_to_date(connection, roles, info.format)
                 connection.execute("SELECT fs.refold(NULL); ANALYZE fs.span, fs.tx, fs.attribute")
                 connection.execute("SELECT fs.count_afresh()")
+                define_kinds(connection)
                 _restore_packs(connection, roles, archive, manifest)
                 if info.format < current_format():
                     finish_upgrade(connection, roles, info.format)
+            refresh_kinds(connection)
             folder = store_folder(server.id_of(store, roles))
             on_failure.callback(store_files.remove, folder)
             original = store_folder(manifest["store_id"]) if "store_id" in manifest else None

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from .._plugins.manager import plugin_manager
 from .._postgres.connections import Connection
-from .._postgres.format import CLAIMS_FORMAT
+from .._postgres.format import CLAIMS_FORMAT, KINDS_FORMAT
 from .._sdk.store import Store
+from .kinds import refresh_kinds, wrong_rows
+from .locks import lock_out_changes
 
 
 @dataclass(frozen=True)
@@ -40,21 +42,26 @@ _MEND_ATTRIBUTES = """
 
 
 def verify(connection: Connection, store: Store, repair: bool) -> Verification:
+    [(version,)] = connection.execute("SELECT factstore.format()")
     with connection.transaction():
         if repair:
-            # In the order that excision takes them.
-            connection.execute(
-                "LOCK fs.stats_lock IN SHARE UPDATE EXCLUSIVE MODE; SELECT fs.lock_for_writing()"
-            )
+            lock_out_changes(connection, version)
         else:
             connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         found = list(_derived_faults(connection, repair))
-        found += _ranking_faults(connection, repair) if repair or not found else ()
+        found += (
+            _ranking_faults(connection, repair) if version >= CLAIMS_FORMAT and (repair or not found) else ()
+        )
+        if version >= KINDS_FORMAT and (repair or not found):
+            wrong = wrong_rows(connection, repair).items()
+            found += [Fault(f"wrong rows in kinds.{name}", count, True) for name, count in wrong]
         logged = connection.execute("SELECT * FROM fs.log_faults() WHERE total > 0")
         in_log = [Fault(what, count, False) for what, count in logged]
         [(tx, facts)] = connection.execute("SELECT max(id), (SELECT count(*) FROM factstore.log) FROM fs.tx")
         derived = connection.execute("SELECT schema || '.' || name FROM fs.pack_table WHERE kind = 'derived'")
         unchecked = {name for (name,) in derived}
+    if repair:
+        refresh_kinds(connection)
     # Plugins compare their tables with the views, which must be right first.
     can_ask = repair or not found
     for counts in plugin_manager().hook.verify_tables(store=store, repair=repair) if can_ask else ():
@@ -83,8 +90,6 @@ def _derived_faults(connection: Connection, repair: bool) -> Iterator[Fault]:
 
 def _ranking_faults(connection: Connection, repair: bool) -> Iterator[Fault]:
     """A value that is noted in fs.due is no fault, though a repair settles it too."""
-    if connection.execute("SELECT factstore.format()").fetchall()[0][0] < CLAIMS_FORMAT:
-        return
     noted = "" if repair else "EXCEPT SELECT pair FROM fs.due WHERE at IS NULL OR at <= clock_timestamp()"
     if pairs := [pair for (pair,) in connection.execute(f"SELECT fs.unsettled_pairs() {noted}")]:
         yield Fault("values that are not the ones that their claims give", len(pairs), True)

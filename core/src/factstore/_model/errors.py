@@ -55,6 +55,19 @@ class TransactError(FactstoreError):
             details["next"] = "Look for an existing attribute with search_attributes, else register it."
         return details
 
+    def _about_entities(self, places: Sequence[int]) -> "TransactError":
+        """The same error for `put`, where `places` has the position of each fact's dict."""
+        errors: list[dict[str, Any]] = []
+        seen = set()
+        for problem in self.errors:
+            place = None if problem["index"] is None else places[problem["index"]]
+            if (place, problem["message"]) not in seen:
+                seen.add((place, problem["message"]))
+                errors.append(problem | {"index": place})
+        error = type(self)(errors, self.unknown_attributes)
+        error.args = (_listing(self._HEADLINE, _indexed("entity", errors)),)
+        return error
+
 
 class Conflict(TransactError):
     """A `was` or a guard failed because the store has moved on. Read again, then retry."""

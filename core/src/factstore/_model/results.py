@@ -1,10 +1,11 @@
 """What the SDK's calls return."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from .errors import QueryError
 from .values import DECODERS
 
 # An ID, "tmp:name", "tmp:tx" or a lookup such as ["po/number", "PO-7"].
@@ -155,6 +156,14 @@ class QueryResult:
     as_of: int
     notes: list[str] = field(default_factory=list)
 
+    def dicts(self) -> list[dict[str, Any]]:
+        """The rows, each as a dict by column. Two columns of one name raise QueryError."""
+        if repeated := sorted({name for name in self.columns if self.columns.count(name) > 1}):
+            raise QueryError(
+                f"Several columns are named {repeated[0]}. Give each a name of its own, with AS."
+            )
+        return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
+
 
 @dataclass(frozen=True)
 class RegisterResult:
@@ -218,6 +227,42 @@ class Stats:
     refs: list[RefLink]
     omitted_signatures: int
     omitted_entities: int
+
+
+@dataclass(frozen=True)
+class Column:
+    """A kind's column, and the attribute whose values it has."""
+
+    name: str
+    attribute: str
+    type: str
+    is_array: bool
+    doc: str
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A kind of thing, whose `count` entities are the rows of `kinds.NAME`.
+
+    `origin` is "pack", "namespace" or "shape", and `title` the name that a person confirmed, if any.
+    An entity is of the kind if it has all of `needs`, or where that is empty, one of `keys`.
+    People know it by the first key that it has.
+    """
+
+    name: str
+    origin: str
+    title: str | None
+    doc: str | None
+    keys: list[str]
+    needs: list[str]
+    columns: list[Column]
+    count: int
+
+    def includes(self, attributes: Collection[str]) -> bool:
+        """Whether an entity with these attributes is of this kind."""
+        if self.needs:
+            return all(ident in attributes for ident in self.needs)
+        return any(ident in attributes for ident in self.keys)
 
 
 @dataclass(frozen=True)
@@ -312,6 +357,8 @@ class Entity:
 
     `duplicates` are merged into this one. Their values are among `values` where it has none of its own or
     takes many, and otherwise `shadowed`. `upcoming` claims are valid from a later time.
+
+    It also reads like a dict of its values: `entity["po/etd"]`.
     """
 
     e: int
@@ -323,3 +370,49 @@ class Entity:
     upcoming: list[Claim] = field(default_factory=list)
     duplicates: list[int] = field(default_factory=list)
     shadowed: list[Value] = field(default_factory=list)
+    # What the store's vocabulary says. Without annotations they are no fields, and stay out of its JSON.
+    _many = frozenset[str]()
+    _same_as = ""
+
+    def __getitem__(self, ident: str) -> Any:
+        """Its value of an attribute, or the list of them if that takes many. With none, it raises KeyError."""
+        held = self._held(ident)
+        if not held:
+            raise KeyError(ident)
+        if ident not in self._many:
+            return held[0]
+        if ident in self.omitted:
+            raise QueryError(
+                f"The entity has more values of {ident} than were read. Read it with limit=None."
+            )
+        return sorted(set(held))
+
+    def __contains__(self, ident: str) -> bool:
+        return bool(self._held(ident))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.keys())
+
+    def keys(self) -> list[str]:
+        """The attributes that it has a value of. So `dict(entity)` has them all."""
+        return [ident for ident in dict.fromkeys(value.a for value in self.values) if ident in self]
+
+    def get(self, ident: str, default: Any = None) -> Any:
+        return self[ident] if ident in self else default  # noqa: SIM401
+
+    def _held(self, ident: str) -> list[Any]:
+        """Its own values first, then the nearest duplicate's. With history, each value's last entry decides."""
+        entries = [value for value in self.values + self.shadowed if value.a == ident]
+        entries.sort(
+            key=lambda value: (
+                [None, *self.duplicates].index(value.duplicate),
+                value.tx,
+                value.op == "assert",
+            )
+        )
+        last = {
+            (value.duplicate, value.v): value
+            for value in entries
+            if not (value.duplicate and ident == self._same_as)
+        }
+        return [value.v for value in last.values() if value.op == "assert"]

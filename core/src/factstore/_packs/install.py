@@ -9,6 +9,8 @@ from typing import Any
 
 from packaging.version import Version
 
+from .._admin.kinds import define_kinds
+from .._admin.locks import lock_out_changes
 from .._admin.server import Roles
 from .._model.errors import InstallRefused
 from .._model.values import BadValue
@@ -18,6 +20,7 @@ from .._postgres.format import CLAIMS_FORMAT
 from .._vocabulary.specs import Spec, parse_spec
 from .._writing.checks import provided_checks
 from .._writing.declared import value_check
+from .kinds import kind_problems
 from .manifest import DeclaredValidator, Pack
 from .order import in_dependency_order
 from .schema import rewritten_history, update_schema
@@ -32,6 +35,7 @@ _TYPES_FOR_RULE = {
 }
 # The roles that one attribute of a store has, with the type that it must be.
 _SOLE_ROLES = {"evidence": "ref", "issued_at": "instant", "part_of": "ref", "same_as": "ref"}
+_SOLE_ROLES |= {"shape_name": "string", "shape_signature": "ref", "shape_doc": "string"}
 _OBSTACLES = {
     "values_collide": "entities share values of it",
     "unusable_identity": "it has blank or very long values",
@@ -65,7 +69,9 @@ def install(
     connection: Connection, roles: Roles, wanted: Sequence[str | os.PathLike[str]]
 ) -> list[Installed]:
     """Call it in a transaction: a pack is judged against what the ones before it wrote."""
-    connection.execute("SELECT fs.lock_for_writing(); SET LOCAL lock_timeout = '15s'")
+    [(version,)] = connection.execute("SELECT factstore.format()")
+    lock_out_changes(connection, version)
+    connection.execute("SET LOCAL lock_timeout = '15s'")
     stored: dict[str, dict[str, Any]] = dict(
         connection.execute("SELECT name, manifest FROM fs.pack").fetchall()
     )
@@ -123,6 +129,7 @@ def _install_one(
         or (ident in held and held[ident].pack not in (None, pack.name) and key != "personal")
     ]
     problems += _role_problems(connection, pack)
+    problems += kind_problems(connection, pack, earlier, types)
     problems += rewritten_history(connection, pack)
     if problems:
         raise InstallRefused(problems)
@@ -144,6 +151,7 @@ def _install_one(
     connection.execute("UPDATE fs.attribute SET registrant = %s WHERE ident = ANY (%s)", [actor, adopted])
     if pack.manifest.roles:
         connection.execute("SELECT fs.assign_roles()")
+    define_kinds(connection)  # the pack's own SQL may read them
     update_schema(connection, roles, pack, tx)
     return Installed(
         pack.name, version, tx, [spec.ident for spec in new], sorted({u["ident"] for u in updates}), exempt

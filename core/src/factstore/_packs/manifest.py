@@ -69,6 +69,37 @@ class Schema(_Strict):
     tables: dict[_SqlName, Table] = {}
 
 
+class DeclaredKind(_Strict):
+    """A kind of thing. The first of its `keys` is the one that people know it by."""
+
+    doc: str | None = None
+    keys: list[str] = []
+    attributes: list[str] = []
+    namespaces: list[_SqlName] = []
+
+
+class DeclaredQuestion(_Strict):
+    """A question for `factstore ask`. `sql` may be given as its lines."""
+
+    doc: str
+    sql: str | list[str]
+    defaults: dict[str, str | int | bool] = {}
+
+
+_Role = Literal[
+    "evidence",
+    "issued_at",
+    "description",
+    "part_of",
+    "same_as",
+    "bookkeeping",
+    "inferred",
+    "shape_name",
+    "shape_signature",
+    "shape_doc",
+]
+
+
 class Manifest(_Strict):
     """The contents of manifest.json."""
 
@@ -82,9 +113,9 @@ class Manifest(_Strict):
     validators: list[DeclaredValidator] = []
     personal: list[str] = []
     allows_personal: list[str] = []
-    roles: dict[
-        str, Literal["evidence", "issued_at", "description", "part_of", "same_as", "bookkeeping", "inferred"]
-    ] = {}
+    roles: dict[str, _Role] = {}
+    kinds: dict[_SqlName, DeclaredKind] = {}
+    questions: dict[Annotated[str, Field(pattern=r"^\w[\w-]{0,99}$")], DeclaredQuestion] = {}
     in_new_stores: bool = False
     own_schema: Schema | None = Field(None, alias="schema")
 

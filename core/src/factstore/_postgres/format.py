@@ -9,6 +9,7 @@ from .._model.errors import FormatMismatch
 _OLDEST_USABLE = 1
 # The first with claims. In an earlier one, only plain reads and writes work.
 CLAIMS_FORMAT = 3
+KINDS_FORMAT = 5
 
 
 @cache

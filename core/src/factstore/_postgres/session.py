@@ -70,6 +70,7 @@ class Session:
         self._statistics_pool = Pool(self._open, limit or ConnectionLimit(1))
         self._vocabulary: Vocabulary | None = None
         self.offers_upgrade = True
+        self.written_together: set[frozenset[str]] = set()  # see _writing/upkeep.py
         self._statistics_thread: threading.Thread | None = None
         self._statistics_wanted = False
         self._statistics_lock = threading.Lock()
@@ -188,10 +189,29 @@ class Session:
 
     def require_claims(self, action: str) -> None:
         if not self.has_claims():
-            raise FormatMismatch(
-                f"{action} needs a newer format than the store {self.name} has. "
-                f"Its owner can run: factstore upgrade {self.name}"
-            )
+            raise self._too_old_for(action)
+
+    def has_kinds(self) -> bool:
+        return self.cached_vocabulary().has_kinds or self.vocabulary().has_kinds
+
+    def require_kinds(self, action: str) -> None:
+        if not self.has_kinds():
+            raise self._too_old_for(action)
+
+    def _too_old_for(self, action: str) -> FormatMismatch:
+        return FormatMismatch(
+            f"{action} needs a newer format than the store {self.name} has. "
+            f"Its owner can run: factstore upgrade {self.name}"
+        )
+
+    def refresh_kinds(self, pool: Pool | None = None) -> None:
+        """Bring the kinds' columns and stored rows up to date. Their rows are right without it, only slower to read."""
+        try:
+            if self.cached_vocabulary().has_kinds:
+                with (pool or self._pool).connection() as connection:
+                    connection.execute("CALL factstore.refresh_kinds()")
+        except (FactstoreError, psycopg.Error) as error:
+            log.debug("The kinds were not refreshed: %s", error)
 
     def settle(self) -> bool:
         """Let the values that have fallen due take effect. False if the server takes no write just now."""
@@ -211,7 +231,7 @@ class Session:
             log.debug("Counting was put off until the next bulk write or `stats`: %s", error)
 
     def update_statistics_later(self) -> None:
-        """Run `update_statistics` beside whatever the caller writes next."""
+        """Run `update_statistics` and `refresh_kinds` beside whatever the caller writes next."""
         with self._statistics_lock:
             self._statistics_wanted = True
             if self._statistics_thread is None or not self._statistics_thread.is_alive():
@@ -228,6 +248,7 @@ class Session:
                     return
                 self._statistics_wanted = False
             self.update_statistics()
+            self.refresh_kinds(self._statistics_pool)
 
     def close(self) -> None:
         if thread := self._statistics_thread:

@@ -84,7 +84,12 @@ def _read_entity(session: Session, reference: Any, point: object, history: bool,
         related += [row for row in facts_about(session, emptied, None, as_of, True, 2) if row[4] == "assert"]
     related += facts_about(session, linked - cited, identities, as_of, most=_VALUES_OF_RELATED)
     omitted = {vocabulary.by_number[row[1]].ident: row[5] - most for row in rows if most and row[5] > most}
-    return Entity(e, as_of, values, referrers, _describe(vocabulary, related), omitted, upcoming)
+    entity = Entity(e, as_of, values, referrers, _describe(vocabulary, related), omitted, upcoming)
+    many = frozenset(
+        ident for ident, attribute in vocabulary.attributes.items() if attribute.cardinality == "many"
+    )
+    vars(entity).update(_many=many, _same_as=vocabulary.with_role("same_as"))
+    return entity
 
 
 def _describe(vocabulary: Vocabulary, rows: list[list[Any]]) -> dict[int, dict[str, Any]]:

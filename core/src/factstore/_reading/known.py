@@ -4,37 +4,33 @@ Whatever this misses, such as history or a view built on an attribute, refuses t
 """
 
 import re
+from collections.abc import Iterable
 from datetime import datetime
 
-from .._model.results import Attribute
+from .._model.results import Attribute, Kind
 from .._vocabulary.catalog import Vocabulary
+from .kinds import over_attributes
+from .tokens import TOKENS, quoted, unquoted, with_kinds_as, with_relations
 
 _SQL_TYPES = {"string": "text", "instant": "timestamptz", "ref": "bigint"}
-_TOKENS = re.compile(
-    r"""
-    (?P<schema> (?:current|"current") \s* \. \s* ) (?= "[^"]*/ | facts\b | "facts" )
-    | (?P<end> ; )
-    | --[^\n]* | /\*.*?\*/
-    | E'(?:[^'\\]|\\.|'')*+' | '(?:[^']|'')*+' | (?P<tag> \$(?:[^\W\d]\w*)?\$ ) .*? (?P=tag)
-    | (?P<name> "(?:[^"]|"")*+" | [\w$]+ )
-    """,
-    re.VERBOSE | re.IGNORECASE | re.DOTALL,
-)
+
+
+def with_kinds_expanded(vocabulary: Vocabulary, kinds: Iterable[Kind], sql: str) -> str:
+    """The SQL with each of these kinds defined over the attributes' views, which `rewrite` then takes back in time."""
+    same_as = vocabulary.with_role("same_as")
+    names, relations = {}, []
+    for kind in kinds:
+        # Its own name lets the statement write `orders.total`, but a WITH of the statement's might hide it.
+        may_be_defined = rf'(?<![\w."])"?{re.escape(kind.name)}"?\s*(\(|as\b|--|/\*)'
+        is_taken = kind.name == "facts" or re.search(may_be_defined, sql, re.IGNORECASE)
+        names[kind.name] = quoted(f"kinds.{kind.name}" if is_taken else kind.name)
+        relations.append(f"{names[kind.name]} as not materialized ({over_attributes(kind, same_as)})")
+    return with_relations(relations, with_kinds_as(names, sql)) if relations else sql
 
 
 def rewrite(vocabulary: Vocabulary, sql: str, moment: datetime, *, whole: bool) -> str:
     """With `whole`, each attribute is ranked for all entities at once, and else only for those that the query meets."""
-    names = set()
-
-    def plain(token: re.Match[str]) -> str:
-        if name := token["name"]:
-            names.add(name[1:-1] if name.startswith('"') else name.lower())
-        is_last = token["end"] and not re.sub(
-            r"--[^\n]*|/\*.*?\*/|[\s;]", "", sql[token.end() :], flags=re.DOTALL
-        )
-        return " " if token["schema"] or is_last else token[0]
-
-    body = _TOKENS.sub(plain, sql)
+    names = {unquoted(token["name"]) for token in TOKENS.finditer(sql) if token["name"]}
     shadows = [
         f'"{ident}" as {_shadow(vocabulary, vocabulary.attributes[ident], moment, whole)}'
         for ident in sorted(names & vocabulary.attributes.keys())
@@ -43,7 +39,8 @@ def rewrite(vocabulary: Vocabulary, sql: str, moment: datetime, *, whole: bool) 
     if "facts" in names:
         ranked = f"materialized (select * from factstore.known(null, '{moment.isoformat()}'))"
         shadows.append(f"facts as {ranked if whole else 'not materialized (table fs_known.facts)'}")
-    return f"with {', '.join(shadows)} select * from (\n{body}\n) known" if shadows else sql
+    body = TOKENS.sub(lambda token: " " if token["current"] else token[0], sql)
+    return with_relations(shadows, body) if shadows else sql
 
 
 def _shadow(vocabulary: Vocabulary, attribute: Attribute, moment: datetime, whole: bool) -> str:

@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
@@ -19,7 +20,9 @@ from .._postgres.connections import Connection
 from .._postgres.deadlines import deadline
 from .._postgres.session import Session, TimeLimitReached, is_disconnection, reason_of
 from .._vocabulary.catalog import UnknownAttribute
-from .known import rewrite
+from .kinds import advice_on_kind, columns_of, read_kinds
+from .known import rewrite, with_kinds_expanded
+from .tokens import kinds_in, quoted, with_kinds_as
 
 Parameters = Sequence[Any] | Mapping[str, Any] | None
 
@@ -34,6 +37,8 @@ _RUN = """
     SELECT * FROM factstore.run_query({sql}, {max_rows}, {max_bytes});
     FETCH 0 factstore_result
 """
+_STORED_IF_CURRENT = "CASE WHEN factstore.kinds_are_stored(NULL) THEN {} ELSE {} END"
+_SAME_KINDS = "; SELECT factstore.require_same_kinds()"
 _OVERDUE_THEN = "CASE WHEN tx = factstore.transaction_at(NULL) THEN factstore.overdue()::text END"
 # Advisory locks outlive a rollback.
 _CLEAN_UP = "ROLLBACK; SELECT pg_advisory_unlock_all()"
@@ -47,6 +52,7 @@ _OVERDUE = (
     "Values that are valid from {} have not taken effect yet, because this read could not write to the store. "
     "So the answer may be out of date. known_at with today's date includes them."
 )
+_COLUMNS_OF_A_VIEW = "An attribute's view has the columns e, v and tx; in history, also op."
 
 _FIELD = re.compile(rb'"((?:[^"]++|"")*+)"[,)]|([^,)]*+)[,)]').findall
 _ESCAPED = re.compile(rb'["\\](["\\])')
@@ -81,8 +87,18 @@ def run_query(
     """Values that have fallen due take effect first, unless the query is about a given transaction or known_at."""
     is_present = not known_at and not (as_of and as_of.isdecimal()) and session.has_claims()
 
+    quicker = None if known_at else _on_stored_rows(session, sql)
+
     def run(chosen: Session) -> QueryResult:
-        return run_query_on(chosen, sql, as_of, max_rows, max_bytes, known_at, is_present)
+        rest = as_of, max_rows, max_bytes, known_at, is_present
+        if quicker:
+            try:
+                return run_query_on(chosen, sql, *rest, quicker)
+            except TimeLimitReached:
+                raise
+            except QueryError:
+                pass  # if the fault is the statement's, it is reported in the statement's own words
+        return run_query_on(chosen, sql, *rest)
 
     result = session.on_replica(run)
     if result.notes and session.settle():
@@ -92,6 +108,19 @@ def run_query(
     return result
 
 
+def _on_stored_rows(session: Session, sql: str) -> str | None:
+    """Refreshes the kinds if the statement reads any, and returns one that reads their stored rows alone.
+
+    The planner has statistics for those, and has none for a relation that adds changed rows to them.
+    """
+    if not ((kinds := kinds_in(sql)) and session.has_kinds()):
+        return None
+    session.refresh_kinds()
+    if "set_config" in sql.lower():
+        return None
+    return with_kinds_as({name: f"fs_stored.{quoted(name)}" for name in kinds}, sql)
+
+
 def all_rows(result: QueryResult) -> QueryResult:
     if result.truncated:
         raise QueryError("The query returned over 512 MB, and a part would mislead. Ask for less at a time.")
@@ -99,8 +128,22 @@ def all_rows(result: QueryResult) -> QueryResult:
 
 
 def run_query_known_at(
-    session: Session, sql: str, as_of: str | None, max_rows: int, max_bytes: int, moment: datetime
+    session: Session,
+    sql: str,
+    as_of: str | None,
+    max_rows: int,
+    max_bytes: int,
+    moment: datetime,
+    rewrite_by_plugin: Callable[[str], str | None],
 ) -> QueryResult:
+    """The statement's kinds are defined over attributes first, so a plugin's rewrite needs to know only of those."""
+    whole = False
+    if (named := kinds_in(sql)) and session.has_kinds():
+        kinds = [kind for kind in read_kinds(session) if kind.name in named]
+        sql, whole = with_kinds_expanded(session.cached_vocabulary(), kinds, sql), True
+    rest = as_of, max_rows, max_bytes, moment.isoformat()
+    if (rewritten := rewrite_by_plugin(sql)) is not None:
+        return run_query(session, rewritten, *rest)
     session.require_claims("known_at")
     vocabulary = session.vocabulary()
     if not (vocabulary.with_role("issued_at") or session.read("SELECT FROM factstore.readings LIMIT 1")):
@@ -108,11 +151,10 @@ def run_query_known_at(
             "No plugin provides known_at for this store, and nothing in it has a source. "
             "as_of shows what the store itself held at a time."
         )
-    rest = as_of, max_rows, max_bytes, moment.isoformat()
-    try:
-        return run_query(session, rewrite(vocabulary, sql, moment, whole=False), *rest)
-    except _TooManyEntities:
-        return run_query(session, rewrite(vocabulary, sql, moment, whole=True), *rest)
+    if not whole:
+        with suppress(_TooManyEntities):
+            return run_query(session, rewrite(vocabulary, sql, moment, whole=False), *rest)
+    return run_query(session, rewrite(vocabulary, sql, moment, whole=True), *rest)
 
 
 def run_query_on(
@@ -123,15 +165,21 @@ def run_query_on(
     max_bytes: int,
     known_at: str = "",
     notes_overdue: bool = False,
+    on_stored_rows: str | None = None,
 ) -> QueryResult:
     patience = limits.QUERY_SECONDS + _GRACE_SECONDS  # the server should stop the query by itself
     for is_last_try in (False, True):
         overdue = threading.Event()
         try:
             with session.query_pool.connection() as connection, deadline(connection, patience, overdue):
-                literals = {"sql": sql, "as_of": as_of, "known_at": known_at}
-                script = _RUN.format(
-                    **{name: Literal(text).as_string(connection) for name, text in literals.items()},
+                texts = {"sql": sql, "as_of": as_of, "known_at": known_at}
+                literals = {name: Literal(text).as_string(connection) for name, text in texts.items()}
+                if on_stored_rows:
+                    literals["sql"] = _STORED_IF_CURRENT.format(
+                        Literal(on_stored_rows).as_string(connection), literals["sql"]
+                    )
+                script = (_RUN + _SAME_KINDS if on_stored_rows else _RUN).format(
+                    **literals,
                     milliseconds=round(limits.QUERY_SECONDS * 1000),
                     overdue=_OVERDUE_THEN if notes_overdue else "NULL",
                     max_rows=max_rows,
@@ -147,7 +195,7 @@ def run_query_on(
             if error.sqlstate == "FS001":
                 raise _TooManyEntities(reason_of(error)) from None
             if not is_disconnection(error):
-                raise QueryError(_explain(session, error)) from None
+                raise QueryError(_explain(session, sql, error)) from None
             session.query_pool.discard_idle()
             if is_last_try:
                 raise ConnectionFailed(f"The connection to Postgres was lost: {reason_of(error)}") from None
@@ -185,13 +233,13 @@ def _parse_row(literal: bytes, loaders: Sequence[Callable[[bytes], Any]]) -> lis
     """A record literal, such as (1,,"a ""b"" c"), where an empty field is NULL and "" an empty string."""
     row: list[Any] = []
     place = 1
-    for load, (quoted, bare) in zip(loaders, _FIELD(literal, 1), strict=False):
+    for load, (inside, bare) in zip(loaders, _FIELD(literal, 1), strict=False):
         is_quoted = literal[place] == ord('"')
-        place += (len(quoted) + 3) if is_quoted else (len(bare) + 1)
+        place += (len(inside) + 3) if is_quoted else (len(bare) + 1)
         if not is_quoted and not bare:
             row.append(None)
             continue
-        text = _ESCAPED.sub(rb"\1", quoted) if is_quoted else bare
+        text = _ESCAPED.sub(rb"\1", inside) if is_quoted else bare
         try:
             row.append(load(text))
         except (psycopg.DataError, ValueError, NotImplementedError, RecursionError):
@@ -199,7 +247,7 @@ def _parse_row(literal: bytes, loaders: Sequence[Callable[[bytes], Any]]) -> lis
     return row
 
 
-def _explain(session: Session, error: psycopg.Error) -> str:
+def _explain(session: Session, sql: str, error: psycopg.Error) -> str:
     reason, hint = reason_of(error), error.diag.message_hint
     if "multi-query plan" in reason:
         return "query takes one statement. Send each in a call of its own."
@@ -208,8 +256,10 @@ def _explain(session: Session, error: psycopg.Error) -> str:
     ):
         return "query only reads: send one SELECT. To change the store, use transact."
     if isinstance(error, psycopg.errors.InsufficientPrivilege):
-        hint = "A query can read the views in current and history, and nothing else."
-    elif missing := _MISSING_RELATION.fullmatch(reason):
+        hint = "A query can read the views in kinds, current and history, and nothing else."
+    elif (missing := _MISSING_RELATION.fullmatch(reason)) and (advice := advice_on_kind(session, missing[1])):
+        hint = advice
+    elif missing:
         try:
             session.vocabulary().named(missing[1])
         except UnknownAttribute as problem:
@@ -217,7 +267,8 @@ def _explain(session: Session, error: psycopg.Error) -> str:
     elif reason == 'syntax error at or near "/"':
         hint = 'Put an attribute\'s name in double quotes: "po/status".'
     elif isinstance(error, psycopg.errors.UndefinedColumn):
-        hint = f"{hint or ''} An attribute's view has the columns e, v and tx; in history, also op.".strip()
+        columns = columns_of(session, kinds_in(sql))
+        hint = f"{hint or ''} {columns or _COLUMNS_OF_A_VIEW}".strip()
     if (position := error.diag.internal_position) and (text := error.diag.internal_query):
         start = int(position) - 1
         reason += f" (at: {' '.join(text[start : start + 40].split()) or 'the end'})"

@@ -36,6 +36,7 @@ def _on_default_store(method: Callable[Concatenate[Store, P], T]) -> Callable[P,
 
 
 transact = _on_default_store(Store.transact)
+put = _on_default_store(Store.put)
 check = _on_default_store(Store.check)
 query = _on_default_store(Store.query)
 register_attribute = _on_default_store(Store.register_attribute)

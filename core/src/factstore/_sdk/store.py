@@ -3,7 +3,9 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import deepcopy
 from datetime import UTC, date, datetime, time
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,6 +19,7 @@ from .._model.results import (
     EntityRef,
     Fact,
     Guard,
+    Kind,
     LoadResult,
     MoveResult,
     Point,
@@ -35,6 +38,7 @@ from .._reading.arguments import point_text, positive, settled_transaction_at, t
 from .._reading.changes import read_changes
 from .._reading.duplicates import with_duplicates
 from .._reading.entity import read_entity
+from .._reading.kinds import read_kinds
 from .._reading.query import Parameters, all_rows, bind, run_query, run_query_known_at
 from .._reading.reader import Reader
 from .._reading.stats import read_stats
@@ -156,6 +160,26 @@ class Store:
         """
         return transact(self._session, facts, dry_run, guard, source, issued_at, series)
 
+    def put(
+        self,
+        entities: Mapping[str, Any] | Iterable[Mapping[str, Any]],
+        *,
+        dry_run: bool = False,
+        guard: Guard | None = None,
+        source: EntityRef | None = None,
+        issued_at: datetime | date | str | None = None,
+    ) -> TransactResult:
+        """Write an entity, or several, as dicts by attribute, in one transaction.
+
+            {"po/number": "PO-7", "po/status": "sent", "po/etd": None, "po/supplier": {"supplier/code": "HEXI"}}
+
+        Its first identity attribute finds or creates the entity, unless "e" names it as in `transact`. Each attribute
+        that is given then has those values and no others, so None removes one. Indexes in the result count dicts.
+        """
+        from .._writing.put import put
+
+        return put(self._session, entities, dry_run, guard, source, issued_at)
+
     def load(
         self,
         batches: Iterable[Facts],
@@ -197,7 +221,9 @@ class Store:
         """
         from .._vocabulary.register import register
 
-        return register(self._session, attributes)
+        result = register(self._session, attributes)
+        self._session.refresh_kinds()
+        return result
 
     def move_attribute(self, old: str, new: str, *, dry_run: bool = False) -> MoveResult:
         """Move an attribute's values and claims to another that is registered, or raise MoveError.
@@ -220,9 +246,17 @@ class Store:
         """Every registered attribute, by ident."""
         return dict(self._session.vocabulary().attributes)
 
+    def kinds(self) -> dict[str, Kind]:
+        """Every kind of thing, by the name of its relation in the schema `kinds`."""
+        return {kind.name: kind for kind in read_kinds(self._session)}
+
     def packs(self) -> dict[str, str]:
         """The version of each installed pack, by name."""
         return {name: manifest["version"] for name, manifest in self._session.vocabulary().packs.items()}
+
+    def manifests(self) -> dict[str, dict[str, Any]]:
+        """The manifest of each installed pack, by name, as the store keeps it."""
+        return deepcopy(self._session.vocabulary().packs)
 
     def query(
         self,
@@ -236,19 +270,17 @@ class Store:
     ) -> QueryResult:
         """Run one SQL statement, read-only, for at most 10 s.
 
-        Each attribute is a view: `select e, v, tx from "po/status"`. `params` fills `%s` or
-        `%(name)s`; without it, `%` is just a character. Past `max_rows` or `max_bytes` the result
-        is cut, and says so in `truncated`.
+        Each kind is a relation, `select * from kinds.purchase_orders`, and each attribute a view,
+        `select e, v, tx from "po/status"`. `params` fills `%s` or `%(name)s`; without it, `%` is just
+        a character. Past `max_rows` or `max_bytes` the result is cut, and says so in `truncated`.
         """
         bounds = point_text("as_of", as_of), positive("max_rows", max_rows), positive("max_bytes", max_bytes)
         statement = bind(self._session, sql, params)
         if known_at is None:
             return run_query(self._session, statement, *bounds)
         moment = _instant_of(known_at)
-        rewritten = plugin_manager().hook.rewrite_for_known_at(store=self, sql=statement, known_at=moment)
-        if rewritten is None:
-            return run_query_known_at(self._session, statement, *bounds, moment)
-        return run_query(self._session, rewritten, *bounds, moment.isoformat())
+        hook = partial(plugin_manager().hook.rewrite_for_known_at, store=self, known_at=moment)
+        return run_query_known_at(self._session, statement, *bounds, moment, lambda sql: hook(sql=sql))
 
     def rows(self, sql: str, params: Parameters = None, *, as_of: Point | None = None) -> list[list[Any]]:
         """Every row of a query, for code that would go wrong on only some. Past 512 MB it raises QueryError."""

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from .._model.results import Attribute
 from .._model.values import DECODERS, TYPES, BadValue, encoder, show
-from .._postgres.format import CLAIMS_FORMAT
+from .._postgres.format import CLAIMS_FORMAT, KINDS_FORMAT
 
 T = TypeVar("T")
 
@@ -35,10 +35,14 @@ class Vocabulary:
         }
         self.format: int = stored["format"]
         self.has_claims: bool = self.format >= CLAIMS_FORMAT
+        self.has_kinds: bool = self.format >= KINDS_FORMAT
         self.roles: dict[str, str] = {
             ident: role
             for manifest in self.packs.values()
             for ident, role in manifest.get("roles", {}).items()
+        }
+        self.of_packs: set[str] = {
+            spec["ident"] for manifest in self.packs.values() for spec in manifest["attributes"]
         }
         self.checks = [RequiredCheck(**check) for check in stored["checks"]]
         self.numbers: dict[str, int] = {}

@@ -126,6 +126,11 @@ class Call:
         if not isinstance(fact, Mapping):
             self.problems.append((index, f"expected an object with e, a and v, got {show(fact)}."))
             return
+        if "a" not in fact and any(key in self.vocabulary.attributes for key in fact):
+            self.problems.append(
+                (index, "a fact has e, a and v. To write an entity as one dict, use the SDK's put.")
+            )
+            return
         before = len(self.problems)
         self.problems += [(index, problem) for problem in _shape_problems(fact, self.sourcing)]
         retracts = fact.get("op") == "retract"

@@ -18,6 +18,7 @@ from .call import CREATING_LOOKUP, LOOKUP, TEMPORARY, Call, listed
 from .checks import Checks
 from .messages import ERASED, FORBIDDEN, Explainer
 from .sourcing import Sourcing, sourcing_of
+from .upkeep import after_write
 
 _CALL = Prepared(f"CALL factstore.transact({', '.join(f'${n}' for n in range(1, 16))}, NULL)")
 _CALL_WITH_CLAIMS = Prepared(
@@ -26,10 +27,6 @@ _CALL_WITH_CLAIMS = Prepared(
 _DENIED = "This credential may not write. Make a writer credential with: factstore actor STORE NAME"
 _GUARD_BROKEN = "Something that this call rests on changed after transaction {}. Read it again, then retry."
 _RETRY_SECONDS = 30.0
-# Counting after every small write would double its cost.
-_STATISTICS_EVERY = 1024
-# A join over this many facts that the planner knows nothing of can run into the time limit.
-_STATISTICS_AT_ONCE = 20_000
 
 
 def transact(
@@ -155,11 +152,7 @@ def send(session: Session, call: Call, parameters: list[object], dry_run: bool) 
     [(reply,)] = (session.read if dry_run else session.write)(sql, parameters, denied=_DENIED)
     outcome: dict[str, Any] = reply
     if tx := outcome.get("tx"):
-        logged = len(outcome["logged"] or ())
-        if logged >= _STATISTICS_AT_ONCE:
-            session.update_statistics()
-        elif logged >= _STATISTICS_EVERY or tx // _STATISTICS_EVERY != outcome["head"] // _STATISTICS_EVERY:
-            session.update_statistics_later()
+        after_write(session, call, outcome["head"], tx, len(outcome["logged"] or ()))
     return outcome
 
 

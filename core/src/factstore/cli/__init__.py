@@ -1,20 +1,37 @@
 """The `factstore` command, and what plugins' commands share: options, and output in one style."""
 
+from ._input import read_text
 from ._main import main
-from ._options import ActorOption, AdminDsnOption, JsonOption, StoreArgument, StoreOption, open_store
+from ._options import (
+    ActorOption,
+    AdminDsnOption,
+    AsOfOption,
+    CsvOption,
+    JsonOption,
+    KnownAtOption,
+    StoreArgument,
+    StoreOption,
+    open_store,
+)
 from ._output import print_json, print_result, print_table, printable, progress_bar
+from ._queries import print_query
 
 __all__ = [
     "ActorOption",
     "AdminDsnOption",
+    "AsOfOption",
+    "CsvOption",
     "JsonOption",
+    "KnownAtOption",
     "StoreArgument",
     "StoreOption",
     "main",
     "open_store",
     "print_json",
+    "print_query",
     "print_result",
     "print_table",
     "printable",
     "progress_bar",
+    "read_text",
 ]

@@ -17,6 +17,19 @@ ActorOption = Annotated[
     typer.Option("--actor", metavar="NAME", help="With --store: whom to act as. Made on first use."),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+CsvOption = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
+AsOfOption = Annotated[
+    str | None,
+    typer.Option(
+        "--as-of", metavar="WHEN", help="A transaction ID, a date or an instant: the store as it was."
+    ),
+]
+KnownAtOption = Annotated[
+    str | None,
+    typer.Option(
+        "--known-at", metavar="WHEN", help="A date or an instant: what the sources issued by then said."
+    ),
+]
 AdminDsnOption = Annotated[
     str | None,
     typer.Option(

@@ -2,14 +2,13 @@
 
 import json
 import re
-import sys
 from decimal import Decimal
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from factstore import FactstoreError
+from factstore.cli import read_text
 
 RefArgument = Annotated[
     str,
@@ -41,23 +40,6 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def _name_of(file: str) -> str:
-    return "The input" if file == "-" else file
-
-
-def read_text(file: str) -> str:
-    """A file's text, or stdin's for "-", with any line ends made newlines."""
-    try:
-        content = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
-        return re.sub(r"\r\n?", "\n", content.decode(json.detect_encoding(content)))
-    except OSError as error:
-        raise FactstoreError(f"Cannot read {file}: {error.strerror}.") from None
-    except UnicodeDecodeError as error:
-        raise FactstoreError(
-            f"{_name_of(file)} is not UTF-8, from byte {error.start}. Save it as UTF-8."
-        ) from None
-
-
 def _without_fence(text: str) -> str:
     """Models wrap JSON in a Markdown fence. Its first line stays, blank, so that line numbers hold."""
     opening, closed = _FENCE(text), text.rstrip()
@@ -81,7 +63,7 @@ def _advice(error: json.JSONDecodeError) -> str:
 
 def read_items(file: str, key: str) -> list[Any]:
     """The objects in a file, or on stdin for "-": a JSON list, that list under `key`, or JSON Lines."""
-    name, text = _name_of(file), _without_fence(read_text(file))
+    name, text = "The input" if file == "-" else file, _without_fence(read_text(file))
     # Numbers with a point are read as decimals, so they stay exact.
     decoder = json.JSONDecoder(parse_float=Decimal, object_pairs_hook=_object)
     items: list[Any] = []

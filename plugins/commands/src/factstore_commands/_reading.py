@@ -1,66 +1,66 @@
 """Commands that read a store."""
 
 import sys
+from functools import partial
 from typing import Annotated, Any
 
 import typer
 
-from factstore.cli import ActorOption, JsonOption, StoreOption, open_store, print_json, print_table, printable
+from factstore.cli import (
+    ActorOption,
+    AsOfOption,
+    CsvOption,
+    JsonOption,
+    KnownAtOption,
+    StoreOption,
+    open_store,
+    print_json,
+    print_query,
+    print_table,
+    read_text,
+)
 
-from ._inputs import RefArgument, parse_ref, read_text
+from ._inputs import RefArgument, parse_ref
 
 _NO_FACTS = "(changed no value, or was excised)"
 
-AsOf = Annotated[
-    str | None,
-    typer.Option(
-        "--as-of", metavar="WHEN", help="A transaction ID, a date or an instant: the store as it was."
-    ),
-]
-
 
 def query(
+    context: typer.Context,
     sql: Annotated[
         str,
         typer.Argument(
-            metavar="SQL", help="One statement; - for stdin. Each attribute is a view of e, v and tx."
+            metavar="SQL", help="One statement; - for stdin. It can read kinds.NAME, and each attribute."
         ),
     ],
-    as_of: AsOf = None,
-    known_at: Annotated[
-        str | None,
-        typer.Option(metavar="WHEN", help="A date or an instant: what the sources issued by then said."),
-    ] = None,
-    max_rows: Annotated[int, typer.Option(min=1, metavar="N", help="The most rows to print.")] = 1000,
+    as_of: AsOfOption = None,
+    known_at: KnownAtOption = None,
+    max_rows: Annotated[
+        int, typer.Option(min=1, metavar="N", help="The most rows. With --csv, all unless given.")
+    ] = 1000,
     store: StoreOption = None,
     actor: ActorOption = None,
     as_json: JsonOption = False,
+    as_csv: CsvOption = False,
 ) -> None:
     """Run one read-only SQL statement.
 
     \b
-    Example:
+    Examples:
+      factstore query 'select * from kinds.purchase_orders' --csv --store acme
       factstore query 'select e, v from "po/etd"' --as-of 2026-03-15 --store acme
     """
     statement = read_text("-") if sql == "-" else sql
+    source = context.get_parameter_source("max_rows")
+    most = max_rows if source and source.name == "COMMANDLINE" else None
     with open_store(store, actor, kind="read-only") as opened:
-        result = opened.query(statement, as_of=as_of, known_at=known_at, max_rows=max_rows)
-    if as_json:
-        print_json({key: part for key, part in vars(result).items() if key != "notes" or part})
-    else:
-        print_table(result.columns, result.rows)
-    for note in result.notes:
-        print(printable(note), file=sys.stderr)
-    if result.truncated:
-        print(
-            f"Only the first {len(result.rows):,} rows are shown. Raise --max-rows, or narrow the query.",
-            file=sys.stderr,
-        )
+        run = partial(opened.query, statement, as_of=as_of, known_at=known_at)
+        print_query(run, most, as_json=as_json, as_csv=as_csv)
 
 
 def entity(
     ref: RefArgument,
-    as_of: AsOf = None,
+    as_of: AsOfOption = None,
     history: Annotated[bool, typer.Option("--history", help="Show earlier values too.")] = False,
     store: StoreOption = None,
     actor: ActorOption = None,

@@ -128,11 +128,13 @@ def export(
     since: Annotated[
         str, typer.Option(metavar="WHEN", help="Start the log after this transaction, or at this time.")
     ] = "0",
-    log_only: Annotated[bool, typer.Option("--log-only", help="Leave out the current state.")] = False,
+    log_only: Annotated[
+        bool, typer.Option("--log-only", help="Leave out the current state and the kinds.")
+    ] = False,
     admin_dsn: AdminDsnOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Write the log and the current state as files, for other tools.
+    """Write the log, the current state and each kind as files.
 
     \b
     Example:
@@ -143,7 +145,7 @@ def export(
     if as_json:
         print_json(made)
         return
-    for name, rows in made.rows.items():
+    for name, rows in (made.rows | {f"kinds/{kind}": count for kind, count in made.kinds.items()}).items():
         print(f"{folder / name}.{made.format}: {rows:,} rows")
     print(f"To go on from here: --since {made.tx}")
     if made.excised and made.since:

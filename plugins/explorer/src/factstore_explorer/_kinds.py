@@ -1,8 +1,10 @@
-"""The kinds of thing in a store. Signatures are too many to draw, so they are gathered by shape or by key."""
+"""The kinds on the map: the store's own, those that plugins name, and groups by attribute for what is in neither."""
 
 from collections import Counter
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
+import factstore
 from factstore import AttributeUsage, Signature, collect
 
 from ._visit import Visit
@@ -10,20 +12,41 @@ from ._visit import Visit
 
 @dataclass(eq=False)
 class Kind:
-    """An entity is of the first kind whose attributes, `needs`, it has. `rivals` are those that take some of these."""
+    """Its entities are its `relation`'s rows, or else those with all of `needs` that no rival takes."""
 
     name: str
     needs: list[str]
     doc: str | None = None
     is_confirmed: bool = False
+    relation: factstore.Kind | None = None
     is_metadata: bool = False  # it describes the other kinds, and would be linked to all of them
     count: int = 0
     uses: Counter[str] = field(default_factory=Counter)
     rivals: list["Kind"] = field(default_factory=list)
 
+    @classmethod
+    def of(cls, kind: factstore.Kind) -> "Kind":
+        return cls(kind.title or kind.name, kind.needs, kind.doc, bool(kind.title), kind, count=kind.count)
+
     @property
     def id(self) -> str:
-        return f"shape:{self.name}" if self.is_confirmed else self.name
+        return (
+            self.relation.name if self.relation else f"shape:{self.name}" if self.is_confirmed else self.name
+        )
+
+    @property
+    def leaders(self) -> list[str]:
+        """Each of its entities has one of these."""
+        return self.needs[:1] or (self.relation.keys if self.relation else [])
+
+    @property
+    def table(self) -> str:
+        return f'kinds."{self.id}"'
+
+    def includes(self, attributes: Collection[str]) -> bool:
+        return (
+            self.relation.includes(attributes) if self.relation else all(a in attributes for a in self.needs)
+        )
 
 
 class Kinds:
@@ -31,34 +54,51 @@ class Kinds:
         self._visit = visit
         stats = visit.store.stats(limit=100_000)
         self._usage: dict[str, AttributeUsage] = {usage.ident: usage for usage in stats.attributes}
-        named = (found.item for found in collect("explorer_kinds", store=visit.store))
-        candidates = [Kind(name, needs, doc, True) for name, doc, needs in named]
-        candidates.sort(key=lambda kind: -len(kind.needs))  # the most specific first
-        candidates += [Kind(ident, [ident], visit.attributes[ident].doc) for ident in self._leaders()]
-        by_first_need: dict[str, list[tuple[int, Kind]]] = {}
-        for place, kind in enumerate(candidates):
-            kind.is_metadata = kind.needs[0] in visit.shown_as["metadata"]
-            by_first_need.setdefault(kind.needs[0], []).append((place, kind))
+        self._candidates = list(self._most_specific_first())
+        by_leader: dict[str, list[int]] = {}
+        for place, kind in enumerate(self._candidates):
+            kind.is_metadata = kind.leaders[0] in visit.shown_as["metadata"]
+            for ident in kind.leaders:
+                by_leader.setdefault(ident, []).append(place)
+        shown: set[Kind] = set()
 
         def gather(signature: Signature) -> Kind:
-            possible = sorted(
-                found for ident in signature.attributes for found in by_first_need.get(ident, ())
-            )
-            kind, *others = [kind for _, kind in possible if set(kind.needs) <= set(signature.attributes)]
-            kind.count += signature.entities
-            kind.uses.update(dict.fromkeys(signature.attributes, signature.entities))
+            places = sorted({place for ident in signature.attributes for place in by_leader.get(ident, ())})
+            first, *others = [
+                k for place in places if (k := self._candidates[place]).includes(signature.attributes)
+            ]
+            for kind in (first, *(other for other in others if other.relation)):
+                kind.count += 0 if kind.relation else signature.entities
+                kind.uses.update(dict.fromkeys(signature.attributes, signature.entities))
+                if kind is first or not first.is_confirmed:
+                    shown.add(kind)
             for other in others:
-                other.rivals += [] if kind in other.rivals else [kind]
-            return kind
+                other.rivals += [] if first in other.rivals else [first]
+            return first
 
         of_signature = {signature.id: gather(signature) for signature in stats.signatures}
-        # A key that nothing has today may have been in use at another time.
-        self.all = [k for k in candidates if k.count or (visit.time != "now" and self._is_unused_key(k))]
+        # What has no entities today may have had some at another time.
+        self.all = [
+            k
+            for k in self._candidates
+            if (k in shown and k.count) or (visit.time != "now" and self._is_unused(k))
+        ]
         self.refs: Counter[tuple[Kind, str, Kind]] = Counter()
         for ref in stats.refs:
             self.refs[of_signature[ref.source], ref.attribute, of_signature[ref.target]] += ref.count
 
-    def _is_unused_key(self, kind: Kind) -> bool:
+    def _most_specific_first(self) -> Iterator[Kind]:
+        own = [Kind.of(kind) for kind in sorted(self._visit.kinds, key=lambda kind: kind.origin != "pack")]
+        titles = {kind.name for kind in own if kind.is_confirmed}
+        named = (found.item for found in collect("explorer_kinds", store=self._visit.store))
+        others = [Kind(name, needs, doc, True) for name, doc, needs in named if name not in titles]
+        yield from sorted(own + others, key=lambda kind: -len(kind.needs))
+        keys = {key for kind in own if not kind.needs for key in kind.leaders}
+        yield from (Kind(a, [a], self._visit.attributes[a].doc) for a in self._leaders() if a not in keys)
+
+    def _is_unused(self, kind: Kind) -> bool:
+        if kind.relation:
+            return not kind.count
         return kind.name in self._visit.keys and kind.name not in self._usage and not kind.is_confirmed
 
     def _leaders(self) -> list[str]:
@@ -69,6 +109,17 @@ class Kinds:
             return self._visit.attributes[ident].unique != "identity", ident.startswith("core/"), -used
 
         return sorted((ident for ident in self._visit.attributes if not ident.startswith("fs/")), key=rank)
+
+    def named(self, name: str) -> Kind | None:
+        """By its ID, its confirmed name or one of its keys."""
+        for kind in self._candidates:
+            if kind.relation and (
+                name == f"shape:{kind.relation.title}" or (not kind.needs and name in kind.leaders)
+            ):
+                return kind
+            if kind.id == name and (kind.relation or kind in self.all):
+                return kind
+        return None
 
     def view(self, ident: str, entities: list[int] | None = None) -> str:
         """An attribute's values as a subquery, with those of the attributes that it replaced."""
@@ -81,12 +132,14 @@ class Kinds:
 
     def members(self, kind: Kind) -> str:
         """SQL for the entities of a kind, as `m.e`. It ends in its WHERE clause, and may repeat an entity."""
+        if kind.relation:
+            return f"from {kind.table} m where true"
 
-        def has(idents: list[str]) -> str:
+        def has(idents: list[str], joint: str = " and ") -> str:
             return (
-                " and ".join(f"exists (select from {self.view(a)} x where x.e = m.e)" for a in idents)
-                or "true"
+                joint.join(f"exists (select from {self.view(a)} x where x.e = m.e)" for a in idents) or "true"
             )
 
-        tests = [has(kind.needs[1:]), *(f"not ({has(rival.needs)})" for rival in kind.rivals)]
+        taken = (has(rival.needs) if rival.needs else has(rival.leaders, " or ") for rival in kind.rivals)
+        tests = [has(kind.needs[1:]), *(f"not ({test})" for test in taken)]
         return f"from {self.view(kind.needs[0])} m where {' and '.join(tests)}"

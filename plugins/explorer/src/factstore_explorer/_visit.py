@@ -14,6 +14,7 @@ from factstore import (
     Attribute,
     FactstoreError,
     FormatMismatch,
+    Kind,
     Parameters,
     QueryResult,
     Store,
@@ -125,6 +126,20 @@ class Visit:
         return self.store.attributes()
 
     @cached_property
+    def kinds(self) -> list[Kind]:
+        """A store in an earlier format has none."""
+        try:
+            return list(self.store.kinds().values())
+        except FormatMismatch:
+            return []
+
+    @cached_property
+    def key_places(self) -> dict[str, int]:
+        """Each key's place among its kind's. People know an entity by the first that it has."""
+        places = {key: place for kind in self.kinds if not kind.needs for place, key in enumerate(kind.keys)}
+        return {key: places.get(key, 0) for key in self.keys}
+
+    @cached_property
     def shown_as(self) -> dict[str, set[str]]:
         """The attributes that plugins want shown in each special way. See the hook `explorer_attributes`."""
         idents = defaultdict(set)
@@ -162,7 +177,7 @@ class Visit:
         documents = [e for e, held in values.items() if "document/url" in held]
         titles = (documents and self.ask("explorer_titles", entities=documents)) or {}
         return {
-            e: Name(titles[e]) if e in titles else name_from(e, held, self.keys, locations)
+            e: Name(titles[e]) if e in titles else name_from(e, held, self.key_places, locations)
             for e, held in values.items()
         }
 

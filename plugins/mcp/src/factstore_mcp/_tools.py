@@ -6,15 +6,13 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field, WithJsonSchema
 
 from factstore import Fact, Tool, ToolContext
-from factstore.replies import first_that_fit, plain
+from factstore.replies import LIST_CHARACTERS, cut, first_that_fit, plain, query_reply
 
-from ._bounds import LIST_CHARACTERS, cut
 from ._entity_result import entity_result
 
 SQL_GUIDE = "factstore://guide/sql"
 
 _SHOWN = 10
-_CELL_CHARACTERS = 2_000
 
 # Facts and specs are checked by the SDK, which reports each problem at its index.
 _LOOKUP = {"type": "array", "items": {}, "minItems": 2, "maxItems": 2}
@@ -65,19 +63,7 @@ def _query(context: ToolContext, given: QueryArguments) -> dict[str, Any]:
     result = context.store.query(
         given.sql, given.params, as_of=given.as_of, known_at=given.known_at, max_rows=given.max_rows
     )
-    longest = max(_CELL_CHARACTERS, LIST_CHARACTERS // (2 * max(1, len(result.rows) * len(result.columns))))
-    rows = first_that_fit((cut(plain(row), longest) for row in result.rows), LIST_CHARACTERS)
-    notes = []
-    if result.truncated or len(rows) < len(result.rows):
-        notes.append(
-            f"Cut after {len(rows)} rows: there are more. Aggregate, filter, or page with LIMIT and OFFSET."
-        )
-    if rows != plain(result.rows[: len(rows)]):
-        notes.append("Long values were cut. Read them in parts with substr().")
-    answer = {"columns": result.columns, "rows": rows, "truncated": bool(notes), "as_of": result.as_of}
-    if notes:
-        answer["note"] = " ".join(notes)
-    return answer | {"notes": result.notes} if result.notes else answer
+    return query_reply(result)
 
 
 class TransactArguments(BaseModel):

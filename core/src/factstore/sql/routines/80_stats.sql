@@ -90,6 +90,16 @@ BEGIN
     DELETE FROM fs.ref_count WHERE refs = 0;
 END $$;
 
+-- How far to go next in catching up with the log. Steps of about 100,000 facts bound the memory.
+CREATE OR REPLACE FUNCTION fs.step_after(reached bigint, head bigint) RETURNS bigint
+LANGUAGE plpgsql STABLE SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$
+BEGIN
+    RETURN least(head, (
+        SELECT tx FROM (
+            SELECT tx, sum(cardinality(a)) OVER (ORDER BY tx ROWS UNBOUNDED PRECEDING) AS so_far FROM fs.log_block WHERE tx > reached
+        ) blocks WHERE so_far > 100000 ORDER BY tx LIMIT 1));
+END $$;
+
 CREATE OR REPLACE FUNCTION fs.catch_up() RETURNS bigint
 LANGUAGE plpgsql SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off SET work_mem = '64MB' AS $$
 DECLARE
@@ -104,11 +114,7 @@ BEGIN
     LOCK TABLE fs.stats_lock IN SHARE UPDATE EXCLUSIVE MODE;
     reached := (SELECT tx FROM fs.counted);
     WHILE reached < head LOOP
-        -- Steps of about 100,000 facts bound the memory.
-        next := least(head, (
-            SELECT tx FROM (
-                SELECT tx, sum(cardinality(a)) OVER (ORDER BY tx ROWS UNBOUNDED PRECEDING) AS so_far FROM fs.log_block WHERE tx > reached
-            ) blocks WHERE so_far > 100000 ORDER BY tx LIMIT 1));
+        next := fs.step_after(reached, head);
         PERFORM fs.recount(ARRAY(
             SELECT DISTINCT e FROM (SELECT unnest(e) AS e, unnest(a) AS a, asserted FROM fs.log_block WHERE tx > reached AND tx <= next) l
             WHERE e <= reached

@@ -197,12 +197,13 @@ DECLARE
     erased  bigint[] := ARRAY(SELECT e FROM jsonb_to_recordset(targets) u (e bigint));
     pairs   bigint[];
     was_source boolean;
+    affected   bigint[];
 BEGIN
     IF (jsonb_array_length(targets) > 0) IS NOT TRUE THEN
         RAISE invalid_parameter_value USING MESSAGE = 'Name an entity to excise.';
     END IF;
     -- Most of the counting is done before writers have to wait.
-    LOCK TABLE fs.stats_lock IN SHARE UPDATE EXCLUSIVE MODE;
+    LOCK TABLE fs.stats_lock, fs.kinds_lock IN SHARE UPDATE EXCLUSIVE MODE;
     PERFORM fs.catch_up();
     head := fs.lock_for_writing();
     IF guard_basis < head AND fs.guard_is_broken(guard_basis, guard_idents, guard_entities) THEN
@@ -221,6 +222,10 @@ BEGIN
         was_source := EXISTS (SELECT FROM fs.reading WHERE source = ANY (erased));
     END IF;
 
+    -- The kinds' rows that can hold what goes. The merges that lead to them may go too.
+    affected := fs.affected_entities(
+        erased, ARRAY(SELECT e FROM fs.span WHERE e = ANY (erased) AND a = fs.with_role('same_as')), 0, fs.with_role('same_as'));
+
     FOR target IN
         SELECT * FROM ROWS FROM (jsonb_to_recordset(targets) AS (e bigint, attributes text[])) WITH ORDINALITY u (e, idents, n)
     LOOP
@@ -238,6 +243,7 @@ BEGIN
     IF NOT removed THEN
         RAISE invalid_parameter_value USING MESSAGE = format('Entity %s has no such facts to excise.', targets->0->'e');
     END IF;
+    PERFORM fs.restore_rows(affected);
     IF was_source THEN
         pairs := pairs || fs.demote_inferred_links(pairs);
     END IF;
@@ -249,11 +255,16 @@ END $$;
 CREATE OR REPLACE FUNCTION factstore.resample() RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    kept fs.pack_table;
+    kept   fs.pack_table;
+    number integer;
 BEGIN
     PERFORM fs.authorize('{excise}');
     ANALYZE fs.span, fs.claim, fs.reading;
     FOR kept IN SELECT * FROM fs.pack_table LOOP
         EXECUTE format('ANALYZE %I.%I', kept.schema, kept.name);
+    END LOOP;
+    LOCK TABLE fs.kinds_lock IN SHARE UPDATE EXCLUSIVE MODE;
+    FOR number IN SELECT (spec).number FROM fs.kind_view WHERE stored <> '{}' LOOP
+        EXECUTE format('ANALYZE fs.kind_%s', number);
     END LOOP;
 END $$;

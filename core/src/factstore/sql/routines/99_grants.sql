@@ -3,14 +3,16 @@
 -- Views call these with the reader's rights.
 GRANT EXECUTE ON FUNCTION
     fs.as_text, fs.is_short, fs.is_long, fs.is_within, fs.is_indexed, fs.refuse_old_snapshot, fs.logged_text, fs.known_in,
-    factstore.overdue, factstore.as_of, factstore.horizon, factstore.transaction_at
+    fs.live_rows, fs.stale_entities, factstore.overdue, factstore.as_of, factstore.horizon, factstore.transaction_at
 TO :"readers";
 
-GRANT EXECUTE ON FUNCTION
+GRANT EXECUTE ON ROUTINE
     factstore.format, factstore.actor, factstore.vocabulary, factstore.resolve, factstore.facts_about,
     factstore.referrers, factstore.stamps, factstore.changes, factstore.catch_up, factstore.counts,
     factstore.voided, factstore.pack_rows, factstore.settle, factstore.claims, factstore.known, factstore.former_holders,
-    factstore.ever_claimed, factstore.moved, factstore.unsettled, factstore.sourced_claims
+    factstore.ever_claimed, factstore.moved, factstore.unsettled, factstore.sourced_claims,
+    factstore.refresh_kinds, factstore.refresh_kinds_step, factstore.kinds_are_stored, factstore.require_same_kinds,
+    factstore.list_kinds
 TO :"readers";
 
 GRANT EXECUTE ON ROUTINE

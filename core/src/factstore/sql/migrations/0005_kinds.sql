@@ -1,0 +1,66 @@
+-- Format 5 has a relation for each kind of thing. routines/57_kind_rows.sql says how they are read.
+
+CREATE SCHEMA kinds;
+GRANT USAGE ON SCHEMA kinds TO :"readers";
+ALTER DEFAULT PRIVILEGES IN SCHEMA kinds GRANT SELECT ON TABLES TO :"readers";
+
+-- The same relations, straight from their stored rows. `query` reads them when those are up to date.
+CREATE SCHEMA fs_stored;
+GRANT USAGE ON SCHEMA fs_stored TO :"sandbox";
+ALTER DEFAULT PRIVILEGES IN SCHEMA fs_stored GRANT SELECT ON TABLES TO :"sandbox";
+
+-- Locked to change a kind's relation or its stored rows. Where the writer lock is needed too, this comes first.
+CREATE TABLE fs.kinds_lock ();
+
+-- The names of a kind and its columns. They depend on which came first, and queries rely on them, so backups keep them.
+CREATE TABLE fs.kind (
+    origin      text PRIMARY KEY,  -- 'pack:orders', 'namespace:boat', or 'shape:' and the shape's entity
+    name        text NOT NULL,
+    attributes  integer[] NOT NULL DEFAULT '{}',
+    columns     text[] NOT NULL DEFAULT '{}'
+);
+
+-- What decides a kind's rows. An entity has a row if it has one of `keys`, or else all of `needs`.
+CREATE TYPE fs.kind_spec AS (
+    number      integer,    -- of its stored table, fs.kind_N. Other members or other types mean a new number.
+    keys        integer[],
+    needs       integer[],
+    same_as     integer,    -- the attribute with that role, or NULL
+    attributes  integer[],  -- one for each column
+    arrays      integer[]   -- those of them that are many-valued
+);
+CREATE SEQUENCE fs.kind_number AS integer;
+
+-- Each relation as it was last made. It lags behind fs.kind while a reader's transaction holds the relation.
+CREATE TABLE fs.kind_view (
+    origin    text PRIMARY KEY,
+    name      text NOT NULL,
+    title     text,                -- the name that a person confirmed for it
+    doc       text,
+    columns   text[] NOT NULL,
+    spec      fs.kind_spec NOT NULL,
+    stored    integer[] NOT NULL,  -- the attributes that its table has. With none, there is no table.
+    script    bytea NOT NULL,      -- the SHA-256 of the SQL that made it
+    obstacle  text,                -- why it could not be changed
+    is_wrong  boolean NOT NULL DEFAULT false  -- it has other members or types than it should, so it refuses to be read
+);
+
+-- How far each kind's stored rows have come.
+CREATE TABLE fs.kind_progress (
+    number    integer PRIMARY KEY,
+    tx        bigint NOT NULL,                  -- they are the kind's rows as of this transaction
+    total     bigint NOT NULL DEFAULT 0,
+    analyzed  bigint NOT NULL DEFAULT 0,        -- `total` at the last ANALYZE
+    awaited   integer[] NOT NULL DEFAULT '{}'   -- attributes that its table needs before it can go on
+);
+
+-- What fs.kinds_basis() gave when the relations were last made, and whether some could not be.
+CREATE TABLE fs.kinds_defined (
+    only_row    boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    basis       text,
+    is_held_up  boolean NOT NULL DEFAULT false
+);
+INSERT INTO fs.kinds_defined DEFAULT VALUES;
+
+-- Entities are added in order of ID, so room left in these pages is seldom used.
+ALTER INDEX fs.live_e_a_idx SET (fillfactor = 100);
