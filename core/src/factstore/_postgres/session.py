@@ -18,12 +18,14 @@ from .._model.errors import (
 from .._plugins.manager import plugin_manager
 from .._reading.loaders import load_exactly
 from .._vocabulary.catalog import Vocabulary
+from .background import Job, run_until
 from .connections import Connection, ConnectionLimit, Pool, open_connection, parse_dsn
 from .format import current_format, require_usable
 
 log = logging.getLogger("factstore")
 
 _CONNECTIONS = 8
+_REFRESH_KINDS = "CALL factstore.refresh_kinds()"
 _OVERTAKEN_BY_AN_UPGRADE = (
     psycopg.errors.SerializationFailure,
     psycopg.errors.UndefinedTable,
@@ -66,14 +68,17 @@ class Session:
         self._pool = Pool(self._open, limit or ConnectionLimit(_CONNECTIONS))
         # Users' SQL never shares a connection with the kernel's own calls.
         self.query_pool = Pool(lambda: load_exactly(self._open()), limit or ConnectionLimit(_CONNECTIONS))
-        # Nor do statistics, or the next write would often have to open one and plan its statements anew.
+        # Nor does upkeep, or the next write would often have to open one and plan its statements anew.
         self._statistics_pool = Pool(self._open, limit or ConnectionLimit(1))
+        self._kinds_pool = Pool(self._open, limit or ConnectionLimit(1))
         self._vocabulary: Vocabulary | None = None
         self.offers_upgrade = True
         self.written_together: set[frozenset[str]] = set()  # see _writing/upkeep.py
-        self._statistics_thread: threading.Thread | None = None
-        self._statistics_wanted = False
-        self._statistics_lock = threading.Lock()
+        self._closing = threading.Event()
+        self._jobs = (
+            Job("factstore statistics", self.update_statistics),
+            Job("factstore kinds", self._refresh_kinds_until_closed),
+        )
 
     def _open(self) -> Connection:
         connection = open_connection(self._dsn)
@@ -204,12 +209,12 @@ class Session:
             f"Its owner can run: factstore upgrade {self.name}"
         )
 
-    def refresh_kinds(self, pool: Pool | None = None) -> None:
+    def refresh_kinds(self) -> None:
         """Bring the kinds' columns and stored rows up to date. Their rows are right without it, only slower to read."""
         try:
             if self.cached_vocabulary().has_kinds:
-                with (pool or self._pool).connection() as connection:
-                    connection.execute("CALL factstore.refresh_kinds()")
+                with self._pool.connection() as connection:
+                    connection.execute(_REFRESH_KINDS)
         except (FactstoreError, psycopg.Error) as error:
             log.debug("The kinds were not refreshed: %s", error)
 
@@ -230,29 +235,23 @@ class Session:
         except (FactstoreError, psycopg.Error) as error:
             log.debug("Counting was put off until the next bulk write or `stats`: %s", error)
 
-    def update_statistics_later(self) -> None:
+    def catch_up_later(self) -> None:
         """Run `update_statistics` and `refresh_kinds` beside whatever the caller writes next."""
-        with self._statistics_lock:
-            self._statistics_wanted = True
-            if self._statistics_thread is None or not self._statistics_thread.is_alive():
-                self._statistics_thread = threading.Thread(
-                    target=self._update_while_wanted, name="factstore statistics", daemon=True
-                )
-                self._statistics_thread.start()
+        for job in self._jobs:
+            job.request()
 
-    def _update_while_wanted(self) -> None:
-        while True:
-            with self._statistics_lock:
-                if not self._statistics_wanted:
-                    self._statistics_thread = None
-                    return
-                self._statistics_wanted = False
-            self.update_statistics()
-            self.refresh_kinds(self._statistics_pool)
+    def _refresh_kinds_until_closed(self) -> None:
+        try:
+            if self.cached_vocabulary().has_kinds:
+                with self._kinds_pool.connection() as connection:
+                    run_until(self._closing, connection, _REFRESH_KINDS.encode())
+        except (FactstoreError, psycopg.Error) as error:
+            log.debug("The kinds were not refreshed: %s", error)
 
     def close(self) -> None:
-        if thread := self._statistics_thread:
-            thread.join()
-        self._pool.close()
-        self.query_pool.close()
-        self._statistics_pool.close()
+        """It waits for the counting, which plans depend on, and leaves the kinds to Postgres."""
+        self._closing.set()
+        for job in self._jobs:
+            job.join()
+        for pool in (self._pool, self.query_pool, self._statistics_pool, self._kinds_pool):
+            pool.close()

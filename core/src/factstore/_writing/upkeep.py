@@ -17,7 +17,7 @@ def after_write(session: Session, call: Call, head: int, tx: int, logged: int) -
     # A merge changes the row of everything that refers to the duplicate.
     is_merge = any(attribute.role == "same_as" for attribute in call.attributes)
     if logged >= _BULK or tx // _BULK != head // _BULK or is_merge:
-        session.update_statistics_later()
+        session.catch_up_later()
     if logged < _BULK and _may_reshape_kinds(session, call):
         session.refresh_kinds()
 

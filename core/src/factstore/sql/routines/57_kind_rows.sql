@@ -4,17 +4,22 @@
 -- A relation passes its fs.kind_spec as a constant, because a reader's snapshot may be older than the relation.
 
 -- Each merged entity, the survivor at the end of its chain, and the chain's length. A cycle has no survivor.
+-- It is not inlined, because the planner would expect millions of rows and size its callers' hash tables for them.
 CREATE OR REPLACE FUNCTION fs.duplicates_at(same_as integer, horizon bigint)
-RETURNS TABLE (e bigint, survivor bigint, distance integer) LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    WITH RECURSIVE link AS MATERIALIZED (
+RETURNS TABLE (e bigint, survivor bigint, distance integer) LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 200 AS $$
+#variable_conflict use_column
+BEGIN
+    RETURN QUERY WITH RECURSIVE link AS MATERIALIZED (
         SELECT e, min(v_ref) AS target FROM fs.span
-        WHERE a = same_as AND fs.is_ref(a) AND tx <= horizon AND (ended IS NULL OR ended > horizon) GROUP BY e
+        WHERE a = same_as AND fs.is_ref(a) AND (ended IS NULL OR ended > horizon)
+          AND (tx <= horizon)::integer = 1  -- the planner takes = to be rare
+        GROUP BY e
     ), merged (e, survivor, distance) AS (
         SELECT e, target, 1 FROM link WHERE target NOT IN (SELECT e FROM link)
         UNION ALL SELECT link.e, survivor, distance + 1 FROM merged JOIN link ON link.target = merged.e
     )
-    TABLE merged
-$$;
+    TABLE merged;
+END $$;
 
 -- These entities' values, with refs to survivors. A duplicate has none. Its survivor gets them where it takes many,
 -- or where no entity nearer to it has a value, as in `entity`.
@@ -73,7 +78,7 @@ BEGIN
     END IF;
     RETURN ARRAY(
         WITH RECURSIVE link AS MATERIALIZED (
-            SELECT e, v_ref FROM fs.span WHERE a = same_as AND fs.is_ref(a) AND (ended IS NULL OR ended > since)
+            SELECT e, v_ref FROM fs.span WHERE a = same_as AND fs.is_ref(a) AND (coalesce(ended > since, true))::integer = 1
         ), above (e) AS (
             SELECT unnest(changed) UNION SELECT link.v_ref FROM above JOIN link USING (e)
         ) TABLE above);
