@@ -1,6 +1,6 @@
 """One side of a comparison: reads requests as JSON lines, and answers each with its timings.
 
-It runs in our environment or the peer's, so but for `stream` it uses only the calls that both SDKs have.
+It runs in our environment or the peer's, so but for `stream` and `kinds` it uses only the calls that both SDKs have.
 """
 
 import gc
@@ -54,8 +54,14 @@ def write(kind: str, first: int, count: int, per_transaction: int, stream: bool 
             store.load(batches)
         else:
             each = [_timed(partial(store.transact, batch))[0] for batch in batches]
-    # Closing waits for any work in the background, so that counts against whoever started it.
-    return {"seconds": time.perf_counter() - started, "each": each, "facts": sum(map(len, batches))}
+    # Closing waits for the counting in the background, so that counts against whoever started it.
+    seconds = time.perf_counter() - started
+    # It doesn't wait for the kinds' stored rows. This does, so that they take nothing from the other side's turn.
+    if hasattr(store, "kinds"):
+        with _connect() as again:
+            again.kinds()
+    with_kinds = time.perf_counter() - started
+    return {"seconds": seconds, "with_kinds": with_kinds, "each": each, "facts": sum(map(len, batches))}
 
 
 def ask(sql: str, as_of_the_mark: bool = False) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Writes and reads beside the peer: the same facts on the same server, taking turns.
+"""Writes and reads beside the peer, and then beside plain tables: the same facts on the same server, taking turns.
 
 ./run nox -s bench -- kernel --facts 1000000 --chart docs/performance.svg
 """
@@ -20,6 +20,7 @@ import factstore
 import questions
 import workload
 from arena import BULK, WITH_PACKS, Contender, orders_for, server
+from plain import compare_with_plain_tables
 from scoreboard import Scoreboard
 
 _SINGLES = 3000
@@ -52,8 +53,8 @@ def ask(sides: Sequence[Contender], requests: Sequence[Sequence[object]]) -> dic
     return {name: 1000 * median(turn["seconds"] for turn in turns) for name, turns in timings.items()}
 
 
-def rates(timings: Timings) -> dict[str, float]:
-    return {name: median(t["facts"] / t["seconds"] for t in turns) for name, turns in timings.items()}
+def rates(timings: Timings, until: str = "seconds") -> dict[str, float]:
+    return {name: median(t["facts"] / t[until] for t in turns) for name, turns in timings.items()}
 
 
 def settle(dsn: str, sides: Sequence[Contender]) -> None:
@@ -100,6 +101,7 @@ def compare_writes(
     figures = rates(bulk)
     board.add("Bulk load, facts/s", figures)
     board.add("Bulk load with `load`, facts/s", figures | {"ours": figures["streamed"]})
+    board.add("Bulk load until the kinds are stored, facts/s", rates(bulk, "with_kinds"))
     costs = [a["seconds"] / b["seconds"] - 1 for a, b in zip(bulk["ours"], bulk["unchecked"], strict=True)]
     board.notes.append(f"Validators and personal-data rules add {median(costs):.1%} to the bulk load.")
 
@@ -121,15 +123,15 @@ def compare_writes(
     latencies = {name: 1000 * median(s for t in turns for s in t["each"]) for name, turns in singles.items()}
     board.add("One order, ms", latencies, less=True)
 
-    def passes(*kinds: str) -> dict[str, float]:
+    def passes(*kinds: str) -> Timings:
         """A turn is over in a second or two, so five would be too few for a steady median."""
-        return rates(
-            take_turns(sides, [("write", k, first, turns.step, BULK) for k in kinds for first in turns])
-        )
+        return take_turns(sides, [("write", k, first, turns.step, BULK) for k in kinds for first in turns])
 
-    board.add("Unchanged re-run, facts/s", passes("orders", "orders", "orders"))
+    board.add("Unchanged re-run, facts/s", rates(passes("orders", "orders", "orders")))
     take_turns(sides, [("mark",)])
-    board.add("Replacing values, facts/s", passes("refunds", "recharges", "refunds"))
+    replacing = passes("refunds", "recharges", "refunds")
+    board.add("Replacing values, facts/s", rates(replacing))
+    board.add("Replacing until the kinds are stored, facts/s", rates(replacing, "with_kinds"))
     write(sides, "merges", range(0, 200, 200), 200)
 
 
@@ -167,6 +169,7 @@ def main() -> None:
         extras = [enter("streamed", dsn, WITH_PACKS), enter("unchecked", dsn, [["init", "--bare"]])]
         compare_writes(board, dsn, sides, extras, orders)
         compare_reads(board, dsn, sides, orders)
+        compare_with_plain_tables(dsn, "ours", range(0, 100 * _ASKED, 100), 15)
         board.notes.append(f"Plain COPY takes {copy_rate(dsn, orders):,.0f} facts/s.")
     board.notes.append(
         f"factstore --help takes {help_seconds():.2f} s. This machine has {os.cpu_count()} cores."

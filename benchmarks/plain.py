@@ -28,7 +28,13 @@ _TABLES = {
         join "core/part_of" p using (e) join "line/sku" s using (e) join "line/quantity" q using (e)""",
     "earlier_totals (e bigint, v numeric, op text)": """select e, v, op from history."order/total" where op = 'retract'""",
 }
-_INDEXES = ("orders (customer)", "orders (placed_at)", "order_lines (part_of)", "order_lines (sku)", "earlier_totals (e)")
+_INDEXES = (
+    "orders (customer)",
+    "orders (placed_at)",
+    "order_lines (part_of)",
+    "order_lines (sku)",
+    "earlier_totals (e)",
+)
 
 
 @contextmanager
@@ -37,7 +43,9 @@ def plain_tables(admin_dsn: str, store: str) -> Iterator[Ask]:
     with psycopg.connect(admin_dsn, autocommit=True) as server:
         server.execute("CREATE DATABASE plain TEMPLATE template0 LOCALE 'C'")
         with (
-            psycopg.connect(admin_dsn, dbname=store, options="-c search_path=current -c enable_nestloop=off") as source,
+            psycopg.connect(
+                admin_dsn, dbname=store, options="-c search_path=current -c enable_nestloop=off"
+            ) as source,
             psycopg.connect(admin_dsn, dbname="plain", autocommit=True, prepare_threshold=None) as plain,
         ):
             for table, rows in _TABLES.items():
@@ -86,14 +94,19 @@ def compare_with_plain_tables(admin_dsn: str, store: str, numbers: Sequence[int]
         def in_sql(sql: str) -> list[Any]:
             return client.execute(sql).fetchall()
 
-        print("\n| ms | Plain tables | `kinds`, by `query` | `kinds`, by an SQL client | Attribute views |\n|---|---|---|---|---|")
+        print(
+            "\n| ms | Plain tables | `kinds`, by `query` | `kinds`, by an SQL client | Attribute views |\n|---|---|---|---|---|"
+        )
         for label, sql in questions.TOTALS_THROUGH_KINDS.items():
             same = [sql] * turns
             views = opened.rows, [questions.TOTALS[label]] * turns
             base, *others = _timed(
                 {"plain": (plain, same), "query": (opened.rows, same), "sql": (in_sql, same), "views": views}
             ).values()
-            print(f"| {label} | {shown(base)} | {' | '.join(f'{shown(ms)} ({ms / base:.1f}×)' for ms in others)} |", flush=True)
+            print(
+                f"| {label} | {shown(base)} | {' | '.join(f'{shown(ms)} ({ms / base:.1f}×)' for ms in others)} |",
+                flush=True,
+            )
         for label in questions.selective(0):
             # Through `kinds` a survivor has its duplicates' orders too, so that question asks about one with none.
             asked = [n + 2000 * (label == "A customer's orders") for n in numbers]

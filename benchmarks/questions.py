@@ -66,7 +66,7 @@ def selective_through_kinds(number: int) -> dict[str, str]:
     order, customer = workload.order(number)[1], workload.customer(number // 10 * 10)[1]
     return {
         "An order's lines": f"""
-            select s.code, l.quantity from kinds.orders o join kinds.order_lines l on l.part_of @> array[o.e]
+            select s.code, l.quantity from kinds.orders o join kinds.order_lines l on o.e = any (l.part_of)
             join kinds.skus s on s.e = l.sku where o.shopify_order_id = '{order}' order by 1, 2""",
         "An order's status history": f"""
             select h.v, h.op from kinds.orders o join history."order/status" h using (e)

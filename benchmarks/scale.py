@@ -15,6 +15,7 @@ import factstore
 import questions
 import workload
 from arena import BULK, orders_for, server
+from plain import compare_with_plain_tables
 from scoreboard import shown
 
 _SINGLES = 500
@@ -39,6 +40,7 @@ def bulk_rate(dsn: str, first: int, orders: int) -> float:
 
 def measure(store: factstore.Store, orders: int, spare: int) -> dict[str, float]:
     """`spare` is the first of some order numbers that no load uses."""
+    store.kinds()  # waits for their stored rows
     singles = workload.batches("orders", spare, _SINGLES, 1)
     figures = {"One order, ms": milliseconds(partial(store.transact, facts) for facts in singles)}
     numbers = range(0, orders // 2, orders // 100)
@@ -85,7 +87,8 @@ def main() -> None:
             large |= measure(store, 10 * tenth, 10 * tenth + 1000)
             facts = sum(usage.values for usage in store.stats().attributes)
         [size] = [found.bytes for found in admin.stores()]
-    print(f"| | A tenth | {facts:,} values |\n|---|---|---|")
+        compare_with_plain_tables(admin_dsn, "shop", range(0, 5 * tenth, tenth // 10), 5)
+    print(f"\n| | A tenth | {facts:,} values |\n|---|---|---|")
     for label, figure in small.items():
         cells = [shown(one) if one < math.inf else "Over the time limit" for one in (figure, large[label])]
         print(f"| {label} | {' | '.join(cells)} |")

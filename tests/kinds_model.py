@@ -2,7 +2,12 @@
 
 from collections import defaultdict
 
-ROLES = {"x/same_as": "same_as", "x/shape": "shape_name", "x/needs": "shape_signature", "x/about": "shape_doc"}
+ROLES = {
+    "x/same_as": "same_as",
+    "x/shape": "shape_name",
+    "x/needs": "shape_signature",
+    "x/about": "shape_doc",
+}
 
 
 def merged_entities(read, attributes, same_as):

@@ -24,7 +24,18 @@ PACKAGES = sorted(
 _MADE_BY_THE_KERNEL = {"factstore.AsyncStore", "factstore.Batch", "factstore.Reader"}
 # A hook may gain an argument, since implementations take only those they want, unless plugins also call it.
 _HOOKS_THAT_PLUGINS_CALL = {"connect_client"}
-_SPECIAL_METHODS = {"__aenter__", "__aexit__", "__await__", "__call__", "__contains__", "__enter__", "__exit__", "__getitem__", "__iter__", "__len__"}
+_SPECIAL_METHODS = {
+    "__aenter__",
+    "__aexit__",
+    "__await__",
+    "__call__",
+    "__contains__",
+    "__enter__",
+    "__exit__",
+    "__getitem__",
+    "__iter__",
+    "__len__",
+}
 
 
 def is_ours(value: object) -> bool:

@@ -48,7 +48,13 @@ class History:
     """Each method is a step. One that the store refuses is as good as any."""
 
     def __init__(self, seed, store, owner, eraser, plain):
-        self.chance, self.store, self.owner, self.eraser, self.plain = random.Random(seed), store, owner, eraser, plain
+        self.chance, self.store, self.owner, self.eraser, self.plain = (
+            random.Random(seed),
+            store,
+            owner,
+            eraser,
+            plain,
+        )
         self.idents = [one["ident"] for one in DECLARED[5:] + OWN]
         self.later, self.written = list(LATER), [store.head()]
 
@@ -63,7 +69,9 @@ class History:
             yield fact(self.entity(), ident, self.chance.choice(values))
 
     def held(self, *idents):
-        rows = [(e, a, v) for a in idents for e, v in self.store.rows(f'select e, v from "{a}" order by 1, 2')]
+        rows = [
+            (e, a, v) for a in idents for e, v in self.store.rows(f'select e, v from "{a}" order by 1, 2')
+        ]
         return self.chance.sample(rows, min(1, len(rows)))
 
     def write(self):
@@ -71,7 +79,9 @@ class History:
 
     def claim(self):
         month = self.chance.randint(1, 4)
-        facts = [*self.facts(), fact(self.entity(), "x/same_as", self.entity())][: self.chance.choice([3, 3, 4])]
+        facts = [*self.facts(), fact(self.entity(), "x/same_as", self.entity())][
+            : self.chance.choice([3, 3, 4])
+        ]
         return self.store.transact(facts, source=["file/hash", str(month)], issued_at=date(2026, month, 1)).tx
 
     def retract(self):
@@ -109,7 +119,9 @@ class History:
 
     def step(self):
         steps = [self.write] * 6 + [self.claim] * 3 + [self.merge] * 3 + [self.retract, self.revert] * 2
-        step = self.chance.choice([*steps, self.unmerge, self.excise, self.register, self.widen, self.name_a_shape])
+        step = self.chance.choice(
+            [*steps, self.unmerge, self.excise, self.register, self.widen, self.name_a_shape]
+        )
         with suppress(factstore.TransactError, factstore.RevertError, factstore.ExcisionError):
             if tx := step():
                 self.written.append(tx)
@@ -118,7 +130,9 @@ class History:
 
     def merged(self, read):
         attributes = self.store.attributes()
-        return merged_entities(read, {a: attributes[a] for a in [*self.idents, "x/same_as", "file/hash"]}, "x/same_as")
+        return merged_entities(
+            read, {a: attributes[a] for a in [*self.idents, "x/same_as", "file/hash"]}, "x/same_as"
+        )
 
     def compare(self, kinds, read):
         merged = self.merged(read)
@@ -131,7 +145,9 @@ class History:
     def compare_in_plain_sql(self, as_of):
         """It reads the stored rows however far behind they are."""
         self.plain.execute("select set_config('factstore.as_of', %s, false)", [str(as_of or "")])
-        self.compare(list_kinds(self.plain)[0], lambda sql: list(map(list, self.plain.execute(sql, prepare=False))))
+        self.compare(
+            list_kinds(self.plain)[0], lambda sql: list(map(list, self.plain.execute(sql, prepare=False)))
+        )
 
     def compare_in_query(self, **time):
         kinds = self.store.kinds().values()
@@ -147,9 +163,13 @@ def test_kinds_equal_the_attributes_views_under_random_writes(
     seed, store, connect_as, sql_as, factstore_admin, tmp_path
 ):
     kinds = {"sales": {"keys": ["web/order", "till/receipt"], "namespaces": ["sale"]}}
-    factstore_admin.install(store.name, write_pack(tmp_path, "x", attributes=DECLARED, roles=ROLES, kinds=kinds))
+    factstore_admin.install(
+        store.name, write_pack(tmp_path, "x", attributes=DECLARED, roles=ROLES, kinds=kinds)
+    )
     store.register_attribute(OWN)
-    history = History(seed, store, connect_as("boss", "owner"), connect_as("eraser", "excise"), sql_as("read-only"))
+    history = History(
+        seed, store, connect_as("boss", "owner"), connect_as("eraser", "excise"), sql_as("read-only")
+    )
     taken, chance = Counter(), history.chance
     for _ in range(60):
         taken[history.step()] += 1

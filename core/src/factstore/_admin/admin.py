@@ -156,6 +156,7 @@ class Admin(Access, Upkeep):
             before = migrate(connection, roles, version) if version < current_format() else version
             finish_upgrade(connection, roles, before)
             record_checks(connection)
+            connection.execute("SELECT fs.resize_views()")
         self._refresh_kinds(store)
         return version, current_format()
 

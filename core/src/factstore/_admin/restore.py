@@ -48,8 +48,8 @@ def restore(dsn: str, path: Path, store: str) -> BackupInfo:
                 create_tables(connection, roles, info.format)
                 _load(connection, archive, [table for table in manifest["tables"] if table["schema"] == "fs"])
                 bring_up_to_date(connection, roles, info.format)
-                connection.execute("SELECT fs.refold(NULL); ANALYZE fs.span, fs.tx, fs.attribute")
-                connection.execute("SELECT fs.count_afresh()")
+                connection.execute("SELECT fs.refold(NULL); ANALYZE fs.sized_100, fs.tx, fs.attribute")
+                connection.execute("SELECT fs.count_afresh(), fs.resize_views()")
                 define_kinds(connection)
                 _restore_packs(connection, roles, archive, manifest)
                 if info.format < current_format():

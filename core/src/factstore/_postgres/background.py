@@ -1,18 +1,24 @@
 """Work that follows large writes, on a thread of its own."""
 
 import threading
+import time
 from collections.abc import Callable
 
 from .connections import Connection
 
 _POLL_SECONDS = 0.005
+_PAUSE_SECONDS = 0.5
 
 
 class Job:
-    """Runs `work` once more after each request. Requests that come while it runs count as one."""
+    """Runs `work` once more after each request. Requests that come while it runs count as one.
 
-    def __init__(self, name: str, work: Callable[[], None]) -> None:
-        self._name, self._work = name, work
+    It first waits for a pause in the requests, for at most `patience` seconds, or until it is joined.
+    """
+
+    def __init__(self, name: str, work: Callable[[], None], patience: float = 0) -> None:
+        self._name, self._work, self._patience = name, work, patience
+        self._is_joined = threading.Event()
         self._thread: threading.Thread | None = None
         self._is_wanted = False
         self._lock = threading.Lock()
@@ -31,9 +37,17 @@ class Job:
                     self._thread = None
                     return
                 self._is_wanted = False
+            self._wait_for_a_pause()
             self._work()
 
+    def _wait_for_a_pause(self) -> None:
+        latest = time.monotonic() + self._patience
+        while time.monotonic() < latest and not self._is_joined.wait(_PAUSE_SECONDS) and self._is_wanted:
+            self._is_wanted = False
+        self._is_wanted = False
+
     def join(self) -> None:
+        self._is_joined.set()
         if thread := self._thread:
             thread.join()
 

@@ -6,7 +6,8 @@ import select
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, TypeAlias
+from functools import cached_property
+from typing import Any
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
@@ -14,7 +15,13 @@ from psycopg.conninfo import conninfo_to_dict
 from .._model.errors import ConnectionFailed
 from .._plugins.manager import plugin_manager
 
-Connection: TypeAlias = psycopg.Connection[tuple[Any, ...]]
+
+class Connection(psycopg.Connection[tuple[Any, ...]]):
+    @cached_property
+    def kept_cursor(self) -> psycopg.RawCursor[tuple[Any, ...]]:
+        """For small writes, of which making a cursor would be a twentieth."""
+        return psycopg.RawCursor(self)
+
 
 _DEFAULTS = {
     "connect_timeout": "10",
@@ -75,7 +82,7 @@ def open_connection(dsn: str, **overrides: str) -> Connection:
 
 
 def _connect(parameters: dict[str, Any]) -> Connection:
-    connection = psycopg.connect(autocommit=True, **parameters)
+    connection = Connection.connect(autocommit=True, **parameters)
     connection.execute(_SESSION)
     return connection
 

@@ -25,6 +25,7 @@ from .format import current_format, require_usable
 log = logging.getLogger("factstore")
 
 _CONNECTIONS = 8
+_KEPT_CHARACTERS = 100_000  # a cursor holds on to its last parameters
 _REFRESH_KINDS = "CALL factstore.refresh_kinds()"
 _OVERTAKEN_BY_AN_UPGRADE = (
     psycopg.errors.SerializationFailure,
@@ -77,7 +78,8 @@ class Session:
         self._closing = threading.Event()
         self._jobs = (
             Job("factstore statistics", self.update_statistics),
-            Job("factstore kinds", self._refresh_kinds_until_closed),
+            # Fewer and larger steps cost less, and leave the processor to the writes.
+            Job("factstore kinds", self._refresh_kinds_until_closed, patience=5),
         )
 
     def _open(self) -> Connection:
@@ -172,7 +174,9 @@ class Session:
         with self._pool.connection() as connection:
             if isinstance(sql, Prepared):
                 texts = [None if parameter is None else str(parameter) for parameter in parameters]
-                return psycopg.RawCursor(connection).execute(sql, texts, prepare=True).fetchall()
+                is_small = sum(map(len, filter(None, texts))) < _KEPT_CHARACTERS
+                cursor = connection.kept_cursor if is_small else psycopg.RawCursor(connection)
+                return cursor.execute(sql, texts, prepare=True).fetchall()
             return connection.execute(sql, parameters).fetchall()
 
     def cached_vocabulary(self) -> Vocabulary:

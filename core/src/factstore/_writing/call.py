@@ -27,6 +27,7 @@ from .sourcing import CLAIM_OPS, ClaimOp, Sourcing
 # The kinds of entity, as in sql/routines/40_transact.sql.
 ID, TEMPORARY, THIS_TX, LOOKUP, CREATING_LOOKUP = "itxlc"
 
+_Encoder = Callable[[object], str]
 _IS_PLAIN_KEY = re.compile(f"[!-~][ -~]{{0,{limits.IDENTITY_CHARACTERS - 1}}}").fullmatch
 _KEYS = ("e", "a", "v", "op", "was", "valid_from", "source")
 
@@ -61,14 +62,15 @@ class Call:
         self.unknown_attributes: dict[str, None] = {}
 
         self.attributes: list[Attribute] = []
-        self._used: dict[str, tuple[int, Callable[[object], str]]] = {}
+        self._used: dict[str, tuple[int, _Encoder | None]] = {}
 
         self.kinds: list[str] = []
         self.key_attributes: list[int] = []
         self.keys: list[str] = []
         self.references: list[Any] = []  # as the caller wrote them, but each lookup as a tuple
         self._slots: dict[object, int] = {}
-        self._string_keys: dict[str, int] = {}  # positions of the identities that lookups have used so far
+        # For each string identity that lookups have used so far: its position, and their slots by key.
+        self._lookups: dict[str, tuple[int, dict[object, int]]] = {}
         self._described: set[int] = set()  # entities whose assertion was refused, and needs no second error
 
         # For each fact: its place in the input, its entity's slot, its attribute's position, and its value.
@@ -104,15 +106,13 @@ class Call:
             if type(fact) is dict and len(fact) == 3:
                 try:
                     position, encode = used.get(fact["a"]) or self._use(fact["a"])
-                    if fact["e"] is not last_entity:
-                        slot = slot_of(fact["e"])
-                        last_entity = fact["e"]
-                    if has_series and fact.get("op") in ("blank", "all_parts"):
-                        self.claim_ops.append(ClaimOp(index, slot, position, CLAIM_OPS[fact["op"]]))
-                        continue
-                    values.append(encode(fact["v"]))
+                    if (entity := fact["e"]) is not last_entity:
+                        slot = slot_of(entity)
+                        last_entity = entity
+                    values.append(encode(fact["v"]) if encode else f"{slot_of(fact['v'])}")
                 except (KeyError, TypeError, BadValue):
-                    pass
+                    if has_series and self._add_blank_or_parts(index, fact):
+                        continue
                 else:
                     indexes.append(index)
                     subjects.append(slot)
@@ -121,6 +121,17 @@ class Call:
             if isinstance(fact, Fact):
                 fact = {"e": fact.e, "a": fact.a, "v": fact.v, "op": fact.op}
             self._add(index, fact)
+
+    def _add_blank_or_parts(self, index: int, fact: dict[Any, Any]) -> bool:
+        """The fast path for these, of which an export has many. False if the fact needs a closer look."""
+        try:
+            if fact["op"] in ("blank", "all_parts"):
+                position = self._use(fact["a"])[0]
+                self.claim_ops.append(ClaimOp(index, self._slot(fact["e"]), position, CLAIM_OPS[fact["op"]]))
+                return True
+        except (KeyError, TypeError, BadValue):
+            pass
+        return False
 
     def _add(self, index: int, fact: object) -> None:
         if not isinstance(fact, Mapping):
@@ -139,7 +150,7 @@ class Call:
         use = self._try(index, "", self._use, fact["a"]) if "a" in fact else None
         value = expected = None
         if use and fact.get("v") is not None:
-            position, encode = use
+            position, encode = use[0], use[1] or self._encode_ref
             attribute = self.attributes[position - 1]
             value = self._try(index, f"{attribute.ident}: ", encode, fact["v"])
             if "was" in fact and attribute.cardinality == "many":
@@ -183,15 +194,14 @@ class Call:
                 self.unknown_attributes[problem.ident[:200].encode(errors="replace").decode()] = None
             return None
 
-    def _use(self, ident: Any) -> tuple[int, Callable[[object], str]]:
+    def _use(self, ident: Any) -> tuple[int, _Encoder | None]:
+        """The attribute's position, and its encoder unless it is a ref."""
         attribute = self.vocabulary.named(ident)
         if ident not in self._used:
             if ident == "fs/reverts" and not self.is_revert:
                 raise BadValue("fs/reverts is written by `revert`, which also undoes the facts")
             self.attributes.append(attribute)
-            encode = (
-                self._encode_ref if attribute.type == "ref" else encoder(attribute.type, attribute.unique)
-            )
+            encode = None if attribute.type == "ref" else encoder(attribute.type, attribute.unique)
             self._used[ident] = len(self.attributes), encode
         return self._used[ident]
 
@@ -200,21 +210,29 @@ class Call:
 
     def _slot(self, reference: Any) -> int:
         kind = type(reference)
-        # Only exact types are cached as written: True and 1.0 would hash like 1.
-        if kind is str or kind is int:
-            return self._slots.get(reference) or self._slots.setdefault(reference, self._new_slot(reference))
         # The fast path, for a lookup by a string that needs no closer look.
-        if (kind is list or kind is tuple) and len(reference) == 2:
-            ident, key = reference
-            if type(ident) is str and type(key) is str and (position := self._string_keys.get(ident)):
-                if slot := self._slots.get((position, key)):
+        if kind is list or kind is tuple:
+            try:
+                ident, key = reference
+                position, slots = self._lookups[ident]
+                if slot := slots.get(key):
                     return slot
-                if _IS_PLAIN_KEY(key):
-                    return self._add_slot((position, key), CREATING_LOOKUP, position, key, (ident, key))
+                if type(key) is str and _IS_PLAIN_KEY(key):
+                    self.kinds.append(CREATING_LOOKUP)
+                    self.key_attributes.append(position)
+                    self.keys.append(key)
+                    self.references.append((ident, key))
+                    slot = slots[key] = len(self.keys)
+                    return slot
+            except (KeyError, TypeError, ValueError):
+                pass
+        # Only exact types are cached as written: True and 1.0 would hash like 1.
+        elif kind is str or kind is int:
+            return self._slots.get(reference) or self._slots.setdefault(reference, self._new_slot(reference))
         return self._new_slot(reference)
 
     def _new_slot(self, reference: Any) -> int:
-        position = 0
+        position, slots = 0, self._slots
         identity: object
         if isinstance(reference, int):
             kind, key = ID, encode_id(reference)
@@ -228,17 +246,15 @@ class Call:
             position = (self._used.get(attribute.ident) or self._use(attribute.ident))[0]
             identity = (position, Decimal(key) if attribute.type == "decimal" else key)
             if kind == CREATING_LOOKUP and attribute.type == "string":
-                self._string_keys[attribute.ident] = position
+                identity, (_, slots) = key, self._lookups.setdefault(attribute.ident, (position, {}))
             reference = tuple(reference)  # the caller may fill the same list again
-        return self._slots.get(identity) or self._add_slot(identity, kind, position, key, reference)
-
-    def _add_slot(self, identity: object, kind: str, position: int, key: str, reference: object) -> int:
-        self.kinds.append(kind)
-        self.key_attributes.append(position)
-        self.keys.append(key)
-        self.references.append(reference)
-        slot = self._slots[identity] = len(self.kinds)
-        return slot
+        if identity not in slots:
+            self.kinds.append(kind)
+            self.key_attributes.append(position)
+            self.keys.append(key)
+            self.references.append(reference)
+            slots[identity] = len(self.keys)
+        return slots[identity]
 
     def _decide_creation(self) -> None:
         """An entity is created only if something is asserted through it, or a source speaks of it."""

@@ -1,6 +1,5 @@
 """Runs validators and personal-data rules on a call, and refuses what a missing one would have checked."""
 
-from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -142,16 +141,17 @@ class Checks:
         return indexes | {index for users in call.facts_using(slots).values() for index in users}
 
     def _check_values(self, call: Call, plans: dict[int, _Plan]) -> dict[int, str]:
-        texts: dict[int, set[str]] = defaultdict(set)
-        for positions, values in ((call.positions, call.values), (call.key_attributes, call.keys)):
-            for position, text in zip(positions, values, strict=True):
-                if position in plans:
-                    texts[position].add(text)
-        refused = {
-            (position, text): message
-            for position, distinct in texts.items()
-            for text, message in _refusals(call.attributes[position - 1], plans[position], distinct).items()
-        }
+        texts: list[list[str]] = [[] for _ in range(len(call.attributes) + 1)]
+        for position, text in zip(call.positions + call.key_attributes, call.values + call.keys, strict=True):
+            texts[position].append(text)
+        with _Running("") as running:
+            refused = {
+                (position, text): message
+                for position, plan in plans.items()
+                for text, message in _refusals(
+                    call.attributes[position - 1], plan, set(texts[position]), running
+                ).items()
+            }
         if not refused:
             return {}
         # Retractions pass, so that a value which should never have come in can be taken out.
@@ -232,25 +232,24 @@ def _covers(rule: PersonalDataRule, attribute: Attribute) -> bool:
     return rule.applies_to is None or rule.applies_to(attribute)
 
 
-def _refusals(attribute: Attribute, plan: _Plan, texts: set[str]) -> dict[str, str]:
+def _refusals(attribute: Attribute, plan: _Plan, texts: set[str], running: "_Running") -> dict[str, str]:
     if plan.refusal:
         return dict.fromkeys(texts, plan.refusal)
     refused: dict[str, str] = {}
     decode = DECODERS[attribute.type]
-    with _Running("") as running:
-        # Personal data first: a validator's message would repeat the value.
-        for name, found_in, message in plan.text_rules:
-            running.check = name
-            for text in filter(found_in, texts):
-                refused.setdefault(text, message)
-        for name, check in plan.value_checks:
-            running.check = name
-            for text in texts.difference(refused):
-                if (objection := check(decode(text))) is not None:
-                    # A test's False, taken for "no objection", would let the bad values through.
-                    if not isinstance(objection, str):
-                        raise TypeError("check_value must return None or a phrase")
-                    refused[text] = f"{attribute.ident} cannot be {show(text)}: {objection.rstrip('.')}."
+    # Personal data first: a validator's message would repeat the value.
+    for name, found_in, message in plan.text_rules:
+        running.check = name
+        for text in filter(found_in, texts):
+            refused.setdefault(text, message)
+    for name, check in plan.value_checks:
+        running.check = name
+        for text in texts.difference(refused):
+            if (objection := check(decode(text))) is not None:
+                # A test's False, taken for "no objection", would let the bad values through.
+                if not isinstance(objection, str):
+                    raise TypeError("check_value must return None or a phrase")
+                refused[text] = f"{attribute.ident} cannot be {show(text)}: {objection.rstrip('.')}."
     return refused
 
 

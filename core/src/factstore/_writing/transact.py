@@ -136,13 +136,14 @@ def _send(session: Session, call: Call, dry_run: bool, guard: Guard | None) -> d
 
 def parameters_of(call: Call, dry_run: bool) -> list[object]:
     """The procedure's parameters, without the guard's, which come last."""
-    size = sum(map(len, call.values)) + sum(map(len, call.keys))
+    arrays = call.arrays()
+    size = sum(len(array) for array in arrays if isinstance(array, str))
     # A character takes up to four bytes, so most calls need no exact count.
     if size > limits.TRANSACTION_BYTES // 4 and (
         sum(len(text.encode()) for text in call.values + call.keys) > limits.TRANSACTION_BYTES
     ):
         raise BadValue("A transaction takes at most 256 MB of values. Split it over several calls.")
-    return [call.vocabulary.revision, dry_run, *call.arrays()]
+    return [call.vocabulary.revision, dry_run, *arrays]
 
 
 def send(session: Session, call: Call, parameters: list[object], dry_run: bool) -> dict[str, Any]:

@@ -64,3 +64,25 @@ INSERT INTO fs.kinds_defined DEFAULT VALUES;
 
 -- Entities are added in order of ID, so room left in these pages is seldom used.
 ALTER INDEX fs.live_e_a_idx SET (fillfactor = 100);
+
+-- Each of these is all of fs.span under another name, with another count of entities in its statistics.
+-- routines/82_sizes.sql says why. Each is the only partition of the next, so fs.sized_100 is the root.
+DO $$
+DECLARE
+    inner_table text := 'fs.span';
+    size        integer;
+BEGIN
+    FOREACH size IN ARRAY '{1000000,100000,10000,1000,100}'::integer[] LOOP
+        EXECUTE format($script$
+            CREATE TABLE fs.sized_%1$s (LIKE fs.span) PARTITION BY LIST (v_boolean);
+            ALTER TABLE fs.sized_%1$s ALTER e SET (n_distinct_inherited = %1$s), ALTER e SET STATISTICS 1, %3$s;
+            ALTER TABLE fs.sized_%1$s ATTACH PARTITION %2$s DEFAULT$script$,
+            size, inner_table, (SELECT string_agg(format('ALTER %I SET STATISTICS 0', attname), ', ') FROM pg_attribute
+                                WHERE attrelid = 'fs.span'::regclass AND attnum > 0 AND attname <> 'e'));
+        inner_table := 'fs.sized_' || size;
+    END LOOP;
+END $$;
+ANALYZE fs.sized_100;
+
+-- Their arguments change.
+DROP FUNCTION IF EXISTS fs.create_views, fs.compare_with_store;

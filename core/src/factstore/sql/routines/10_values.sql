@@ -46,7 +46,7 @@ LANGUAGE sql STABLE AS $$
             ELSE fs.refuse_value(type) END::date END,
         CASE WHEN type = 'instant' THEN CASE
             WHEN v LIKE '____-__-__T%+00:00'
-             AND v::timestamptz BETWEEN '0001-01-01 00:00+00' AND '9999-12-31 23:59:59.999999+00' THEN v
+             AND v::timestamptz <@ tstzrange '[0001-01-01 00:00+00, 10000-01-01 00:00+00)' THEN v
             ELSE fs.refuse_value(type) END::timestamptz END
 $$;
 

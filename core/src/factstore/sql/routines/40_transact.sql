@@ -46,6 +46,8 @@ DECLARE
     reused      bigint[];   -- the entity that gets a lookup's key back
     new_keys    bigint[];   -- the pair in which a lookup asserts its key
     new_pos     integer;
+    new_positions integer[];
+    may_clash   boolean := false;  -- whether two of the keys that its lookups assert could be the same
     diff        fs.diff;
     claims      fs.made_claim[];
     problems    jsonb := '[]';
@@ -67,14 +69,20 @@ BEGIN
     END IF;
     writes_keys := fact_attributes && array_positions(is_identity, true);
 
-    ids := ARRAY(SELECT e FROM fs.find_entities(head, numbers, types, is_identity, entity_kinds, entity_attributes, entity_keys));
-    IF (has_sources OR is_sourced) AND array_position(ids, NULL) IS NOT NULL THEN
+    IF fact_count >= 200 THEN
+        ids := fs.find_in_one_pass(numbers, types, is_identity, entity_kinds, entity_attributes, entity_keys);
+    END IF;
+    IF ids IS NULL THEN
+        ids := ARRAY(SELECT e FROM fs.find_entities(head, numbers, types, is_identity, entity_kinds, entity_attributes, entity_keys));
+    END IF;
+    new_positions := array_positions(ids, NULL);
+    IF (has_sources OR is_sourced) AND new_positions <> '{}' THEN
         new_keys := array_fill(NULL::bigint, ARRAY[cardinality(ids)]);
         reused := fs.find_former_holders(ids, numbers, types, identities, entity_kinds, entity_attributes, entity_keys,
                                          is_sourced, ids[sourcing.source_pos]);
     END IF;
     -- New entities take the next IDs, and the transaction takes the one after them.
-    FOREACH new_pos IN ARRAY array_positions(ids, NULL) LOOP
+    FOREACH new_pos IN ARRAY new_positions LOOP
         ids[new_pos] := coalesce(reused[new_pos], new_tx);
         new_tx := new_tx + (ids[new_pos] = new_tx)::integer;
         CONTINUE WHEN entity_kinds[new_pos] = 't';
@@ -86,6 +94,8 @@ BEGIN
         fact_attributes := array_append(fact_attributes, entity_attributes[new_pos]);
         fact_values := array_append(fact_values, entity_keys[new_pos]);
         fact_asserts := array_append(fact_asserts, true);
+        may_clash := may_clash OR fact_count >= 200 OR types[entity_attributes[new_pos]] <> 'string'
+            OR array_position(entity_keys, entity_keys[new_pos]) < new_pos OR entity_keys[new_pos] IS NOT NFC NORMALIZED;
     END LOOP;
     IF 'x' = ANY (entity_kinds) THEN
         ids[array_position(entity_kinds, 'x')] := new_tx;
@@ -93,7 +103,8 @@ BEGIN
 
     -- 2. Compare the facts with the current values (42_compare.sql).
     diff := fs.compare_with_store(head, fact_count, numbers, types, is_many, is_identity, ids,
-                                  fact_entities, fact_attributes, fact_values, fact_asserts, new_tx);
+                                  fact_entities, fact_attributes, fact_values, fact_asserts, new_tx,
+                                  fact_count < 200 AND reused IS NULL AND fact_entities <@ new_positions);
 
     -- 3. Check (30_rules.sql, and 43_call_claims.sql for claims). The conditions only skip checks that cannot fail.
     IF 0::bigint = ANY (ids) THEN
@@ -105,7 +116,7 @@ BEGIN
             numbers, types, is_identity, ids, fact_entities, fact_attributes, was_facts, was_values)), '[]');
     END IF;
     -- The keys that lookups assert have no holder, so they can clash only with each other, or with the call's own.
-    IF diff.changes IS NOT NULL AND NOT is_sourced AND (writes_keys OR cardinality(fact_values) > fact_count + 1) THEN
+    IF diff.changes IS NOT NULL AND NOT is_sourced AND (writes_keys OR may_clash) THEN
         IF writes_keys OR EXISTS (
             SELECT FROM (SELECT unnest(fact_attributes[fact_count + 1:]) AS a_pos, unnest(fact_values[fact_count + 1:]) AS key) u
             GROUP BY a_pos, CASE WHEN types[a_pos] = 'string' THEN fs.identity_string(key) END HAVING count(*) > 1

@@ -17,6 +17,29 @@ CREATE OR REPLACE FUNCTION fs.find_entities(
     FROM (SELECT unnest(entity_kinds) AS kind, unnest(entity_attributes) AS a_pos, unnest(entity_keys) AS key) u
 $$;
 
+-- The same as an array, by one pass over each key attribute's index. It is NULL unless all are lookups by strings.
+CREATE OR REPLACE FUNCTION fs.find_in_one_pass(
+    numbers integer[], types fs.value_type[], is_identity boolean[],
+    entity_kinds "char"[], entity_attributes integer[], entity_keys text[]
+) RETURNS bigint[] LANGUAGE plpgsql STABLE SET enable_nestloop = off SET enable_mergejoin = off AS $$
+DECLARE
+    string_keys integer[] := ARRAY(SELECT a_pos FROM generate_subscripts(numbers, 1) a_pos WHERE types[a_pos] = 'string' AND is_identity[a_pos]);
+BEGIN
+    IF NOT (entity_kinds <@ '{l,c}' AND entity_attributes <@ string_keys) THEN
+        RETURN NULL;
+    END IF;
+    RETURN ARRAY(
+        WITH wanted AS MATERIALIZED (
+            SELECT generate_series(1, cardinality(entity_keys)) AS e_pos, unnest(entity_attributes) AS a_pos,
+                   unnest(ARRAY(SELECT fs.identity_string(key) FROM (SELECT unnest(entity_keys) AS key) u)) AS key
+        )
+        SELECT coalesce(found.e, CASE WHEN entity_kinds[e_pos] <> 'c' THEN 0 END) FROM wanted LEFT JOIN (
+            SELECT a_pos, l.* FROM (SELECT a_pos, array_agg(key) AS keys FROM wanted GROUP BY a_pos) g, LATERAL (
+                SELECT e, v_string AS key FROM fs.live
+                WHERE a = numbers[a_pos] AND v_string = ANY (keys) AND fs.is_short_string(a, v_string) OFFSET 0) l
+        ) found USING (a_pos, key) ORDER BY e_pos);
+END $$;
+
 -- Parallel to `ids`: for each lookup that would create an entity, the former holder of its key to use instead, or NULL.
 CREATE OR REPLACE FUNCTION fs.find_former_holders(
     ids bigint[], numbers integer[], types fs.value_type[], identities integer[],

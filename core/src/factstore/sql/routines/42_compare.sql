@@ -5,7 +5,7 @@
 CREATE OR REPLACE FUNCTION fs.compare_with_store(
     head bigint, fact_count integer, numbers integer[], types fs.value_type[], is_many boolean[], is_identity boolean[],
     ids bigint[], fact_entities integer[], fact_attributes integer[], fact_values text[], fact_asserts boolean[],
-    new_tx bigint, OUT diff fs.diff
+    new_tx bigint, is_all_new boolean, OUT diff fs.diff
 ) LANGUAGE plpgsql STABLE AS $$
 DECLARE
     repeated_pairs bigint[] := ARRAY(
@@ -16,6 +16,14 @@ BEGIN
     IF fact_count >= 200 AND new_tx - head < cardinality(ids) / 2 AND current_setting('server_version_num')::integer >= 170000 THEN
         diff := fs.compare_in_one_pass(head, fact_count, numbers, types, is_many, is_identity, ids,
                                        fact_entities, fact_attributes, fact_values, fact_asserts, repeated_pairs);
+    ELSIF is_all_new THEN
+        -- There is nothing to compare with. In this order, new entities fill the index on (e, a) densely.
+        SELECT array_agg(ROW(n, e, a, NULL, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref)::fs.change), array_agg(n), false, false
+        INTO diff FROM (
+            SELECT * FROM fs.typed_facts(head, fact_count, numbers, types, is_many, is_identity, ids,
+                                         fact_entities, fact_attributes, fact_values, fact_asserts, repeated_pairs, false)
+            WHERE asserts AND v_ref IS DISTINCT FROM 0 ORDER BY e
+        ) stated;
     ELSE
         -- One index probe for each fact. `live` is the current value as a retraction, with `n` if it equals the fact's.
         SELECT array_agg(ROW(n, e, a, NULL, v_string, v_decimal, v_boolean, v_date, v_instant, v_ref)::fs.change)
@@ -34,7 +42,7 @@ BEGIN
             ) END AS live
             FROM fs.typed_facts(head, fact_count, numbers, types, is_many, is_identity, ids,
                                 fact_entities, fact_attributes, fact_values, fact_asserts, repeated_pairs, false) f
-            OFFSET 0
+            ORDER BY f.e OFFSET 0
         ) compared
         WHERE asserts = ((live).n IS NULL) AND v_ref IS DISTINCT FROM 0;
     END IF;
@@ -52,7 +60,8 @@ CREATE OR REPLACE FUNCTION fs.compare_in_one_pass(
     repeated_pairs bigint[], OUT diff fs.diff
 ) LANGUAGE plpgsql STABLE SET enable_nestloop = off SET enable_mergejoin = off AS $$
 DECLARE
-    wanted integer[] := ARRAY(SELECT numbers[a_pos] FROM (SELECT DISTINCT unnest(fact_attributes[:fact_count]) AS a_pos) u);
+    stated integer[] := fact_attributes[:fact_count];
+    wanted integer[] := ARRAY(SELECT numbers[a_pos] FROM generate_subscripts(numbers, 1) a_pos WHERE a_pos = ANY (stated));
 BEGIN
     SELECT array_agg(ROW(f.n, f.e, f.a, NULL, f.v_string, f.v_decimal, f.v_boolean, f.v_date, f.v_instant, f.v_ref)::fs.change)
                FILTER (WHERE f.asserts)
@@ -125,17 +134,18 @@ CREATE OR REPLACE FUNCTION fs.typed_facts(
     v_string text, v_decimal numeric, v_boolean boolean, v_date date, v_instant timestamptz, v_ref bigint
 ) LANGUAGE sql STABLE AS $$
     SELECT f.n, f.e, numbers[f.a_pos], is_many[f.a_pos], f.asserts, v.*,
-           CASE WHEN types[f.a_pos] IS DISTINCT FROM 'ref' THEN NULL
+           CASE WHEN f.type IS DISTINCT FROM 'ref' THEN NULL
                 WHEN f.n <= fact_count THEN coalesce(ids[f.v::integer], fs.refuse_value('ref')::bigint)
                 WHEN f.v::bigint BETWEEN 1 AND head THEN f.v::bigint
                 ELSE fs.refuse_value('ref')::bigint END
     FROM (
-        SELECT CASE WHEN n <= fact_count THEN n ELSE fact_count + e_pos END AS n, ids[e_pos] AS e, a_pos, v, asserts
+        SELECT CASE WHEN n <= fact_count THEN n ELSE fact_count + e_pos END AS n, ids[e_pos] AS e, a_pos, v, asserts,
+               types[a_pos] AS type
         FROM (SELECT generate_series(1, cardinality(fact_entities)) AS n, unnest(fact_entities) AS e_pos,
                      unnest(fact_attributes) AS a_pos, unnest(fact_values) AS v, unnest(fact_asserts) AS asserts) u
         WHERE ids[e_pos] IS DISTINCT FROM 0 AND asserts IS NOT NULL
-          AND is_repeated = (repeated_pairs <> '{}' AND fs.pair(ids[e_pos], numbers[a_pos]) IN (SELECT unnest(repeated_pairs)))
-        ORDER BY 2 OFFSET 0  -- in this order they fill the index on (e, a) densely
-    ) f, fs.typed(types[f.a_pos], is_identity[f.a_pos], f.v) v
+          AND is_repeated = (cardinality(repeated_pairs) > 0 AND fs.pair(ids[e_pos], numbers[a_pos]) IN (SELECT unnest(repeated_pairs)))
+        OFFSET 0
+    ) f, fs.typed(f.type, is_identity[f.a_pos], f.v) v
     OFFSET 0
 $$;

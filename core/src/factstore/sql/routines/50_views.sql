@@ -119,7 +119,8 @@ CREATE OR REPLACE VIEW factstore.log AS
 CREATE OR REPLACE VIEW factstore.transactions AS
     SELECT id AS tx, actor, at FROM fs.tx WHERE fs.is_within(id, (SELECT factstore.horizon()));
 
-CREATE OR REPLACE FUNCTION fs.create_views(attribute fs.attribute) RETURNS void
+-- For `size`, see 82_sizes.sql.
+CREATE OR REPLACE FUNCTION fs.create_views(attribute fs.attribute, size integer DEFAULT NULL) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
     known  text := 'fs.is_within(tx, (SELECT factstore.as_of()))';
@@ -137,8 +138,9 @@ BEGIN
                        substr(attribute.ident, 4), known);
         logged := format('SELECT *, text ''assert'' AS op FROM (%s) held', held);
     ELSE
-        held := format('SELECT e, %s, tx FROM fs.span
-                        WHERE %s AND (ended IS NULL OR ended > (SELECT factstore.as_of())) AND %s', v, chosen, known);
+        held := format('SELECT e, %s, tx FROM fs.%s
+                        WHERE %s AND (ended IS NULL OR ended > (SELECT factstore.as_of())) AND %s',
+                       v, coalesce('sized_' || size, 'span'), chosen, known);
         -- A branch with a WHERE of its own could not be probed by a join, only read whole.
         logged := format('SELECT e, %1$s, tx, op FROM (
                               SELECT e, a, %4$s, tx, text ''assert'' AS op FROM fs.live
@@ -148,9 +150,9 @@ BEGIN
                          'v_' || attribute.type || CASE WHEN attribute.type = 'date' THEN ', v_instant' ELSE '' END);
         -- With no horizon and one table, it takes a third of the time to plan.
         -- Leaving out long strings lets it read the index alone: see factstore.views_of_the_present.
-        EXECUTE format('CREATE OR REPLACE VIEW %I.%I AS SELECT e, %s, tx FROM fs.live WHERE %s',
+        EXECUTE format('CREATE OR REPLACE VIEW %I.%I AS SELECT e, %s, tx FROM %s %s',
                        CASE WHEN attribute.type = 'string' AND NOT attribute.never_long THEN 'fs_short' ELSE 'fs_present' END,
-                       attribute.ident, v,
+                       attribute.ident, v, coalesce('fs.sized_' || size || ' WHERE ended IS NULL AND', 'fs.live WHERE'),
                        CASE WHEN attribute.type = 'string' THEN format('a = %s AND fs.is_short(v_string)', attribute.id) ELSE chosen END);
     END IF;
     EXECUTE format('CREATE OR REPLACE VIEW current.%I AS %s', attribute.ident, held);

@@ -137,7 +137,7 @@ BEGIN
                WHERE held > 3 * analyzed + greatest(500, (SELECT sum(held) FROM fs.value_count) / 200)) THEN
         LOCK TABLE fs.stats_lock IN SHARE UPDATE EXCLUSIVE MODE;
         UPDATE fs.value_count SET analyzed = held;
-        ANALYZE fs.span, fs.attribute;
+        ANALYZE fs.sized_100, fs.attribute;  -- the first takes in fs.span
     END IF;
 EXCEPTION WHEN lock_not_available THEN
     NULL;  -- it stays due, and the counts are kept
@@ -148,7 +148,7 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM fs.caller(), fs.catch_up();
     IF with_analyze THEN
-        PERFORM fs.analyze_if_grown();
+        PERFORM fs.analyze_if_grown(), fs.resize_views();
     END IF;
 END $$;
 

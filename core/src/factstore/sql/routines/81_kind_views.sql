@@ -135,10 +135,18 @@ LANGUAGE sql STABLE AS $$
            || CASE WHEN a = ANY (spec.arrays) THEN '[]' ELSE '' END
 $$;
 
+-- An array's header is larger than most values, and most arrays have one. So a table keeps those in a plain column.
+CREATE OR REPLACE FUNCTION fs.stored_value(spec fs.kind_spec, a integer) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT format(CASE WHEN a = ANY (spec.arrays) THEN 'CASE WHEN a%1$s IS NULL THEN several%1$s ELSE ARRAY[a%1$s] END'
+                       ELSE 'a%s' END, a)
+$$;
+
 -- The SQL that makes a kind's two views. A column that its table lacks has no value in any stored row.
 CREATE OR REPLACE FUNCTION fs.view_script(kind fs.kind, doc text, spec fs.kind_spec, stored integer[]) RETURNS text
 LANGUAGE sql STABLE AS $$
-    -- The WHERE stands outside the UNION, or a join could not probe the table's indexes. See fs.is_short for its form.
+    -- No join probes the UNION, since it has a function in it. That is as well: the live rows have no index.
+    -- See fs.is_short for the WHERE's form.
     SELECT format($script$
         CREATE OR REPLACE VIEW fs_stored.%1$I (e, %2$s) AS %3$s;
         CREATE OR REPLACE VIEW kinds.%1$I (e, %2$s) AS SELECT e, %4$s FROM (
@@ -152,7 +160,7 @@ LANGUAGE sql STABLE AS $$
         %8$s$script$,
         kind.name, string_agg(quote_ident(c.name), ', ' ORDER BY place),
         format(CASE WHEN stored = '{}' THEN 'SELECT NULL::bigint, %s WHERE false' ELSE 'SELECT e, %s FROM fs.kind_%s' END,
-               string_agg(CASE WHEN c.a = ANY (stored) THEN 'a' || c.a ELSE 'NULL::' || fs.column_type(spec, c.a) END,
+               string_agg(CASE WHEN c.a = ANY (stored) THEN fs.stored_value(spec, c.a) ELSE 'NULL::' || fs.column_type(spec, c.a) END,
                           ', ' ORDER BY place), spec.number),
         string_agg('a' || c.a, ', ' ORDER BY place),
         string_agg(format('a%s %s', c.a, fs.column_type(spec, c.a)), ', ' ORDER BY place), spec, doc,
@@ -173,12 +181,17 @@ BEGIN
         EXECUTE format('CREATE TABLE fs.kind_%s (e bigint PRIMARY KEY WITH (fillfactor = 100))', spec.number);
     END IF;
     -- The widest fixed types first, so that rows need no padding.
-    FOR t IN SELECT * FROM fs.attribute WHERE id = ANY (added) ORDER BY many, id DESC LOOP
-        EXECUTE format('ALTER TABLE fs.kind_%s ADD a%s %s', spec.number, t.id, fs.column_type(spec, t.id));
-        CONTINUE WHEN t.id = ANY (spec.arrays) OR NOT (t.is_identity OR t.type IN ('ref', 'date', 'instant'));
-        EXECUTE format('CREATE INDEX ON fs.kind_%s USING %s (a%3$s) %4$s WHERE a%3$s IS NOT NULL', spec.number,
-                       CASE WHEN t.type = 'string' AND NOT t.never_long THEN 'hash' ELSE 'btree' END, t.id,
-                       'WITH (fillfactor = 100)');
+    FOR t IN SELECT * FROM fs.attribute WHERE id = ANY (added) ORDER BY id DESC LOOP
+        EXECUTE format('ALTER TABLE fs.kind_%s ADD a%s %s', spec.number, t.id, rtrim(fs.column_type(spec, t.id), '[]'));
+        IF t.id = ANY (spec.arrays) THEN
+            EXECUTE format('ALTER TABLE fs.kind_%s ADD several%s %s', spec.number, t.id, fs.column_type(spec, t.id));
+        ELSIF t.is_identity OR t.type = 'ref' THEN
+            EXECUTE format('CREATE INDEX ON fs.kind_%s USING %s (a%3$s) WITH (fillfactor = 100) WHERE a%3$s IS NOT NULL', spec.number,
+                           CASE WHEN t.type = 'string' AND NOT t.never_long THEN 'hash' ELSE 'btree' END, t.id);
+        ELSIF t.type IN ('date', 'instant') THEN
+            EXECUTE format('CREATE INDEX ON fs.kind_%s USING brin (a%s) WITH (pages_per_range = 16, autosummarize = on)',
+                           spec.number, t.id);
+        END IF;
     END LOOP;
 END $$;
 

@@ -9,13 +9,19 @@ LANGUAGE plpgsql SET enable_seqscan = off SET enable_bitmapscan = off SET jit = 
 DECLARE
     deleted bigint := 0;
     added   bigint := 0;
+    columns text;
+    split   text;
 BEGIN
     IF gone <> '{}' THEN
         EXECUTE format('DELETE FROM fs.kind_%s WHERE e = ANY ($1)', (made.spec).number) USING gone;
         GET DIAGNOSTICS deleted = ROW_COUNT;
     END IF;
     IF members <> '{}' THEN
-        EXECUTE format('INSERT INTO fs.kind_%s (e, a%s) %s ORDER BY e', (made.spec).number, array_to_string(made.stored, ', a'),
+        SELECT string_agg(format(CASE WHEN is_array THEN 'a%1$s, several%1$s' ELSE 'a%s' END, a), ', '),
+               string_agg(format(CASE WHEN is_array THEN 'CASE WHEN cardinality(a%1$s) = 1 THEN a%1$s[1] END,
+                                                          CASE WHEN cardinality(a%1$s) > 1 THEN a%1$s END' ELSE 'a%s' END, a), ', ')
+        INTO columns, split FROM unnest(made.stored) a, LATERAL (SELECT a = ANY ((made.spec).arrays)) many (is_array);
+        EXECUTE format('INSERT INTO fs.kind_%s (e, %s) SELECT e, %s FROM (%s) whole ORDER BY e', (made.spec).number, columns, split,
                        fs.rows_query(made.spec, made.stored)) USING members, horizon;
         GET DIAGNOSTICS added = ROW_COUNT;
     END IF;
