@@ -22,11 +22,13 @@ _TABLES = {
                status text, total numeric, currency text)""": """
         select id.e, coalesce(same.v, c.v), p.v, id.v, s.v, t.v, m.v from "shopify/order_id" id
         join "order/customer" c using (e) join "order/placed_at" p using (e) join "order/status" s using (e)
-        join "order/total" t using (e) join "core/currency" m using (e) left join "core/same_as" same on same.e = c.v""",
+        join "order/total" t using (e) join "core/currency" m using (e)
+        left join "core/same_as" same on same.e = c.v""",
     "order_lines (e bigint PRIMARY KEY, part_of bigint, sku bigint, line_item_id text UNIQUE, quantity numeric)": """
         select e, p.v, s.v, id.v, q.v from "shopify/line_item_id" id
         join "core/part_of" p using (e) join "line/sku" s using (e) join "line/quantity" q using (e)""",
-    "earlier_totals (e bigint, v numeric, op text)": """select e, v, op from history."order/total" where op = 'retract'""",
+    "earlier_totals (e bigint, v numeric, op text)": """
+        select e, v, op from history."order/total" where op = 'retract'""",
 }
 _INDEXES = (
     "orders (customer)",
@@ -94,9 +96,8 @@ def compare_with_plain_tables(admin_dsn: str, store: str, numbers: Sequence[int]
         def in_sql(sql: str) -> list[Any]:
             return client.execute(sql).fetchall()
 
-        print(
-            "\n| ms | Plain tables | `kinds`, by `query` | `kinds`, by an SQL client | Attribute views |\n|---|---|---|---|---|"
-        )
+        print("\n| ms | Plain tables | `kinds`, by `query` | `kinds`, by an SQL client | Attribute views |")
+        print("|---|---|---|---|---|")
         for label, sql in questions.TOTALS_THROUGH_KINDS.items():
             same = [sql] * turns
             views = opened.rows, [questions.TOTALS[label]] * turns

@@ -3,6 +3,7 @@ from decimal import Decimal
 import pytest
 
 import factstore
+from factstore_tables import ask
 
 pytestmark = pytest.mark.factstore_packs("factstore-ecom-index")
 
@@ -63,32 +64,39 @@ def test_a_supplier_may_be_known_only_to_quickbooks(store):
     assert store.transact([fact]).tx
 
 
-def test_units_sold_add_up_across_channels(store):
-    shopify = ["shopify/order_line", "#1042/MUG-1"]
-    amazon = ["amazon/order_line", "113-1234567-1234567/MUG-1-FBA"]
-    listing = ["amazon/seller_sku", "MUG-1-FBA"]
-    facts = [
-        (shopify, "line/sku", ["sku/code", "MUG-1"]),
-        (shopify, "line/quantity", 2),
-        (shopify, "line/amount", "24.00"),
-        (amazon, "line/amount", "39.00"),
-        (["tpl/receipt_line", "R-1/MUG"], "line/quantity", 500),
-        (amazon, "line/listing", listing),
-        (amazon, "line/quantity", 3),
-        (listing, "listing/sku", ["sku/code", "MUG-1"]),
-    ]
-    store.transact([{"e": e, "a": a, "v": v} for e, a, v in facts])
-    sold = store.query("""
-        select code.v as sku, sum(q.v) as units
-        from "line/quantity" q
-        join "line/amount" using (e)
-        left join "line/sku" own using (e)
-        left join "line/listing" listing using (e)
-        left join "listing/sku" listed on listed.e = listing.v
-        left join "sku/code" code on code.e = core.survivor(coalesce(own.v, listed.v))
-        group by 1
-    """)
-    assert sold.rows == [["MUG-1", Decimal(5)]]
+def test_the_questions_add_up_sales_across_channels(store):
+    def order(key, placed_at, **more):
+        return (
+            key
+            | {"order/placed_at": placed_at, "core/currency": "USD"}
+            | {f"order/{a}": v for a, v in more.items()}
+        )
+
+    def line(key, whole, quantity, amount, product):
+        return key | {"core/part_of": whole, "line/quantity": quantity, "line/amount": amount} | product
+
+    mug = {"line/sku": {"sku/code": "MUG-1"}}
+    listed = {"line/listing": {"amazon/seller_sku": "MUG-1-FBA", "listing/sku": {"sku/code": "MUG-1"}}}
+    shopify = order({"shopify/order_name": "#1"}, "2026-03-01T02:00Z", total="30.00")
+    amazon = order({"amazon/order_id": "113-1"}, "2026-03-10T02:00Z", status="Shipped")
+    cancelled = order(
+        {"shopify/order_name": "#2"}, "2026-03-02T02:00Z", total="9", cancelled_at="2026-03-03T00:00Z"
+    )
+    store.put(
+        [
+            line({"shopify/order_line": "#1/MUG-1"}, shopify, 2, "24.00", mug),
+            line({"shopify/order_line": "#1/GIFT"}, shopify, 1, "1.00", {}),
+            line({"shopify/order_line": "#2/MUG-1"}, cancelled, 7, "9.00", mug),
+            line({"amazon/order_line": "113-1/A"}, amazon, 3, "39.00", listed),
+            line({"amazon/order_line": "113-1/B"}, amazon, 1, "13.00", listed),
+            {"tpl/receipt_line": "R-1/MUG", "line/quantity": 500, **mug},
+        ]
+    )
+    assert ask(store, "best-sellers").rows == [["MUG-1", None, 6], [None, None, 1]]
+    assert ask(store, "best-sellers", {"since": "2026-03-05"}).rows == [["MUG-1", None, 4]]
+    assert ask(store, "sales-by-month").rows == [["2026-03", "USD", 2, Decimal("82.00")]]
+    in_chicago = ask(store, "sales-by-month", {"zone": "America/Chicago"})
+    assert in_chicago.rows == [["2026-02", "USD", 1, 30], ["2026-03", "USD", 1, 52]]
 
 
 def test_the_supply_tools_know_a_supplier_by_its_vendor_name(store):

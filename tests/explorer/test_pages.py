@@ -271,6 +271,27 @@ def test_a_broken_plugin_spares_the_other_plugins_pages(store, plugin):
     assert page_of(store, "/")
 
 
+@pytest.mark.factstore_packs("ecom-index", "skills")
+def test_the_map_and_tables_are_the_stores_kinds_known_by_their_first_keys(store):
+    mug = {"tpl/item_code": "W-4410", "sku/code": "MUG-12-BLU"}
+    line = {"shopify/order_line": "#1/MUG", "line/sku": {"sku/code": "OLD", "sku/title": "Blue mug"}}
+    before = store.put([mug, line, {"shopify/order_name": "#1"}, {"amazon/order_id": "113-1"}]).tx
+    store.put({"sku/code": "OLD", "core/same_as": ["sku/code", "MUG-12-BLU"]})
+
+    assert re.search(
+        r"orders Sales orders, from Shopify or Amazon\. 2 .* skus [^.]+\. 1", page_of(store, "/")
+    )
+    assert re.search(r"skus [^.]+\. 2", page_of(store, f"/?when={before}"))
+    for link in ("/kind?name=skus", "/kind?name=tpl/item_code"):
+        assert re.search(r"1 entity\..* kinds\.skus .* MUG-12-BLU .*Blue mug", page_of(store, link))
+    assert page_of(store, "/kind?name=order_lines").endswith("#1/MUG MUG-12-BLU")
+    assert page_of(store, f"/kind?name=order_lines&when={before}").endswith("#1/MUG OLD")
+
+    store.put({"shape/name": "Amazon sale", "shape/signature": ["fs/ident", "amazon/order_id"]})
+    assert page_of(store, "/").partition("Points at")[2].count("Amazon sale") == 1
+    assert "kinds.amazon_sale" in page_of(store, "/kind?name=shape:Amazon+sale")
+
+
 def test_a_plugin_names_kinds_and_hides_attributes(store, plugin):
     store.register_attribute(SHOP)
     store.transact([fact(PO, "po/supplier", SUPPLIER), fact("tmp:tx", "why/note", "by phone")])

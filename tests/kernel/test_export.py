@@ -1,11 +1,12 @@
 import csv
 import json
-from datetime import datetime
+from datetime import UTC, date, datetime
+from decimal import Decimal
 
 import pyarrow.parquet
 import pytest
 
-from support import PO, fact, newest
+from support import PO, SUPPLIER, fact, newest
 
 TEXTS = ["=1+1", " +cmd", "-2", "@x", "\tx", "'quoted", 'a,"b"\nc', "杯子"]
 
@@ -40,6 +41,40 @@ def test_the_log_and_the_state_are_exported(shop, connect_as, factstore_admin, t
         texts = [text.removeprefix("'") for text in texts]
     assert sorted(texts) == sorted([*TEXTS, "=evil()"])
     assert datetime.fromisoformat(str(transactions[-1]["at"])) == last.at
+
+
+def test_each_kind_with_rows_is_a_typed_file(shop, factstore_admin, tmp_path):
+    moment = datetime(2026, 3, 1, 2, tzinfo=UTC)
+    values = {
+        "po/etd": date(2026, 5, 1),
+        "po/total": Decimal("-0.125"),
+        "po/rush": True,
+        "po/sent_at": moment,
+    }
+    shop.put(
+        [
+            {"po/number": "=PO", "po/tag": ["b", "a"], "po/supplier": SUPPLIER, **values},
+            {"po/number": "PO-2", "po/total": 12},
+        ]
+    )
+    [order, supplier] = shop.resolve([["po/number", "=PO"], SUPPLIER])
+
+    def first_row(kind):
+        made = factstore_admin.export(shop.name, tmp_path / kind, format=kind)
+        assert made.kinds == {"po": 2, "supplier": 1}
+        assert sorted(path.stem for path in (tmp_path / kind / "kinds").iterdir()) == ["po", "supplier"]
+        return rows_of(tmp_path / kind / "kinds" / f"po.{kind}")[0]
+
+    typed = {"e": order, "number": "=PO", "status": None, "tag": ["a", "b"], "supplier": supplier}
+    assert first_row("parquet") == typed | {ident[3:]: v for ident, v in values.items()}
+    texts = {"etd": "2026-05-01", "total": "-0.125", "sent_at": "2026-03-01T02:00:00+00:00"}
+    assert first_row("jsonl") == typed | texts | {"rush": True}
+    cells = {"number": "'=PO", "status": "", "tag": '["a","b"]', "rush": "true"}
+    assert first_row("csv") == texts | cells | {"e": str(order), "supplier": str(supplier)}
+
+    shop.put({"po/number": "=PO", "po/total": (huge := "9" * 37 + ".25")})
+    factstore_admin.export(shop.name, tmp_path / "huge", format="parquet")
+    assert [row["total"] for row in rows_of(tmp_path / "huge" / "kinds" / "po.parquet")] == [huge, "12"]
 
 
 def test_a_later_export_goes_on_and_names_what_was_erased(cli, shop, connect_as, tmp_path):

@@ -64,6 +64,27 @@ def test_the_planner_knows_of_a_very_large_write_once_it_returns_also_after_a_re
     assert expected_totals(shop) > 2000
 
 
+def test_a_join_through_a_ref_to_a_few_entities_is_estimated_well_as_they_grow(shop, sql_as):
+    def estimates():
+        sql = 'explain (format json) select from "po/supplier" r join "supplier/code" c on c.e = r.v'
+        plans = [shop.query(sql, as_of=as_of).rows[0][0] for as_of in (None, newest(shop))]
+        return [
+            plan[0]["Plan"]["Plan Rows"] for plan in (*plans, sql_as("read-only").execute(sql).fetchone()[0])
+        ]
+
+    def write(numbers, suppliers):
+        refs = [
+            fact(["po/number", f"PO-{n}"], "po/supplier", ["supplier/code", f"S{n % suppliers}"])
+            for n in numbers
+        ]
+        shop.transact(refs)
+
+    write(range(12_000), 150)
+    assert all(2_000 < rows < 50_000 for rows in estimates()), estimates()
+    write(range(12_000, 50_000), 15_000)
+    assert all(10_000 < rows < 200_000 for rows in estimates()), estimates()
+
+
 def test_planning_a_revert_goes_over_its_facts_only_a_few_times(shop, sql_as):
     written = shop.transact([f for n in range(3000) for f in order(n)])
     connection, plans = sql_as("superuser"), []

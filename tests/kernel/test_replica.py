@@ -62,6 +62,14 @@ def test_a_replica_serves_reads_but_never_an_old_answer(servers, monkeypatch):
         wait_until(lambda: store.query(WHERE_AND_WHAT).rows == [[True, 30]])
         assert "Gamay" in [value.v for value in store.entity(PO).values]
 
+        in_kinds = "select pg_is_in_recovery(), total, grape from kinds.po"
+        wait_until(lambda: store.query(in_kinds).rows == [[True, 30, "Gamay"]])
+        store.transact([fact(PO, "po/total", "30.5")])  # the stored row is now behind
+        with psycopg.connect(credential, host=conninfo_to_dict(replica_dsn)["host"], autocommit=True) as tool:
+            wait_until(lambda: tool.execute('select v > 30 from "po/total"').fetchone() == (True,))
+            assert tool.execute(in_kinds).fetchall() == [(True, 30.5, "Gamay")]
+        store.transact([fact(PO, "po/total", 30)])
+
         replica.stop()
         monkeypatch.setattr("factstore_local._server.Server.resume", lambda server: None)
         assert store.query(WHERE_AND_WHAT).rows == [[False, 30]]

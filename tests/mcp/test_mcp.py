@@ -285,14 +285,16 @@ async def test_every_sql_example_gives_the_right_answer(agent_environment, store
         guide = (await client.read_resource(resource.uri)).contents[0].text
         examples = re.findall(r"```sql\n(.*?)```", guide, re.DOTALL)
         examples += re.findall(r"^select .*", tools["query"].description, re.MULTILINE)
-        *answers, attributes, described = [(await call(client, "query", sql=sql))["rows"] for sql in examples]
+        kinds, *answers, attributes, described = [
+            (await call(client, "query", sql=sql))["rows"] for sql in examples
+        ]
         with pytest.raises(mcp.MCPError, match="no such resource"):
             await client.read_resource("factstore://guide/other")
 
     assert answers == [
-        [["PO-7", None, "2026-03-15"], ["PO-8", None, None]],
-        [["Acme", 1]],
+        [["PO-7", "Acme", "2026-03-15"], ["PO-8", "Acme", None]],
         [["PO-7", "USD", "7.50"]],
+        [["PO-7", None, "2026-03-15"], ["PO-8", None, None]],
         [[acme, 2]],
         [[acme, 2]],
         [["2026-03-15", "assert", written.at.isoformat(), "test", "mail.eml"]],
@@ -300,4 +302,5 @@ async def test_every_sql_example_gives_the_right_answer(agent_environment, store
         [[store.entity(order).e, "po/number", "PO-7"]],
     ]
     assert {row[0] for row in attributes} == {a for a in store.attributes() if a.startswith("po/")}
-    assert described == [["PO-7", None]]
+    assert sorted(described) == [["PO-7", None], ["PO-8", None]]
+    assert dict(kinds)["suppliers"].startswith("e, code, name, ")

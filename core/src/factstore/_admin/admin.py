@@ -21,7 +21,7 @@ from . import credentials, doctor, server, store_files
 from .access import Access
 from .doctor import Finding
 from .kinds import refresh_kinds
-from .migrate import migrate
+from .migrate import migrate, resize_views
 from .upgrade import finish_upgrade
 from .upkeep import Upkeep
 
@@ -156,7 +156,7 @@ class Admin(Access, Upkeep):
             before = migrate(connection, roles, version) if version < current_format() else version
             finish_upgrade(connection, roles, before)
             record_checks(connection)
-            connection.execute("SELECT fs.resize_views()")
+            resize_views(connection)
         self._refresh_kinds(store)
         return version, current_format()
 

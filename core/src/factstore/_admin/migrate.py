@@ -6,7 +6,7 @@ from dataclasses import asdict
 from psycopg import errors
 
 from .._postgres.connections import Connection
-from .._postgres.format import current_format, refuse_newer, scripts
+from .._postgres.format import KINDS_FORMAT, current_format, refuse_newer, scripts
 from .._vocabulary.specs import KERNEL_ATTRIBUTES
 from .locks import lock_out_changes
 from .server import Roles
@@ -46,6 +46,12 @@ def _lock_everything(connection: Connection, version: int) -> None:
         except (errors.LockNotAvailable, errors.DeadlockDetected):
             continue
     raise errors.LockNotAvailable
+
+
+def resize_views(connection: Connection) -> None:
+    """For views that were just made. See sql/routines/82_sizes.sql."""
+    if current_format() >= KINDS_FORMAT:  # the tests make stores of earlier formats with those releases' SQL
+        connection.execute("ANALYZE fs.sized_100; SELECT fs.resize_views()")
 
 
 def create_tables(connection: Connection, roles: Roles, version: int) -> None:

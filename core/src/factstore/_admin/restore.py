@@ -19,7 +19,7 @@ from .._postgres.format import current_format, refuse_newer
 from . import server, store_files
 from .backup import MANIFEST, BackupInfo, columns_of, info_of, member_of
 from .kinds import define_kinds, refresh_kinds
-from .migrate import bring_up_to_date, create_tables
+from .migrate import bring_up_to_date, create_tables, resize_views
 from .upgrade import finish_upgrade
 
 _PACK_MIGRATIONS = """
@@ -48,8 +48,9 @@ def restore(dsn: str, path: Path, store: str) -> BackupInfo:
                 create_tables(connection, roles, info.format)
                 _load(connection, archive, [table for table in manifest["tables"] if table["schema"] == "fs"])
                 bring_up_to_date(connection, roles, info.format)
-                connection.execute("SELECT fs.refold(NULL); ANALYZE fs.sized_100, fs.tx, fs.attribute")
-                connection.execute("SELECT fs.count_afresh(), fs.resize_views()")
+                connection.execute("SELECT fs.refold(NULL); ANALYZE fs.span, fs.tx, fs.attribute")
+                connection.execute("SELECT fs.count_afresh()")
+                resize_views(connection)
                 define_kinds(connection)
                 _restore_packs(connection, roles, archive, manifest)
                 if info.format < current_format():

@@ -44,6 +44,16 @@ def kinds_from(listed: Sequence[dict[str, Any]], vocabulary: Vocabulary) -> list
     return kinds
 
 
+def notes_on_keyless(session: Session, names: Collection[str]) -> list[str]:
+    """For a query of these kinds, whose totals would quietly lack such entities."""
+    found = session.read("SELECT * FROM factstore.keyless_entities(%s)", [list(names)])
+    return [
+        f'Entities that have "{ident}" but no key are not in kinds.{kind}: {count:,}. '
+        "Read them from the attributes' views, or give each a key."
+        for kind, count, ident in found
+    ]
+
+
 def advice_on_kind(session: Session, relation: str) -> str | None:
     """For a query that names a relation which doesn't exist, if that could be meant for a kind."""
     if "/" in relation or not (relation.startswith("kinds.") or session.has_kinds()):

@@ -20,7 +20,7 @@ from .._postgres.connections import Connection
 from .._postgres.deadlines import deadline
 from .._postgres.session import Session, TimeLimitReached, is_disconnection, reason_of
 from .._vocabulary.catalog import UnknownAttribute
-from .kinds import advice_on_kind, columns_of, read_kinds
+from .kinds import advice_on_kind, columns_of, notes_on_keyless, read_kinds
 from .known import rewrite, with_kinds_expanded
 from .tokens import kinds_in, quoted, with_kinds_as
 
@@ -51,6 +51,9 @@ _BEFORE_THE_STORE = (
 _OVERDUE = (
     "Values that are valid from {} have not taken effect yet, because this read could not write to the store. "
     "So the answer may be out of date. known_at with today's date includes them."
+)
+_ARRAY_JOIN = (
+    " Join an array through unnest: cross join unnest(l.part_of) whole join kinds.orders o on o.e = whole"
 )
 _COLUMNS_OF_A_VIEW = "An attribute's view has the columns e, v and tx; in history, also op."
 
@@ -105,6 +108,8 @@ def run_query(
         result = session.on_replica(run)
     if result.as_of == 0 and as_of != "0":
         result.notes.append(_BEFORE_THE_STORE)
+    if quicker and not as_of:
+        result.notes.extend(notes_on_keyless(session, kinds_in(sql)))
     return result
 
 
@@ -191,6 +196,7 @@ def run_query_on(
                 raise TimeLimitReached(
                     f"The query was stopped at its time limit of {limits.QUERY_SECONDS:g} s. "
                     "Filter earlier, or check that every join has a condition."
+                    + (_ARRAY_JOIN if kinds_in(sql) and re.search(r"(?i)\bany\s*\(|@>|<@", sql) else "")
                 ) from None
             if error.sqlstate == "FS001":
                 raise _TooManyEntities(reason_of(error)) from None

@@ -14,7 +14,7 @@ from .._reading.reader import Reader
 from .._sdk.retry import retry_on_conflict
 from .._vocabulary.catalog import Vocabulary
 from .call import listed
-from .transact import check, combined, refusing_bad_values, transact
+from .transact import check, combined, refused, refusing_bad_values, transact
 
 _DEEPEST = 20
 
@@ -96,6 +96,10 @@ class _Plan:
                 reader.resolve(wanted) if attribute.type == "ref" else _as_stored(attribute, wanted)
             )
             for e, replacement in zip(entities, replacements, strict=True):
+                if e is None and isinstance(replacement.e, int):
+                    self.problems.append(
+                        {"index": replacement.place, "message": f"there is no entity {replacement.e}."}
+                    )
                 kept = {next(stored) for _ in replacement.values}
                 for v in held.get(e or 0, ()):
                     if v not in kept:
@@ -127,15 +131,15 @@ def put(
 
     def attempt() -> TransactResult | Conflict:
         plan = _Plan(session.vocabulary(), given)
-        if plan.problems:
-            raise TransactError(plan.problems)._about_entities(range(len(given)))
         reader = Reader(session, settled_transaction_at(session, None) if plan.replacements else None)
         try:
-            try:
-                plan.retract_the_rest(reader)
-            except (BadValue, QueryError) as problem:
-                problems = check(session, plan.facts) or [{"index": None, "message": str(problem)}]
-                raise TransactError(problems) from None
+            plan.retract_the_rest(reader)
+        except (BadValue, QueryError) as problem:
+            problems = check(session, plan.facts) or [{"index": None, "message": str(problem)}]
+            raise TransactError(problems)._about_entities(plan.places) from None
+        if plan.problems:
+            raise TransactError(plan.problems)._about_entities(range(len(given)))
+        try:
             result = transact(
                 session, plan.facts, dry_run, combined(guard, reader._guard()), source, issued_at
             )
@@ -152,7 +156,10 @@ def put(
         result.errors = TransactError(result.errors)._about_entities(plan.places).errors
         return result
 
-    outcome = retry_on_conflict(attempt)
+    try:
+        outcome = retry_on_conflict(attempt)
+    except TransactError as error:
+        return refused(error, dry_run)
     if isinstance(outcome, Conflict):
         raise outcome
     return outcome

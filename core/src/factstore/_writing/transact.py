@@ -46,10 +46,15 @@ def transact(
             sourcing = sourcing_of(source, issued_at, series)
             return transact_listed(session, listed(facts), dry_run, guard, sourcing=sourcing)
     except TransactError as error:
-        if dry_run is not True:
-            raise
-        result = TransactResult(None, None, {}, True, error.errors, error.unknown_attributes)
-        return result._defer(lookups=list, facts=list, unchanged=list)
+        return refused(error, dry_run)
+
+
+def refused(error: TransactError, dry_run: bool) -> TransactResult:
+    """Raises the error, or for a dry run returns its problems."""
+    if dry_run is not True:
+        raise error
+    result = TransactResult(None, None, {}, True, error.errors, error.unknown_attributes)
+    return result._defer(lookups=list, facts=list, unchanged=list)
 
 
 @contextmanager

@@ -199,12 +199,11 @@ def _excise(context: ToolContext, given: ExciseArguments) -> dict[str, Any]:
 KERNEL_TOOLS = (
     Tool(
         "query",
-        f"""Run one read-only PostgreSQL SELECT (10 s limit). Each attribute is a view, named in double quotes, \
-with columns e (entity ID), v (value) and tx (transaction). \
-Join an entity's attributes on e; a ref's v is another entity's e:
-select n.v, s.v from "po/number" n left join "po/status" s using (e) \
-join "po/supplier" r using (e) join "supplier/name" x on x.e = r.v where x.v = 'Acme'
-LEFT JOIN attributes that may be missing. A many-valued attribute multiplies rows, so aggregate it apart. \
+        f"""Run one read-only PostgreSQL SELECT (10 s limit). Each kind of thing is a table in the schema kinds: \
+e (entity ID), and a column for each attribute. A ref holds another row's e:
+select o.number, o.status from kinds.purchase_orders o join kinds.suppliers s on s.e = o.supplier where s.name = 'Acme'
+Many values are an array: join through unnest. An unknown kind's or column's error lists them. \
+Each attribute is a view too: "po/status"(e, v, tx), where tx is its transaction. \
 history."po/status"(e, v, tx, op) has every assert and retract. facts(e, a, v, tx) has all attributes, as text. \
 A transaction is an entity too: join tx to the e of "fs/at", "fs/actor" or "core/evidence". \
 as_of shows every view as it was then. If truncated is true, the answer is incomplete. \

@@ -36,4 +36,5 @@ ASK = Tool(
     AskArguments,
     _ask,
     read_only=True,
+    pack="factstore-core",
 )

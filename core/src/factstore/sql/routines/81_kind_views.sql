@@ -292,4 +292,10 @@ BEGIN
             WHERE origin = (step.made).origin;
         END;
     END LOOP;
+    UPDATE fs.kind_view v SET own = sole.attributes FROM (
+        SELECT origin, array_agg(a ORDER BY a) AS attributes FROM (
+            SELECT min(origin) AS origin, a FROM fs.wanted_kinds(), unnest(attributes) a
+            WHERE needs = '{}' GROUP BY a HAVING count(DISTINCT origin) = 1
+        ) claimed GROUP BY origin
+    ) sole WHERE sole.origin = v.origin AND sole.attributes <> v.own;
 END $$;

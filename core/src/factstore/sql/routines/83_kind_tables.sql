@@ -103,6 +103,20 @@ BEGIN
     RETURN fs.fill_kinds(head);
 END $$;
 
+-- For each of these kinds, the entities that have one of its own attributes, and for lack of a key are of no kind.
+CREATE OR REPLACE FUNCTION factstore.keyless_entities(names text[]) RETURNS TABLE (kind text, entities bigint, ident text)
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off
+SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    RETURN QUERY
+    SELECT v.name, sum(s.entities)::bigint,
+           min((SELECT min(t.ident) FROM fs.attribute t WHERE id = ANY (v.own) AND id = ANY (s.attributes)))
+    FROM fs.kind_view v JOIN fs.signature_count s ON s.attributes && v.own AND NOT s.attributes && ((v.spec).keys || (v.spec).same_as)
+    WHERE v.name = ANY (names)
+      AND NOT EXISTS (SELECT FROM fs.kind_view k WHERE fs.is_member((k.spec).keys, (k.spec).needs, s.attributes) OFFSET 0)
+    GROUP BY v.name;
+END $$;
+
 -- Brings the kinds' relations and stored rows up to date. Any login may call it, because it stores only what is derived.
 CREATE OR REPLACE PROCEDURE factstore.refresh_kinds() LANGUAGE plpgsql AS $$
 DECLARE
@@ -116,6 +130,9 @@ BEGIN
         COMMIT;
         is_first := false;
     END LOOP;
+    COMMIT;
+    PERFORM set_config('lock_timeout', '5s', true), set_config('synchronous_commit', 'off', true),
+            factstore.catch_up(false);  -- for factstore.keyless_entities
     COMMIT;
 END $$;
 
