@@ -89,8 +89,7 @@ def ask(
 
     \b
     Examples:
-      factstore ask due day=2026-06-30 --store acme --description "Orders due by a day" \\
-        --save "select number, etd from kinds.purchase_orders where etd <= %(day)s"
+      factstore ask due --save "select * from kinds.purchase_orders where etd <= %(day)s" --store acme
       factstore ask due day=2026-04-30 --csv --store acme
     """
     actions = {"--save": save is not None, "--show": show, "--delete": delete}
