@@ -154,6 +154,7 @@ def test_a_failed_query_says_what_to_do(shop, sql, advice):
     ],
 )
 def test_a_query_can_do_nothing_but_read(shop, sql):
+    shop.transact([fact(PO, "po/status", "draft")])  # something to catch up with
     with pytest.raises(QueryError):
         shop.query(sql)
     assert shop.transact([fact(PO, "po/status", "sent")]).tx
