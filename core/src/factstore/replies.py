@@ -7,7 +7,16 @@ from typing import Any, TypeVar
 from ._model.json import plain, to_json
 from ._model.results import QueryResult
 
-__all__ = ["LIST_CHARACTERS", "REPLY_CHARACTERS", "cut", "first_that_fit", "plain", "query_reply", "to_json"]
+__all__ = [
+    "LIST_CHARACTERS",
+    "REPLY_CHARACTERS",
+    "cut",
+    "first_that_fit",
+    "plain",
+    "query_reply",
+    "size_of",
+    "to_json",
+]
 
 T = TypeVar("T")
 
@@ -18,11 +27,16 @@ LIST_CHARACTERS = REPLY_CHARACTERS - 4_000
 _CELL_CHARACTERS = 2_000
 
 
+def size_of(text: str) -> int:
+    """How much of a reply's limit the text takes."""
+    return len(text)
+
+
 def first_that_fit(items: Iterable[T], characters: int) -> list[T]:
     """The leading items whose JSON fits in so many characters. The first is always kept, so paging moves on."""
     kept: list[T] = []
     for item in items:
-        characters -= len(to_json(item)) + 1
+        characters -= size_of(to_json(item)) + 1
         if characters < 0 and kept:
             break
         kept.append(item)

@@ -79,11 +79,13 @@ class ToolContext:
     """What a tool runs with. `state` lasts as long as the client's connection.
 
     `roots` are the folders in which a tool marked `reads_files` may read.
+    A long call says how far it is with `progress(done, total, message)`, where `total` may be None.
     """
 
     store: "Store"
     state: dict[str, Any] = field(default_factory=dict)
     roots: Sequence[Path] = ()
+    progress: Callable[[float, float | None, str], object] = field(default=lambda *_: None, kw_only=True)
 
     def allows(self, path: str | os.PathLike[str]) -> bool:
         """Whether the path lies inside the roots, once links are resolved. Ask for each file in a folder."""
