@@ -124,6 +124,26 @@ def test_a_survivor_reads_as_its_row_does(store, history):
     ]
 
 
+@pytest.mark.factstore_packs("ecom-ops")
+def test_what_is_removed_from_a_survivor_goes_from_its_duplicates(store):
+    store.register_attribute(spec("supplier/crafts", cardinality="many", doc="What it can make."))
+    store.put(
+        {
+            "supplier/code": "S2",
+            "supplier/name": "Hexi",
+            "supplier/crafts": ["jugs"],
+            "core/same_as": SUPPLIER,
+        }
+    )
+    twice = [
+        {"supplier/code": "S1", "supplier/name": None, "supplier/crafts": [craft]}
+        for craft in ("mugs", "cups")
+    ]
+    store.put(twice)
+    assert store.query("select name, crafts from kinds.suppliers").rows == [[None, ["cups", "mugs"]]]
+    assert (store.put(twice).tx, store.put(store.entity(SUPPLIER)).tx) == (None, None)
+
+
 def test_rows_as_dicts_refuse_to_lose_a_column(store):
     with pytest.raises(QueryError, match="Several columns are named v"):
         store.query("select 1 as v, 2 as v").dicts()

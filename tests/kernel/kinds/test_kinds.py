@@ -95,6 +95,30 @@ def test_a_shape_names_a_kind(store, sql_as):
     }
 
 
+@pytest.mark.factstore_packs("skills")
+def test_kinds_follow_a_move_and_lose_an_erased_shape(store, connect_as, sql_as):
+    keys = [spec("boat/hull_no", unique="identity"), spec("vessel/hin", unique="identity")]
+    store.register_attribute([*keys, spec("boat/price"), spec("boat/worth", "decimal")])
+    store.put(
+        [
+            {"boat/hull_no": "H-1", "boat/price": "12"},
+            {"shape/name": "Priced", "shape/signature": ["fs/ident", "boat/price"]},
+        ]
+    )
+    store.move_attribute("boat/price", "boat/worth")
+    store.move_attribute("boat/hull_no", "vessel/hin")
+    assert (
+        store.query("select hin, worth from kinds.boat").rows
+        == store.query("select hin, worth from kinds.priced").rows
+        == [["H-1", 12]]
+    )
+    assert store.query("select price from kinds.boat").notes == [
+        "The column price of kinds.boat is replaced by boat/worth. Read that one's column too."
+    ]
+    connect_as("eraser", "excise").excise(["shape/name", "Priced"])
+    assert sql_as("read-only").execute("select to_regclass('kinds.priced')").fetchone() == (None,)
+
+
 def test_a_query_says_when_entities_are_left_out_for_lack_of_a_key(shop):
     sql = "select sum(total) from kinds.po"
     shop.put([{"po/number": "PO-1", "po/total": 1, "why/note": "a"}, {"e": "tmp:a", "why/note": "b"}])
@@ -102,6 +126,7 @@ def test_a_query_says_when_entities_are_left_out_for_lack_of_a_key(shop):
     loose = shop.put({"e": "tmp:a", "po/total": 2}).tempids["tmp:a"]
     [note] = shop.query(sql).notes
     assert 'have "po/total" but no key are not in kinds.po: 1.' in note
+    assert shop.query(sql, as_of=shop.head()).notes == [note]
     assert shop.query("table kinds.supplier").notes == []
     shop.put({"e": loose, "po/number": "PO-2"})
     assert (shop.query(sql).rows, shop.query(sql).notes) == ([[3]], [])

@@ -4,7 +4,7 @@ import psycopg
 import pytest
 
 from factstore import QueryError
-from support import PO, SUPPLIER, column, fact, wait_until
+from support import PO, SUPPLIER, column, fact, spec, wait_until
 
 
 def stored_table(connection, kind):
@@ -32,6 +32,43 @@ def test_writers_and_readers_go_on_while_a_refresh_is_stuck(shop, sql_as):
         stuck.execute("lock fs.kinds_lock")
         shop.put({"po/number": f"PO-{n}", "po/total": 1} for n in range(2000))
         assert sql_as("read-only").execute("select sum(total) from kinds.po").fetchone() == (2000,)
+
+
+def test_a_writer_adds_a_column_and_leaves_the_stored_rows_to_the_background(shop, sql_as, monkeypatch):
+    monkeypatch.setattr(shop._session, "catch_up_later", lambda: None)
+    shop.put([{"po/number": "PO-1"}, {"supplier/code": "S1"}])
+    for e in shop.resolve([PO, SUPPLIER]):
+        shop.transact([fact(e, "why/note", "by ID")])
+    shop.register_attribute(spec("po/barcode", unique="identity"))
+    tool = sql_as("read-only")
+    assert tool.execute("select p.note, s.note from kinds.po p, kinds.supplier s").fetchall() == [
+        ("by ID", "by ID")
+    ]
+    assert sql_as("superuser").execute("select sum(total) from fs.kind_progress").fetchone() == (0,)
+
+
+def test_a_kind_that_an_open_transaction_holds_still_has_the_rows_of_a_new_key(
+    shop, sql_as, factstore_admin, tmp_path
+):
+    shop.put({"po/number": "PO-1"}, source=["file/hash", "f"])
+    shop.kinds()
+    count = "select count(*) from kinds.po"
+    with (tool := sql_as("read-only")).transaction():
+        tool.execute(count)
+        shop.register_attribute(spec("po/barcode", unique="identity"))
+        shop.put({"po/barcode": "4711"})
+        assert tool.execute(count).fetchone() == (2,)
+        assert (
+            column(shop, count)
+            == column(shop, count, known_at="2100-01-01")
+            == [shop.kinds()["po"].count]
+            == [2]
+        )
+        with pytest.raises(QueryError, match="cannot get its new columns, because an open transaction"):
+            shop.query("select barcode from kinds.po")
+        factstore_admin.export(shop.name, tmp_path / "out")
+        assert '"barcode":"4711"' in (tmp_path / "out" / "kinds" / "po.jsonl").read_text()
+    assert column(shop, "select barcode from kinds.po order by 1") == ["4711", None]
 
 
 def test_an_open_transaction_holds_up_a_new_type_and_no_reader_gets_a_wrong_answer(

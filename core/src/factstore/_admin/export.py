@@ -10,6 +10,7 @@ from .._model.errors import AdminError
 from .._model.json import to_json
 from .._postgres.connections import Connection
 from .._postgres.format import CLAIMS_FORMAT
+from .._reading.kinds import over_attributes
 from .._reading.tokens import quoted
 from .backup import written_whole
 from .export_files import WRITERS, Typed, Writer, write_as_csv
@@ -39,6 +40,7 @@ _CLAIMS = f"""
     WHERE f.tx = ANY (share) AND NOT f.is_direct AND coalesce(f.withdraws, r.source) IS NOT NULL"""
 _TYPES = dict.fromkeys(("e", "tx", "actor", "source"), "ref")
 _TYPES |= dict.fromkeys(("at", "issued_at", "read_at", "valid_from"), "instant")
+_HELD_UP = "SELECT name FROM fs.kind_view WHERE obstacle IS NOT NULL"
 _ROWS_AT_ONCE = 10_000
 
 
@@ -110,8 +112,13 @@ def _with_numbers(rows: Sequence[Sequence[Any]]) -> list[Sequence[Any]]:
 def _write_kinds(connection: Connection, folder: Path, file_format: str) -> dict[str, int]:
     """A file for each kind that has rows."""
     rows = {}
-    for kind in list_kinds(connection)[0]:
+    kinds, vocabulary = list_kinds(connection, as_wanted=True)
+    held_up = {name for (name,) in connection.execute(_HELD_UP)} if kinds else set()
+    for kind in kinds:
         relation = f"kinds.{quoted(kind.name)}"
+        if kind.name in held_up:
+            connection.execute("SET LOCAL search_path = pg_catalog, current")
+            relation = f"({over_attributes(kind, vocabulary.with_role('same_as'))}) derived"
         if connection.execute(f"SELECT FROM {relation} LIMIT 1").rowcount:
             folder.mkdir(exist_ok=True)
             columns = [Typed("e", "ref"), *(Typed(c.name, c.type, c.is_array) for c in kind.columns)]

@@ -47,11 +47,11 @@ def refresh_kinds(connection: Connection) -> None:
             connection.execute("CALL factstore.refresh_kinds()")
 
 
-def list_kinds(connection: Connection) -> tuple[list[Kind], Vocabulary]:
+def list_kinds(connection: Connection, *, as_wanted: bool = False) -> tuple[list[Kind], Vocabulary]:
     if not _has_kinds(connection):
         return [], Vocabulary(connection.execute("SELECT factstore.vocabulary(NULL)").fetchall()[0][0])
     [(listed, stored)] = connection.execute("SELECT factstore.list_kinds(), factstore.vocabulary(NULL)")
-    return kinds_from(listed, vocabulary := Vocabulary(stored)), vocabulary
+    return kinds_from(listed, vocabulary := Vocabulary(stored), as_wanted=as_wanted), vocabulary
 
 
 def wrong_rows(connection: Connection, repair: bool) -> dict[str, int]:

@@ -74,7 +74,7 @@ class Session:
         self._kinds_pool = Pool(self._open, limit or ConnectionLimit(1))
         self._vocabulary: Vocabulary | None = None
         self.offers_upgrade = True
-        self.written_together: set[frozenset[str]] = set()  # see _writing/upkeep.py
+        self.written_together: set[tuple[frozenset[str], str]] = set()  # see _writing/upkeep.py
         self._closing = threading.Event()
         self._jobs = (
             Job("factstore statistics", self.update_statistics),
@@ -221,6 +221,16 @@ class Session:
                     connection.execute(_REFRESH_KINDS)
         except (FactstoreError, psycopg.Error) as error:
             log.debug("The kinds were not refreshed: %s", error)
+
+    def define_kinds(self, written: int | None = None) -> None:
+        """Bring their columns up to date, also with what that transaction wrote. Stored rows follow later."""
+        try:
+            if self.cached_vocabulary().has_kinds and self.value(
+                "SELECT factstore.define_kinds(%s)", [written]
+            ):
+                self.catch_up_later()
+        except FactstoreError as error:
+            log.debug("The kinds' columns are left to the next refresh: %s", error)
 
     def settle(self) -> bool:
         """Let the values that have fallen due take effect. False if the server takes no write just now."""

@@ -1,21 +1,33 @@
 """Shows a survivor and the entities that are merged into it as one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from .._model.results import Entity, Value
 from .._postgres.session import Session
+from .._vocabulary.catalog import Vocabulary
 from .reader import Reader
 
 _MOST_SHOWN = 50
 _MERGED_INTO = """
-    with recursive merged (e, distance) as (
-        select %s::bigint, 0
+    with recursive merged (survivor, e, distance) as (
+        select e, e, 0 from unnest(%s::bigint[]) e
         union all
-        select link.e, distance + 1 from merged, lateral (select e from "{same_as}" where v = merged.e offset 0) link
+        select survivor, link.e, distance + 1
+        from merged, lateral (select e from "{same_as}" where v = merged.e offset 0) link
     ) cycle e set is_cycle using path
-    select e from merged where distance > 0 and not is_cycle order by distance, e desc
+    select survivor, e from merged where distance > 0 and not is_cycle order by distance, e desc
 """
+
+
+def merged_into(reader: Reader, vocabulary: Vocabulary, survivors: Collection[int]) -> dict[int, list[int]]:
+    """The duplicates of each, nearest first."""
+    found: dict[int, list[int]] = {e: [] for e in survivors}
+    if survivors and (same_as := vocabulary.with_role("same_as")):
+        sql = _MERGED_INTO.format(same_as=same_as)
+        for survivor, e in reader.query(sql, [list(survivors)], reads=[same_as]).rows:
+            found[survivor].append(e)
+    return found
 
 
 def with_duplicates(session: Session, entity: Entity, read: Callable[[int], Entity]) -> Entity:
@@ -24,8 +36,7 @@ def with_duplicates(session: Session, entity: Entity, read: Callable[[int], Enti
     same_as = vocabulary.with_role("same_as")
     if not any(group.a == same_as for group in entity.referrers):
         return entity
-    found = Reader(session, entity.as_of).query(_MERGED_INTO.format(same_as=same_as), [entity.e], reads=[])
-    entity.duplicates.extend(e for (e,) in found.rows)
+    entity.duplicates.extend(merged_into(Reader(session, entity.as_of), vocabulary, [entity.e])[entity.e])
 
     def slot(value: Value) -> tuple[str, object]:
         return value.a, value.v if vocabulary.attributes[value.a].cardinality == "many" else None

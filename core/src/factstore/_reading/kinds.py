@@ -1,13 +1,14 @@
 """The kinds of thing in a store, and each one's rows as a query over the attributes' views."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from typing import Any
 
-from .._model.errors import FormatMismatch
+from .._model.errors import FormatMismatch, QueryError
 from .._model.results import Column, Kind
 from .._postgres.session import Session
 from .._vocabulary.catalog import Vocabulary
-from .tokens import quoted
+from .tokens import kinds_in, names_in, quoted
 
 _MERGED = """
     with recursive link as (select e, min(v) as v from "{same_as}" group by e),
@@ -19,39 +20,61 @@ _MERGED = """
 _NONE_MERGED = "with merged (e, survivor, distance) as (select 0::bigint, 0::bigint, 0 where false)"
 
 
-def read_kinds(session: Session) -> list[Kind]:
+def read_kinds(session: Session, *, as_wanted: bool = False) -> list[Kind]:
     session.require_kinds("Listing kinds")
     session.settle()
     session.refresh_kinds()
     listed = session.value("SELECT factstore.list_kinds()")
-    return kinds_from(listed, session.vocabulary())
+    for row in listed:
+        if row["obstacle"] and not as_wanted:  # its stored rows may be behind
+            with suppress(QueryError):
+                row["total"] = session.value(f"SELECT count(*) FROM kinds.{quoted(row['name'])}")
+    return kinds_from(listed, session.vocabulary(), as_wanted=as_wanted)
 
 
-def kinds_from(listed: Sequence[dict[str, Any]], vocabulary: Vocabulary) -> list[Kind]:
-    """`listed` is the result of factstore.list_kinds(), and `vocabulary` is at least as new."""
+def kinds_from(
+    listed: Sequence[dict[str, Any]], vocabulary: Vocabulary, *, as_wanted: bool = False
+) -> list[Kind]:
+    """`listed` is the result of factstore.list_kinds(), and `vocabulary` is at least as new.
+
+    With `as_wanted`, a kind has the columns that its relation will have once nothing holds it.
+    """
     attributes = vocabulary.by_number
     kinds = []
     for row in listed:
-        spec = row["spec"]
+        members = row["wanted"] or row["spec"]
+        spec, names = (
+            (members, row["wanted_columns"]) if as_wanted and row["wanted"] else (row["spec"], row["columns"])
+        )
         columns = [
             Column(name, attributes[a].ident, attributes[a].type, a in spec["arrays"], attributes[a].doc)
-            for name, a in zip(row["columns"], spec["attributes"], strict=True)
+            for name, a in zip(names, spec["attributes"], strict=True)
         ]
-        keys, needs = (list(dict.fromkeys(attributes[a].ident for a in spec[k])) for k in ("keys", "needs"))
+        keys, needs = (
+            list(dict.fromkeys(attributes[a].ident for a in members[k])) for k in ("keys", "needs")
+        )
         kinds.append(
             Kind(row["name"], row["origin"], row["title"], row["doc"], keys, needs, columns, row["total"])
         )
     return kinds
 
 
-def notes_on_keyless(session: Session, names: Collection[str]) -> list[str]:
-    """For a query of these kinds, whose totals would quietly lack such entities."""
-    found = session.read("SELECT * FROM factstore.keyless_entities(%s)", [list(names)])
-    return [
-        f'Entities that have "{ident}" but no key are not in kinds.{kind}: {count:,}. '
-        "Read them from the attributes' views, or give each a key."
-        for kind, count, ident in found
-    ]
+def caveats_on(session: Session, sql: str) -> list[str]:
+    """What a query of kinds would otherwise quietly miss, as the store is now."""
+    if not ((kinds := kinds_in(sql)) and session.has_kinds()):
+        return []
+    notes = []
+    for kind, ident, count, column in session.read("SELECT * FROM factstore.kind_caveats(%s)", [list(kinds)]):
+        if count:
+            notes.append(
+                f'Entities that have "{ident}" but no key are not in kinds.{kind}: {count:,}. '
+                "Read them from the attributes' views, or give each a key."
+            )
+        elif column in names_in(sql):
+            notes.append(
+                f"The column {column} of kinds.{kind} is replaced by {ident}. Read that one's column too."
+            )
+    return notes
 
 
 def advice_on_kind(session: Session, relation: str) -> str | None:
@@ -75,8 +98,14 @@ def advice_on_kind(session: Session, relation: str) -> str | None:
 def columns_of(session: Session, names: Collection[str]) -> str:
     """For a query that names a column which doesn't exist."""
     kinds = read_kinds(session) if names and session.has_kinds() else []
+    held = (
+        {row["name"]: row["obstacle"] for row in session.value("SELECT factstore.list_kinds()")}
+        if kinds
+        else {}
+    )
     return " ".join(
         f"kinds.{kind.name} has e, {', '.join(column.name for column in kind.columns)}."
+        + (f" It cannot get its new columns, because {held[kind.name]}." if held.get(kind.name) else "")
         for kind in kinds
         if kind.name in names
     )

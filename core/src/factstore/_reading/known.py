@@ -10,7 +10,7 @@ from datetime import datetime
 from .._model.results import Attribute, Kind
 from .._vocabulary.catalog import Vocabulary
 from .kinds import over_attributes
-from .tokens import TOKENS, quoted, unquoted, with_kinds_as, with_relations
+from .tokens import TOKENS, names_in, quoted, with_kinds_as, with_relations
 
 _SQL_TYPES = {"string": "text", "instant": "timestamptz", "ref": "bigint"}
 
@@ -30,7 +30,7 @@ def with_kinds_expanded(vocabulary: Vocabulary, kinds: Iterable[Kind], sql: str)
 
 def rewrite(vocabulary: Vocabulary, sql: str, moment: datetime, *, whole: bool) -> str:
     """With `whole`, each attribute is ranked for all entities at once, and else only for those that the query meets."""
-    names = {unquoted(token["name"]) for token in TOKENS.finditer(sql) if token["name"]}
+    names = names_in(sql)
     shadows = [
         f'"{ident}" as {_shadow(vocabulary, vocabulary.attributes[ident], moment, whole)}'
         for ident in sorted(names & vocabulary.attributes.keys())

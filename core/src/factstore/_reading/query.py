@@ -20,7 +20,7 @@ from .._postgres.connections import Connection
 from .._postgres.deadlines import deadline
 from .._postgres.session import Session, TimeLimitReached, is_disconnection, reason_of
 from .._vocabulary.catalog import UnknownAttribute
-from .kinds import advice_on_kind, columns_of, notes_on_keyless, read_kinds
+from .kinds import advice_on_kind, columns_of, read_kinds
 from .known import rewrite, with_kinds_expanded
 from .tokens import kinds_in, quoted, with_kinds_as
 
@@ -108,8 +108,6 @@ def run_query(
         result = session.on_replica(run)
     if result.as_of == 0 and as_of != "0":
         result.notes.append(_BEFORE_THE_STORE)
-    if quicker and not as_of:
-        result.notes.extend(notes_on_keyless(session, kinds_in(sql)))
     return result
 
 
@@ -144,7 +142,7 @@ def run_query_known_at(
     """The statement's kinds are defined over attributes first, so a plugin's rewrite needs to know only of those."""
     whole = False
     if (named := kinds_in(sql)) and session.has_kinds():
-        kinds = [kind for kind in read_kinds(session) if kind.name in named]
+        kinds = [kind for kind in read_kinds(session, as_wanted=True) if kind.name in named]
         sql, whole = with_kinds_expanded(session.cached_vocabulary(), kinds, sql), True
     rest = as_of, max_rows, max_bytes, moment.isoformat()
     if (rewritten := rewrite_by_plugin(sql)) is not None:

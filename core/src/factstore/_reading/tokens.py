@@ -25,6 +25,10 @@ def quoted(name: str) -> str:
     return '"{}"'.format(name.replace('"', '""'))
 
 
+def names_in(sql: str) -> set[str]:
+    return {unquoted(token["name"]) for token in TOKENS.finditer(sql) if token["name"]}
+
+
 def kinds_in(sql: str) -> set[str]:
     """The names of the kinds that the SQL reads."""
     if "kinds" not in sql.lower():

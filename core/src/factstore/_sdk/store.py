@@ -38,7 +38,7 @@ from .._reading.arguments import point_text, positive, settled_transaction_at, t
 from .._reading.changes import read_changes
 from .._reading.duplicates import with_duplicates
 from .._reading.entity import read_entity
-from .._reading.kinds import read_kinds
+from .._reading.kinds import caveats_on, read_kinds
 from .._reading.query import Parameters, all_rows, bind, run_query, run_query_known_at
 from .._reading.reader import Reader
 from .._reading.stats import read_stats
@@ -222,7 +222,7 @@ class Store:
         from .._vocabulary.register import register
 
         result = register(self._session, attributes)
-        self._session.refresh_kinds()
+        self._session.define_kinds()
         return result
 
     def move_attribute(self, old: str, new: str, *, dry_run: bool = False) -> MoveResult:
@@ -277,10 +277,13 @@ class Store:
         bounds = point_text("as_of", as_of), positive("max_rows", max_rows), positive("max_bytes", max_bytes)
         statement = bind(self._session, sql, params)
         if known_at is None:
-            return run_query(self._session, statement, *bounds)
-        moment = _instant_of(known_at)
-        hook = partial(plugin_manager().hook.rewrite_for_known_at, store=self, known_at=moment)
-        return run_query_known_at(self._session, statement, *bounds, moment, lambda sql: hook(sql=sql))
+            result = run_query(self._session, statement, *bounds)
+        else:
+            moment = _instant_of(known_at)
+            hook = partial(plugin_manager().hook.rewrite_for_known_at, store=self, known_at=moment)
+            result = run_query_known_at(self._session, statement, *bounds, moment, lambda sql: hook(sql=sql))
+        result.notes.extend(caveats_on(self._session, statement))
+        return result
 
     def rows(self, sql: str, params: Parameters = None, *, as_of: Point | None = None) -> list[list[Any]]:
         """Every row of a query, for code that would go wrong on only some. Past 512 MB it raises QueryError."""

@@ -76,7 +76,7 @@ def _attempt(session: Session, origin: Attribute, target: Attribute, dry_run: bo
         raise MoveError("\n  ".join([headline, *blocking[:_LISTED], *more]))
     if not dry_run:
         session.update_statistics()
-        session.refresh_kinds()
+        session.define_kinds(outcome.get("tx"))
     return MoveResult(outcome.get("tx"), sum(row[3] for row in planned), len(unfit), dry_run)
 
 

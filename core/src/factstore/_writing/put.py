@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._model.errors import Conflict, QueryError, TransactError
-from .._model.results import Attribute, Guard, TransactResult
+from .._model.results import Attribute, Entity, Guard, TransactResult
 from .._model.values import DECODERS, BadValue, encoder, show
 from .._postgres.session import Session
 from .._reading.arguments import settled_transaction_at
+from .._reading.duplicates import merged_into
 from .._reading.reader import Reader
 from .._sdk.retry import retry_on_conflict
 from .._vocabulary.catalog import Vocabulary
@@ -46,6 +47,8 @@ class _Plan:
 
     def _add(self, place: int, entity: object, depth: int) -> Any:
         """Returns how facts name the entity."""
+        if isinstance(entity, Entity):
+            entity = {"e": entity.e, **entity}
         if not isinstance(entity, Mapping):
             raise BadValue(f'expected a dict such as {{"po/number": "PO-7"}}, got {show(entity)}')
         if depth > _DEEPEST:
@@ -54,7 +57,7 @@ class _Plan:
         e = entity["e"] if "e" in entity else self._lookup(place, given, depth)
         for ident, value in given.items():
             if ident not in self._vocabulary.attributes:
-                self._state(place, e, ident, value)  # the write reports it, with the nearest names
+                self._state(place, e, ident, "")  # the write reports it, with the nearest names
                 continue
             attribute = self._vocabulary.attributes[ident]
             values = [self._value(place, attribute, one, depth) for one in _each_of(attribute, value)]
@@ -84,26 +87,33 @@ class _Plan:
         self.places.append(place)
 
     def retract_the_rest(self, reader: Reader) -> None:
-        """Adds a retraction of each value that the store has, and a dict leaves out."""
+        """Adds a retraction of each value that the dicts leave out. Its duplicates' values count as an entity's own."""
+        found = reader.resolve(replacement.e for replacement in self.replacements)
         by_attribute = defaultdict(list)
-        for replacement in self.replacements:
-            by_attribute[replacement.attribute].append(replacement)
+        for e, replacement in zip(found, self.replacements, strict=True):
+            if e:
+                by_attribute[replacement.attribute].append((e, replacement))
+            elif isinstance(replacement.e, int):
+                self.problems.append(
+                    {"index": replacement.place, "message": f"there is no entity {replacement.e}."}
+                )
+        duplicates = merged_into(reader, self._vocabulary, set(filter(None, found)))
         for attribute, replacements in by_attribute.items():
-            entities = reader.resolve(replacement.e for replacement in replacements)
-            held = reader.values(filter(None, entities), attribute.ident)
-            wanted = [v for replacement in replacements for v in replacement.values]
+            wanted = [v for _, replacement in replacements for v in replacement.values]
             stored = iter(
                 reader.resolve(wanted) if attribute.type == "ref" else _as_stored(attribute, wanted)
             )
-            for e, replacement in zip(entities, replacements, strict=True):
-                if e is None and isinstance(replacement.e, int):
-                    self.problems.append(
-                        {"index": replacement.place, "message": f"there is no entity {replacement.e}."}
-                    )
-                kept = {next(stored) for _ in replacement.values}
-                for v in held.get(e or 0, ()):
-                    if v not in kept:
-                        self._state(replacement.place, e, attribute.ident, v, op="retract")
+            kept: dict[int, set[Any]] = defaultdict(set)
+            places = {}
+            for e, replacement in replacements:
+                values = {next(stored) for _ in replacement.values}
+                for holder in (e, *(duplicates[e] if attribute.role != "same_as" else ())):
+                    kept[holder] |= values
+                    places[holder] = replacement.place
+            for e, held in reader.values(kept, attribute.ident).items():
+                for v in held:
+                    if v not in kept[e]:
+                        self._state(places[e], e, attribute.ident, v, op="retract")
 
 
 def _each_of(attribute: Attribute, value: Any) -> list[Any]:
@@ -113,7 +123,7 @@ def _each_of(attribute: Attribute, value: Any) -> list[Any]:
         return [value]
     first = next(iter(value), None)
     is_lookup = attribute.type == "ref" and isinstance(first, str) and not first.startswith("tmp:")
-    return [value] if is_lookup else list(value)
+    return [value] if is_lookup else [one for one in value if one is not None]
 
 
 def _as_stored(attribute: Attribute, values: Iterable[object]) -> list[Any]:
@@ -126,7 +136,7 @@ def put(
 ) -> TransactResult:
     """`Store.put`. It is planned again if a value that it replaces changes before the write."""
     with refusing_bad_values():
-        is_one = isinstance(entities, str | bytes | Mapping) or not isinstance(entities, Iterable)
+        is_one = isinstance(entities, str | bytes | Mapping | Entity) or not isinstance(entities, Iterable)
         given = listed([entities] if is_one else entities)
 
     def attempt() -> TransactResult | Conflict:

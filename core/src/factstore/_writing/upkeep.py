@@ -19,21 +19,26 @@ def after_write(session: Session, call: Call, head: int, tx: int, logged: int) -
     if logged >= _BULK or tx // _BULK != head // _BULK or is_merge:
         session.catch_up_later()
     if logged < _BULK and _may_reshape_kinds(session, call):
-        session.refresh_kinds()
+        session.define_kinds(tx)
 
 
 def _may_reshape_kinds(session: Session, call: Call) -> bool:
     """Whether the call may give a kind another column, name or type, which other SQL clients should see at once.
 
-    An attribute that no pack knows may be new to a kind, the first time that it is written beside these others.
+    Finding out costs the writer a further round trip, so packs' attributes are taken to be in their kinds already.
     """
     idents = frozenset(attribute.ident for attribute in call.attributes)
     if not idents.isdisjoint(("fs/cardinality", "fs/unique", "fs/doc", "fs/replaced_by")):
         return True
     if any(attribute.role in _SHAPE_ROLES for attribute in call.attributes):
         return True
-    if idents <= call.vocabulary.of_packs or idents in session.written_together:
+    if idents <= call.vocabulary.of_packs:
         return False
-    session.written_together.add(idents)
-    is_keyed = any(attribute.unique == "identity" for attribute in call.attributes)
-    return not is_keyed or len({ident.partition("/")[0] for ident in idents}) > 1
+    # Which kind gets which attribute is known from the idents only if one key names all that is written to.
+    keys = {call.key_attributes[slot - 1] for slot in call.subjects}
+    if len(keys) != 1 or 0 in keys:
+        return True
+    written = idents, call.attributes[keys.pop() - 1].ident
+    is_new = written not in session.written_together
+    session.written_together.add(written)
+    return is_new

@@ -70,7 +70,11 @@ class Kinds:
             for kind in (first, *(other for other in others if other.relation)):
                 kind.count += 0 if kind.relation else signature.entities
                 kind.uses.update(dict.fromkeys(signature.attributes, signature.entities))
-                if kind is first or not first.is_confirmed:
+                if (
+                    kind is first
+                    or not first.is_confirmed
+                    or (kind.relation and kind.relation.origin == "pack")
+                ):
                     shown.add(kind)
             for other in others:
                 other.rivals += [] if first in other.rivals else [first]

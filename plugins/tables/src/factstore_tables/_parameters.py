@@ -19,7 +19,7 @@ def parameters_in(sql: str) -> list[str]:
 
 def quoted_parameter(sql: str) -> str | None:
     """One that stands inside a string, where it would be taken as text."""
-    strings = (part[0] for part in _PARTS.finditer(sql) if part[0].endswith("'") and part[0][0] in "Ee'")
+    strings = (part[0] for part in _PARTS.finditer(sql) if part["tag"] or part[0][0] in "Ee'")
     return next((found[0] for string in strings if (found := _PARAMETER.search(string))), None)
 
 

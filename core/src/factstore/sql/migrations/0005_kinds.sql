@@ -42,7 +42,8 @@ CREATE TABLE fs.kind_view (
     stored    integer[] NOT NULL,  -- the attributes that its table has. With none, there is no table.
     script    bytea NOT NULL,      -- the SHA-256 of the SQL that made it
     obstacle  text,                -- why it could not be changed
-    is_wrong  boolean NOT NULL DEFAULT false,  -- it has other members or types than it should, so it refuses to be read
+    wanted    fs.kind_spec,        -- with an obstacle, what it should have
+    is_wrong  boolean NOT NULL DEFAULT false,  -- that has other members or types, so its stored rows are of no use
     own       integer[] NOT NULL DEFAULT '{}'  -- the attributes that are meant for this kind alone
 );
 
@@ -86,6 +87,8 @@ END $$;
 -- A large attribute has about a tenth of the values, and a join of two such keeps most of its rows.
 ALTER TABLE fs.live ALTER e SET (n_distinct = -0.1);
 ALTER TABLE ONLY fs.span ALTER e SET (n_distinct_inherited = -0.1);
+-- Some refs have few targets. Past a hundred or so probes by target, reading the attribute in order is the safer plan.
+ALTER TABLE fs.live ALTER v_ref SET (n_distinct = 300);
 
 -- Their arguments change.
 DROP FUNCTION IF EXISTS fs.create_views, fs.compare_with_store;

@@ -12,7 +12,7 @@ BEGIN
     RETURN QUERY WITH RECURSIVE link AS MATERIALIZED (
         SELECT e, min(v_ref) AS target FROM fs.span
         WHERE a = same_as AND fs.is_ref(a) AND (ended IS NULL OR ended > horizon)
-          AND (tx <= horizon)::integer = 1  -- the planner takes = to be rare
+          AND (tx <= horizon)::integer = 1  -- the planner takes = to be rare, and so makes its hash tables small
         GROUP BY e
     ), merged (e, survivor, distance) AS (
         SELECT e, target, 1 FROM link WHERE target NOT IN (SELECT e FROM link)
@@ -78,7 +78,8 @@ BEGIN
     END IF;
     RETURN ARRAY(
         WITH RECURSIVE link AS MATERIALIZED (
-            SELECT e, v_ref FROM fs.span WHERE a = same_as AND fs.is_ref(a) AND (coalesce(ended > since, true))::integer = 1
+            SELECT e, v_ref FROM fs.span
+            WHERE a = same_as AND fs.is_ref(a) AND (ended IS NULL OR ended > since)::integer = 1  -- as in fs.duplicates_at
         ), above (e) AS (
             SELECT unnest(changed) UNION SELECT link.v_ref FROM above JOIN link USING (e)
         ) TABLE above);
@@ -120,11 +121,15 @@ BEGIN
     SELECT * INTO blocked FROM fs.kind_view v
     WHERE (v.spec).number = stale_entities.spec.number AND (v.is_wrong OR EXISTS (
         SELECT FROM fs.attribute WHERE many AND id = ANY ((v.spec).attributes) AND id <> ALL ((v.spec).arrays)));
-    IF FOUND THEN
+    IF FOUND AND EXISTS (SELECT FROM fs.attribute WHERE many AND id = ANY (spec.attributes) AND id <> ALL (spec.arrays)) THEN
         RAISE object_not_in_prerequisite_state USING
-            MESSAGE = format('kinds.%I has not been made again since its keys or types changed', blocked.name)
+            MESSAGE = format('A column of kinds.%I must become an array, and could not be changed', blocked.name)
                       || coalesce(', because ' || blocked.obstacle, ''),
-            HINT = 'Once nothing holds it, run: CALL factstore.refresh_kinds()';
+            HINT = 'Once nothing holds it, run `factstore kinds`, or with autocommit: CALL factstore.refresh_kinds()';
+    ELSIF FOUND THEN  -- it has other members now, so every row is worked out
+        RETURN QUERY SELECT unnest(fs.changed_entities(
+            0, horizon, spec.keys || spec.needs || (blocked.wanted).keys || (blocked.wanted).needs, (blocked.wanted).same_as));
+        RETURN;
     END IF;
     RETURN QUERY SELECT unnest(fs.changed_entities(reached, horizon, spec.keys || spec.needs || spec.attributes, spec.same_as));
 END $$;
@@ -156,9 +161,14 @@ END $$;
 CREATE OR REPLACE FUNCTION fs.live_rows(spec fs.kind_spec) RETURNS SETOF record
 LANGUAGE plpgsql STABLE PARALLEL SAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET work_mem = '64MB' AS $$
 DECLARE
-    stale bigint[] := ARRAY(SELECT fs.stale_entities(spec));
+    stale   bigint[] := ARRAY(SELECT fs.stale_entities(spec));
+    blocked fs.kind_view;
 BEGIN
     IF stale <> '{}' THEN
+        SELECT * INTO blocked FROM fs.kind_view v WHERE (v.spec).number = live_rows.spec.number AND v.is_wrong;
+        IF FOUND THEN
+            spec := ROW(spec.number, (blocked.wanted).keys, (blocked.wanted).needs, (blocked.wanted).same_as, spec.attributes, spec.arrays);
+        END IF;
         RETURN QUERY EXECUTE fs.rows_query(spec, spec.attributes) USING stale, factstore.horizon();
     END IF;
 END $$;

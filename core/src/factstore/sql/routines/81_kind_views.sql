@@ -37,6 +37,14 @@ BEGIN
     RETURN (SELECT concat_ws(' ', (SELECT revision FROM fs.store), count(*), max(tx)) FROM fs.shape_value);
 END $$;
 
+-- An attribute, and then each one that it has been moved to.
+CREATE OR REPLACE FUNCTION fs.with_moves(attribute integer) RETURNS integer[]
+LANGUAGE sql STABLE AS $$
+    WITH RECURSIVE moved (id) AS (
+        SELECT attribute UNION SELECT t.moved_to FROM moved JOIN fs.attribute t USING (id) WHERE t.moved_to IS NOT NULL
+    ) SELECT array_agg(id) FROM moved
+$$;
+
 -- Every kind that the store should have, in the order in which they get to choose their names.
 -- `attributes` are the columns that it has even while none of its entities uses them.
 CREATE OR REPLACE FUNCTION fs.wanted_kinds()
@@ -61,14 +69,17 @@ LANGUAGE sql STABLE SET jit = off AS $$
             SELECT s.e, min(v_string) FILTER (WHERE s.role = 'shape_name') AS title,
                    min(v_string) FILTER (WHERE s.role = 'shape_doc') AS doc,
                    array_agg(t.id ORDER BY NOT t.is_identity, t.e) FILTER (WHERE s.role = 'shape_signature') AS needs
-            FROM fs.shape_value s LEFT JOIN fs.column_attribute t ON t.e = s.v_ref GROUP BY s.e
+            FROM fs.shape_value s LEFT JOIN fs.column_attribute t ON t.id = (
+                SELECT moves[cardinality(moves)] FROM fs.attribute named, fs.with_moves(named.id) moves WHERE named.e = s.v_ref)
+            GROUP BY s.e
         ) described WHERE title IS NOT NULL AND needs IS NOT NULL AND num_nulls(VARIADIC needs) = 0
     ), alike AS (  -- a shape with the name and a key of another kind only describes that one
-        SELECT k.origin, s.* FROM keyed k JOIN shape s ON k.name IN (s.name, s.name || 's') AND k.keys && s.needs
+        SELECT k.origin, s.* FROM keyed k JOIN shape s ON k.name IN (s.name, s.name || 's', left(s.name, -1) || 'ies') AND k.keys && s.needs
         WHERE k.name = s.name OR k.place = 0
     )
     SELECT origin, name, title, doc, keys, needs, attributes FROM (
-        SELECT k.origin, k.name, s.title, coalesce(k.doc, s.doc) AS doc, keys, '{}'::integer[] AS needs, attributes, place
+        SELECT k.origin, k.name, s.title, coalesce(k.doc, s.doc) AS doc,
+               ARRAY(SELECT unnest(fs.with_moves(key)) FROM unnest(keys) key) AS keys, '{}'::integer[] AS needs, attributes, place
         FROM keyed k LEFT JOIN LATERAL (SELECT * FROM alike WHERE origin = k.origin ORDER BY e LIMIT 1) s ON true
         UNION ALL
         SELECT 'shape:' || e, coalesce(nullif(name, ''), 'shape'), title, doc,
@@ -146,7 +157,7 @@ $$;
 CREATE OR REPLACE FUNCTION fs.view_script(kind fs.kind, doc text, spec fs.kind_spec, stored integer[]) RETURNS text
 LANGUAGE sql STABLE AS $$
     -- No join probes the UNION, since it has a function in it. That is as well: the live rows have no index.
-    -- See fs.is_short for the WHERE's form.
+    -- The WHERE leaves out the stale stored rows. It is worded with <>, which the planner takes to be nearly always true.
     SELECT format($script$
         CREATE OR REPLACE VIEW fs_stored.%1$I (e, %2$s) AS %3$s;
         CREATE OR REPLACE VIEW kinds.%1$I (e, %2$s) AS SELECT e, %4$s FROM (
@@ -258,7 +269,7 @@ CREATE OR REPLACE FUNCTION fs.define_kinds() RETURNS void
 LANGUAGE plpgsql SET lock_timeout = '100ms' SET jit = off AS $$
 DECLARE
     step       record;
-    spec       fs.kind_spec;
+    meant      fs.kind_spec;
     is_rebuilt boolean;
 BEGIN
     UPDATE fs.kinds_defined SET basis = fs.kinds_basis(), is_held_up = false;
@@ -269,12 +280,12 @@ BEGIN
         FROM (fs.wanted_kinds() w JOIN fs.kind k USING (origin)) FULL JOIN fs.kind_view v USING (origin)
         ORDER BY w.origin IS NOT NULL, v.name IS NULL, origin
     LOOP
-        spec := ROW(NULL, step.keys, step.needs, fs.with_role('same_as'), (step.kind).attributes,
+        meant := ROW(NULL, step.keys, step.needs, fs.with_role('same_as'), (step.kind).attributes,
                     ARRAY(SELECT id FROM fs.attribute WHERE many AND id = ANY ((step.kind).attributes) ORDER BY id));
         is_rebuilt := NOT step.is_gone AND (
-            (spec.keys, spec.needs, spec.same_as) IS DISTINCT FROM (
+            (meant.keys, meant.needs, meant.same_as) IS DISTINCT FROM (
                 ((step.made).spec).keys, ((step.made).spec).needs, ((step.made).spec).same_as)
-            OR EXISTS (SELECT FROM unnest(spec.arrays) a
+            OR EXISTS (SELECT FROM unnest(meant.arrays) a
                        WHERE a = ANY (((step.made).spec).attributes) AND a <> ALL (((step.made).spec).arrays)));
         BEGIN
             IF step.is_gone THEN
@@ -282,11 +293,11 @@ BEGIN
                 PERFORM fs.drop_stored(step.made);
                 DELETE FROM fs.kind_view WHERE origin = (step.made).origin;
             ELSE
-                PERFORM fs.make_view(step.kind, step.title, step.doc, spec, step.made, is_rebuilt);
+                PERFORM fs.make_view(step.kind, step.title, step.doc, meant, step.made, is_rebuilt);
             END IF;
         EXCEPTION WHEN lock_not_available OR deadlock_detected OR dependent_objects_still_exist OR duplicate_table THEN
             UPDATE fs.kinds_defined SET is_held_up = true;
-            UPDATE fs.kind_view SET is_wrong = is_rebuilt, obstacle = CASE SQLSTATE
+            UPDATE fs.kind_view SET is_wrong = is_rebuilt, wanted = CASE WHEN NOT step.is_gone THEN meant END, obstacle = CASE SQLSTATE
                 WHEN '2BP01' THEN 'another view depends on it' WHEN '42P07' THEN 'its new name is in use'
                 ELSE 'an open transaction has read it' END
             WHERE origin = (step.made).origin;

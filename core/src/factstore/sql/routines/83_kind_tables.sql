@@ -103,18 +103,34 @@ BEGIN
     RETURN fs.fill_kinds(head);
 END $$;
 
--- For each of these kinds, the entities that have one of its own attributes, and for lack of a key are of no kind.
-CREATE OR REPLACE FUNCTION factstore.keyless_entities(names text[]) RETURNS TABLE (kind text, entities bigint, ident text)
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off
-SET plan_cache_mode = force_generic_plan AS $$
+-- For writers, who must not wait for rows to be stored: makes the relations, with any columns that a transaction has
+-- brought into use. False if they were right already.
+CREATE OR REPLACE FUNCTION factstore.define_kinds(written bigint) RETURNS boolean
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off
+SET plan_cache_mode = force_generic_plan SET client_min_messages = error SET lock_timeout = '2s' AS $$
+DECLARE
+    is_locked boolean := false;
+    lacking   record;
 BEGIN
-    RETURN QUERY
-    SELECT v.name, sum(s.entities)::bigint,
-           min((SELECT min(t.ident) FROM fs.attribute t WHERE id = ANY (v.own) AND id = ANY (s.attributes)))
-    FROM fs.kind_view v JOIN fs.signature_count s ON s.attributes && v.own AND NOT s.attributes && ((v.spec).keys || (v.spec).same_as)
-    WHERE v.name = ANY (names)
-      AND NOT EXISTS (SELECT FROM fs.kind_view k WHERE fs.is_member((k.spec).keys, (k.spec).needs, s.attributes) OFFSET 0)
-    GROUP BY v.name;
+    PERFORM fs.caller(), fs.require_fresh_snapshots();
+    IF EXISTS (SELECT FROM fs.kinds_defined WHERE basis IS DISTINCT FROM fs.kinds_basis()) THEN
+        LOCK TABLE fs.kinds_lock IN SHARE UPDATE EXCLUSIVE MODE;
+        is_locked := true;
+        PERFORM fs.define_kinds();
+    END IF;
+    FOR lacking IN
+        SELECT k.origin, array_agg(t.id ORDER BY t.e) AS attributes
+        FROM (SELECT DISTINCT ARRAY(SELECT a FROM fs.live WHERE e = logged.e) AS attributes
+              FROM (SELECT DISTINCT unnest(e) AS e FROM fs.log_block WHERE tx = written AND asserted) logged) held
+        JOIN fs.kind_view v ON fs.is_member((v.spec).keys, (v.spec).needs, held.attributes) JOIN fs.kind k USING (origin)
+        JOIN fs.column_attribute t ON t.id = ANY (held.attributes) AND t.id <> ALL (k.attributes)
+        WHERE cardinality(k.attributes) < 250 GROUP BY k.origin
+    LOOP
+        LOCK TABLE fs.kinds_lock IN SHARE UPDATE EXCLUSIVE MODE;
+        is_locked := true;
+        PERFORM fs.add_columns(lacking.origin, lacking.attributes), fs.define_kinds();
+    END LOOP;
+    RETURN is_locked;
 END $$;
 
 -- Brings the kinds' relations and stored rows up to date. Any login may call it, because it stores only what is derived.
@@ -132,7 +148,7 @@ BEGIN
     END LOOP;
     COMMIT;
     PERFORM set_config('lock_timeout', '5s', true), set_config('synchronous_commit', 'off', true),
-            factstore.catch_up(false);  -- for factstore.keyless_entities
+            factstore.catch_up(false);  -- for factstore.kind_caveats
     COMMIT;
 END $$;
 
@@ -170,12 +186,3 @@ BEGIN
         RAISE serialization_failure USING MESSAGE = 'A kind was made again after this read began. Try again.';
     END IF;
 END $$;
-
--- The kinds as their relations have them, for `Store.kinds`.
-CREATE OR REPLACE FUNCTION factstore.list_kinds() RETURNS json
-LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-    SELECT coalesce(json_agg(json_build_object(
-        'name', v.name, 'origin', split_part(origin, ':', 1), 'title', v.title, 'doc', v.doc, 'spec', v.spec,
-        'columns', v.columns, 'total', p.total, 'obstacle', v.obstacle) ORDER BY v.name), '[]')
-    FROM fs.kind_view v JOIN fs.kind_progress p ON p.number = (v.spec).number
-$$;

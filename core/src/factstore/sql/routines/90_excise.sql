@@ -264,6 +264,7 @@ BEGIN
         EXECUTE format('ANALYZE %I.%I', kept.schema, kept.name);
     END LOOP;
     LOCK TABLE fs.kinds_lock IN SHARE UPDATE EXCLUSIVE MODE;
+    PERFORM fs.define_kinds() FROM fs.kinds_defined WHERE basis IS DISTINCT FROM fs.kinds_basis();  -- if a shape was erased
     FOR number IN SELECT (spec).number FROM fs.kind_view WHERE stored <> '{}' LOOP
         EXECUTE format('ANALYZE fs.kind_%s', number);
     END LOOP;

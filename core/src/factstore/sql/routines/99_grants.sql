@@ -12,7 +12,7 @@ GRANT EXECUTE ON ROUTINE
     factstore.voided, factstore.pack_rows, factstore.settle, factstore.claims, factstore.known, factstore.former_holders,
     factstore.ever_claimed, factstore.moved, factstore.unsettled, factstore.sourced_claims,
     factstore.refresh_kinds, factstore.refresh_kinds_step, factstore.kinds_are_stored, factstore.require_same_kinds,
-    factstore.list_kinds, factstore.keyless_entities
+    factstore.list_kinds, factstore.kind_caveats, factstore.define_kinds
 TO :"readers";
 
 GRANT EXECUTE ON ROUTINE
