@@ -23,34 +23,25 @@ _KINDS = {
     "Inspection": "qc/report_no",
     "Customs entry": "customs/entry_no",
     "SKU": "sku/code",
-    "Shopify order": "shopify/order_name",
-    "Amazon order": "amazon/order_id",
-    "Amazon listing": "amazon/seller_sku",
+    "Order": "shopify/order_name",
+    "Listing": "amazon/seller_sku",
     "Customer": "shopify/customer_id",
     "Document": "document/hash",
 }
-_ETD = """select d.v from "po/etd" d join "po/number" n using (e) where n.v = 'PO-1042'"""
-_INSPECTIONS = """
-    select n.v, d.v, r.v from "qc/report_no" n join "qc/inspected_on" d using (e) join "qc/result" r using (e)
-    order by 2
-"""
+_ETD = "select etd from kinds.purchase_orders where number = 'PO-1042'"
+_INSPECTIONS = "select report_no, inspected_on, result from kinds.inspections order by 2"
 # Each SKU's sales and stock in both channels, from the exports, and what is still to come, from the paperwork.
 _COVER = """
     with units (sku, sold, held, ordered) as (
-        select coalesce(own.v, listed.v), quantity.v, 0, 0
-        from "line/amount" join "line/quantity" quantity using (e)
-        left join "line/sku" own using (e) left join "line/listing" listing using (e)
-        left join "listing/sku" listed on listed.e = listing.v
-        union all select e, 0, v, 0 from "shopify/stock"
-        union all select listed.v, 0, stock.v, 0
-        from "fba_stock/sellable" stock join "fba_stock/listing" listing using (e)
-        join "listing/sku" listed on listed.e = listing.v
-        union all select sku.v, 0, 0, quantity.v
-        from "po_line/sku" sku join "po_line/quantity" quantity using (e) join "core/part_of" po using (e)
-        where po.v not in (select v from "receipt/po")
+        select coalesce(l.sku, a.sku), l.quantity, 0, 0 from kinds.order_lines l
+        left join kinds.listings a on a.e = l.listing
+        union all select e, 0, stock, 0 from kinds.skus
+        union all select a.sku, 0, f.sellable, 0 from kinds.fba_stock f join kinds.listings a on a.e = f.listing
+        union all select sku, 0, 0, quantity from kinds.po_lines
+        where not exists (select from kinds.receipts where po && part_of)
     )
-    select code.v, round(sum(sold) / %(weeks)s, 1), sum(held), round(sum(held) * %(weeks)s / sum(sold), 1), sum(ordered)
-    from units join "sku/code" code on code.e = core.survivor(units.sku) group by 1 order by 4
+    select s.code, round(sum(sold) / %(weeks)s, 1), sum(held), round(sum(held) * %(weeks)s / sum(sold), 1), sum(ordered)
+    from units join kinds.skus s on s.e = units.sku where s.code is not null group by 1 order by 4
 """
 
 

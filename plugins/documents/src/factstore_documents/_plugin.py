@@ -20,9 +20,9 @@ def register_validators() -> Iterable["factstore.Validator"]:
 
 @factstore.hookimpl
 def register_tools() -> Iterable["factstore.Tool"]:
-    from . import _reading_tools, _statement_tools
+    from . import _folder_tools, _reading_tools, _statement_tools
 
-    return [*_reading_tools.TOOLS, *_statement_tools.TOOLS]
+    return [*_folder_tools.TOOLS, *_reading_tools.TOOLS, *_statement_tools.TOOLS]
 
 
 @factstore.hookimpl
@@ -40,6 +40,13 @@ def annotate_entity(store: "factstore.Store", entity: "factstore.Entity") -> Non
     from ._statements.sources import add_sources
 
     add_sources(store, entity)
+
+
+@factstore.hookimpl(optionalhook=True)
+def overview_waiting(store: "factstore.Store") -> Iterable[str]:
+    from ._waiting import waiting
+
+    return waiting(store)
 
 
 @factstore.hookimpl(optionalhook=True)

@@ -9,6 +9,7 @@ from factstore import Fact, Tool, ToolContext
 from factstore.replies import LIST_CHARACTERS, cut, first_that_fit, plain, query_reply
 
 from ._entity_result import entity_result
+from ._why import why
 
 SQL_GUIDE = "factstore://guide/sql"
 
@@ -149,6 +150,15 @@ def _entity(context: ToolContext, given: EntityArguments) -> dict[str, Any]:
     return entity_result(found, context.store.attributes(), given.history)
 
 
+class WhyArguments(BaseModel):
+    ref: _Ref
+    attribute: str | None = None
+
+
+def _why(context: ToolContext, given: WhyArguments) -> dict[str, Any]:
+    return why(context.store, given.ref, given.attribute)
+
+
 class ChangesArguments(BaseModel):
     since: Annotated[
         int | str, Field(description="A transaction ID or cursor, a date (its start) or an instant.")
@@ -256,6 +266,14 @@ fs/doc, or fs/replaced_by.""",
         "attributes that entities share, in effect the kinds of thing), and the refs between signatures.",
         StatsArguments,
         _stats,
+        read_only=True,
+    ),
+    Tool(
+        "why",
+        'Who says so? For an entity, by ID or a lookup such as ["po/number", "PO-7"]: the value of an attribute, or '
+        "of all, with its sources, dates and passages, and what other sources say.",
+        WhyArguments,
+        _why,
         read_only=True,
     ),
     Tool(

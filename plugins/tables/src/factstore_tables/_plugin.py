@@ -9,6 +9,17 @@ if TYPE_CHECKING:
     import typer
 
 
+class TablesHooks:
+    @factstore.hookspec
+    def overview_waiting(self, store: "factstore.Store") -> Iterable[str] | None:
+        """Return a short sentence for each thing that awaits reading or review, for the tool `overview`."""
+
+
+@factstore.hookimpl
+def register_hookspecs() -> Iterable[object]:
+    return [TablesHooks]
+
+
 @factstore.hookimpl
 def register_commands(cli: "typer.Typer") -> None:
     from ._commands import ask, kinds
@@ -19,9 +30,9 @@ def register_commands(cli: "typer.Typer") -> None:
 
 @factstore.hookimpl
 def register_tools() -> Iterable["factstore.Tool"]:
-    from ._tools import ASK
+    from ._tools import ASK, OVERVIEW
 
-    return [ASK]
+    return [OVERVIEW, ASK]
 
 
 @factstore.hookimpl(optionalhook=True)

@@ -1,4 +1,4 @@
-"""The MCP tool `ask`."""
+"""The MCP tools `overview` and `ask`."""
 
 from typing import Any
 
@@ -7,7 +7,16 @@ from pydantic import BaseModel
 from factstore import Tool, ToolContext
 from factstore.replies import query_reply
 
+from ._overview import details, overview
 from ._questions import ask, questions
+
+
+class OverviewArguments(BaseModel):
+    kinds: list[str] | None = None
+
+
+def _overview(context: ToolContext, given: OverviewArguments) -> dict[str, Any]:
+    return details(context.store, given.kinds) if given.kinds else overview(context.store)
 
 
 class AskArguments(BaseModel):
@@ -30,6 +39,15 @@ def _ask(context: ToolContext, given: AskArguments) -> dict[str, Any]:
     )
 
 
+OVERVIEW = Tool(
+    "overview",
+    "Call this first: the kinds of thing with their columns and counts, saved questions, and what awaits reading. "
+    "With kinds, it gives those kinds' attributes, docs and newest keys, which you need for writing.",
+    OverviewArguments,
+    _overview,
+    read_only=True,
+    pack="factstore-core",
+)
 ASK = Tool(
     "ask",
     "Run a saved question by name, as query would. With no name, list them, with their params' defaults.",

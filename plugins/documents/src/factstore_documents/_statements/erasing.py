@@ -13,8 +13,8 @@ from .._archive import at_hand
 from .._archive.search import MOST_MATCHES, best_sections, coverage_note
 from .._archive.terms import phrase
 from .._reading import find
-from .given import is_a_name
 from .places import Place
+from .values import is_a_name
 from .writing import PACK, QUOTE
 
 _MADE = """

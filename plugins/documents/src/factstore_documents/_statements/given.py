@@ -1,10 +1,11 @@
 """Checks the statements of a call: their shape, their values as the target attribute, and their quotes."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from decimal import Decimal, InvalidOperation
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -13,15 +14,14 @@ from factstore import Attribute, FactstoreError, Store
 from .._document import Document, ocr_page_of, page_of
 from .._quotes import Context, Source
 from .places import Place
-from .values import as_text, native
+from .subjects import Subjects
+from .values import Node, as_text, is_a_name, native
 
 MOST_STATEMENTS = 5000
 LONGEST_QUOTE = 2000
 _KEYS = ("e", "a", "v", "quote", "confidence", "page", "valid_from")
 
 Problem = tuple[int | None, str]
-# An ID, "tmp:name", or a lookup as a tuple with its native value.
-Node = int | str | tuple[str, Any]
 
 
 class StatementsRefused(FactstoreError):
@@ -33,7 +33,9 @@ class StatementsRefused(FactstoreError):
         ordered = sorted(
             dict.fromkeys(problems), key=lambda problem: -1 if problem[0] is None else problem[0]
         )
-        self.errors = [{"index": index, "message": message} for index, message in ordered]
+        self.errors: list[dict[str, Any]] = [
+            {"index": index, "message": message} for index, message in ordered
+        ]
         lines = [message if index is None else f"statement {index}: {message}" for index, message in ordered]
         super().__init__("\n  ".join([self._HEADLINE, *lines]))
 
@@ -42,7 +44,15 @@ class StatementsRefused(FactstoreError):
 
 
 class _Unsupported(Exception):
-    pass
+    """Of several quotes' refusals, the one with most `weight` is reported."""
+
+    def __init__(self, message: str, weight: int = 0) -> None:
+        super().__init__(message)
+        self.weight = weight
+
+
+class Quotes(tuple[str, ...]):
+    """In place of a statement's quote: any of these, or else a string or a key where the document has it."""
 
 
 @dataclass(frozen=True)
@@ -90,11 +100,12 @@ class Checker:
 
         # A refused value goes no further, so that no message about its quote repeats personal data.
         refused = {index for index, _ in problems}
+        passed = {i: self._typed(given[i]) for i in indexes if not (i in refused or None in refused)}
+        self._subjects = Subjects(self._store, self.attributes, self._document.text, passed.values())
         checked = []
-        for index in indexes if None not in refused else ():
+        for index, typed in passed.items():
             try:
-                if index not in refused:
-                    checked.append(self._with_place(index, given[index]))
+                checked.append(self._with_place(index, given[index], *typed))
             except _Unsupported as problem:
                 problems.append((index, str(problem)))
         return checked, problems
@@ -111,7 +122,7 @@ class Checker:
             problems.append(
                 f"it has no {' or '.join(missing)}. A statement needs e, a, v and the quote that says so."
             )
-        elif not isinstance(one["quote"], str) or not 0 < len(one["quote"].strip()) <= LONGEST_QUOTE:
+        elif not all(isinstance(q, str) and 0 < len(q.strip()) <= LONGEST_QUOTE for q in _quotes_of(one)):
             problems.append("quote must be the document's own words, in at most 2,000 characters.")
         if one.get("confidence") is not None and _confidence(one["confidence"]) is None:
             problems.append('confidence must be a number from 0 to 1, such as "0.8".')
@@ -134,11 +145,18 @@ class Checker:
         assert isinstance(reference, int | str)
         return reference
 
-    def _with_place(self, index: int, one: Mapping[str, Any]) -> Checked:
+    def _typed(self, one: Mapping[str, Any]) -> tuple[Node, str, Any]:
         attribute = self.attributes[one["a"]]
         value = self._node(one["v"]) if attribute.type == "ref" else native(attribute, one["v"])
-        confidence = _confidence(one.get("confidence"))
-        basis, place = self._support(attribute, value, one["quote"], one.get("page"), confidence)
+        return self._node(one["e"]), attribute.ident, value
+
+    def _with_place(self, index: int, one: Mapping[str, Any], e: Node, ident: str, value: Any) -> Checked:
+        attribute, confidence = self.attributes[ident], _confidence(one.get("confidence"))
+        support = partial(self._support, e, attribute, value, page=one.get("page"))
+        if isinstance(one["quote"], Quotes):
+            quote, (basis, place) = self._best_of(one["quote"], support, attribute, value, confidence)
+        else:
+            quote, (basis, place) = one["quote"], support(one["quote"], confidence=confidence)
         valid_from = self._valid_from(one.get("valid_from"))
         if (
             valid_from
@@ -146,9 +164,53 @@ class Checker:
             and not self._states_start(place, valid_from, value, confidence)
         ):
             basis = "interpreted"
-        quote = self._document.text[place.start : place.end] or one["quote"].strip()
-        return Checked(
-            index, self._node(one["e"]), attribute, value, basis, confidence, place, valid_from, quote
+        quote = self._document.text[place.start : place.end] or quote.strip()
+        return Checked(index, e, attribute, value, basis, confidence, place, valid_from, quote)
+
+    def _best_of(
+        self,
+        quotes: Quotes,
+        support: Callable[..., tuple[str, Place]],
+        attribute: Attribute,
+        value: Any,
+        confidence: Decimal | None,
+    ) -> tuple[str, tuple[str, Place]]:
+        """The first that states the value. Failing that, the one that an unsure reader worked it out from."""
+        is_unsure = bool(quotes) and confidence is not None and confidence < 1
+        texts = [text for kind, text in self._spellings(attribute, value) if kind in ("string", "identifier")]
+        own_words = self._as_written(texts)
+        tries = [(quote, None) for quote in quotes] + [(quote, confidence) for quote in quotes if is_unsure]
+        # A reading from a page's image has nothing to be checked against, so it comes last.
+        unchecked, refusals = [], []
+        for quote, sureness in (*tries, *((words, None) for words in own_words)):
+            try:
+                basis, place = support(quote, confidence=sureness)
+            except _Unsupported as refusal:
+                refusals.append(refusal)
+                continue
+            if basis != "unchecked":
+                return quote, (basis, place)
+            unchecked.append((quote, (basis, place)))
+        if unchecked:
+            return unchecked[0]
+        if refusals:
+            raise max(refusals, key=lambda refusal: refusal.weight)
+        lacks = "the document doesn't have it in those words" if texts else "only a string is its own quote"
+        raise _Unsupported(f"{attribute.ident} needs a quote: {lacks}.")
+
+    def _as_written(self, texts: list[str]) -> list[str]:
+        """The document's own spellings of these, which may differ in case and spacing."""
+        words = [text.replace("_", " ").split() for text in texts if len(text) <= LONGEST_QUOTE]
+        patterns = (r"[\s_]+".join(map(re.escape, one)) for one in words if one)
+        found = (
+            match[0]
+            for pattern in patterns
+            for match in islice(re.finditer(pattern, self._document.text, re.IGNORECASE), 50)
+        )
+        return list(
+            dict.fromkeys(
+                [*(text for text in texts if text.strip() and self.source.find(text[:LONGEST_QUOTE])), *found]
+            )
         )
 
     def _valid_from(self, given: object) -> datetime | None:
@@ -178,28 +240,50 @@ class Checker:
         )
 
     def _support(
-        self, attribute: Attribute, value: Any, quote: str, page: int | None, confidence: Decimal | None
+        self,
+        e: Node,
+        attribute: Attribute,
+        value: Any,
+        quote: str,
+        page: int | None,
+        confidence: Decimal | None,
     ) -> tuple[str, Place]:
         places = self.source.find(quote) or self._in_ocr_text(quote)
         if not places:
             return "unchecked", Place(page=self._scanned_page(quote, page, confidence))
         places.sort(key=lambda place: page_of(self._document, place[0]) != page)
         found: list[str] = []
+        other = None
         spellings = self._spellings(attribute, value)
         for place in places:
             for kind, spelling in spellings:
                 reading = self.source.reading(place, spelling, kind=kind, context=self._context)
-                if reading.readable:
+                found += reading.found
+                if not reading.readable:
+                    continue
+                read = partial(self.source.reading, value=value, kind=kind, context=self._context)
+                named = self._subjects.another_named(
+                    e, value, place, read if attribute.type in ("date", "decimal") else None
+                )
+                if named is None:
                     basis = "ocr" if ocr_page_of(self._document, place[0]) else "quoted"
                     return basis, Place.within(self._document, *place)
-                found += reading.found
+                other = named
         if confidence is not None and confidence < 1:
             return "interpreted", Place.within(self._document, *places[0])
+        if other:
+            subject = as_text(e[1]) if isinstance(e, tuple) else f"entity {e}"
+            raise _Unsupported(
+                f"where the quote gives {attribute.ident}, it speaks of {other} and not of {subject}. Record it for "
+                f"{other}, or quote what is said of {subject}. If it holds for both, give a confidence below 1.",
+                weight=3,
+            )
         shown = str(list(map(as_text, value))) if isinstance(value, tuple) else as_text(value)[:80]
         instead = f" It gives: {', '.join(list(dict.fromkeys(found))[:5])}." if found else ""
         raise _Unsupported(
             f"the quote does not state {shown} for {attribute.ident}.{instead} Correct the value or the quote. "
-            "If you worked the value out from the quote, give a confidence below 1."
+            "If you worked the value out from the quote, give a confidence below 1.",
+            weight=bool(found),
         )
 
     def _in_ocr_text(self, quote: str) -> list[tuple[int, int]]:
@@ -226,7 +310,7 @@ class Checker:
             advice += " If the page's image says otherwise than its OCR text, give the page and a confidence below 1."
         elif scans:
             advice = f" If you read it in a picture, give its page, one of {list(scans[:20])}.{advice}"
-        raise _Unsupported(f"the quote is not in the document. Copy its words exactly.{advice}")
+        raise _Unsupported(f"the quote is not in the document. Copy its words exactly.{advice}", weight=2)
 
     def _has_text(self) -> bool:
         return any(character.isalnum() for character in self._document.text)
@@ -254,8 +338,8 @@ def is_bookkeeping(ident: str) -> bool:
     )
 
 
-def is_a_name(ident: str) -> bool:
-    return ident.split("/")[1].split("_")[0] in ("name", "title")
+def _quotes_of(one: Mapping[str, Any]) -> tuple[object, ...]:
+    return one["quote"] if isinstance(one["quote"], Quotes) else (one["quote"],)
 
 
 def _kind(attribute: Attribute) -> str:

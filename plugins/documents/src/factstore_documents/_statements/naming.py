@@ -8,10 +8,10 @@ from typing import Any
 from factstore import Attribute, Store
 
 from .._quotes import Source
-from .given import Checked, Node, is_bookkeeping
+from .given import Checked, is_bookkeeping
 from .places import Place
 from .stored import Stored
-from .values import as_text, native
+from .values import Node, as_text, native
 
 
 def resolve(

@@ -1,6 +1,6 @@
 """`record`: checked statements into the store, with the current values that follow from them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from typing import Any
@@ -22,11 +22,12 @@ from .._reading.formats import clean
 from .._reading.options import Options
 from .._reading.stored import stored_hashes
 from . import evidence, naming
-from .given import Checked, Checker, Node, Problem, StatementsRefused
+from .given import Checked, Checker, Problem, StatementsRefused
+from .likeness import notes_on_likeness
 from .masking import masked_quote
 from .places import Place
 from .stored import Stored, statements_where
-from .values import as_text, native
+from .values import Node, as_text, native, tells_apart
 from .writing import QUOTE, Fact, fact, require_pack, write
 
 _HELD = """
@@ -80,13 +81,19 @@ def record(
     A withdrawn statement stays so unless `restore` is set.
     The store keeps each quote, and the archive a copy of the document.
     """
+    return prepare(store, document, statements, Options.of(issued_at, timezone, day_first), restore)()
+
+
+def prepare(
+    store: Store, document: Document, statements: object, options: Options, restore: bool = False
+) -> Callable[[], Recorded]:
+    """Checks the statements as `record` does, and returns the function that writes them."""
     if not isinstance(document, Document):
         raise StatementsRefused(
             [(None, "Expected one of the documents that factstore_documents.read yields.")]
         )
     require_pack(store)
     store.require_claims("Recording statements")
-    options = Options.of(issued_at, timezone, day_first)
     # One time for all of a chat's messages would lose their order.
     lacks_only_a_setting = document.needs and "issued_at" not in document.needs
     if options.issued_at and (document.dated_by_carrier or not (document.issued_at or lacks_only_a_setting)):
@@ -102,9 +109,13 @@ def record(
             (None, f"The document's issue time decides what is current, and is not known. {advice}")
         )
         raise StatementsRefused(problems)
-    return retry_on_conflict(
-        lambda: _Recording(store, document, checker, store.head(), restore).run(checked, problems)
-    )
+
+    def attempt() -> Recorded:
+        return _Recording(store, document, checker, store.head(), restore).run(checked, problems)
+
+    if problems:
+        attempt()  # it adds the conflicts with what the document has said before, and raises
+    return lambda: retry_on_conflict(attempt)
 
 
 def _stored_issue_time(store: Store, document: Document) -> datetime | None:
@@ -147,6 +158,7 @@ class _Recording:
         if problems or conflicts:
             raise StatementsRefused([*problems, *conflicts])
         namings = self._namings(fresh)
+        self._note_likeness([*namings, *fresh])
         for number, one in enumerate([*fresh, *namings]):
             self._describe(_temporary(number), one)
         for one in fresh:
@@ -238,6 +250,14 @@ class _Recording:
                         f"{a} {as_text(v)} is new, and the document doesn't spell it so. Check the key."
                     )
         return added
+
+    def _note_likeness(self, statements: list[Checked]) -> None:
+        labels = [
+            (one.attribute.ident, one.v)
+            for one in statements
+            if one.e not in self._ids and one.attribute.type == "string" and tells_apart(one.attribute)
+        ]
+        self._notes += notes_on_likeness(self._store, labels, self._basis)
 
     def _add(self, index: int | None, *facts: Fact) -> None:
         self._facts += facts

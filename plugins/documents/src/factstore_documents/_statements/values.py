@@ -7,6 +7,20 @@ from typing import Any
 
 from factstore import Attribute
 
+# An ID, "tmp:name", or a lookup as a tuple with its native value.
+Node = int | str | tuple[str, Any]
+
+
+def is_a_name(ident: str) -> bool:
+    return ident.split("/")[1].split("_")[0] in ("name", "title")
+
+
+def tells_apart(attribute: Attribute) -> bool:
+    """Whether it is a key or a name. A title is neither, since a product's variants share it."""
+    if attribute.unique == "identity":
+        return attribute.type in ("string", "decimal")
+    return attribute.type == "string" and is_a_name(attribute.ident) and "/title" not in attribute.ident
+
 
 def native(attribute: Attribute, given: Any) -> Any:
     """From text, or from a value that `Store.check` has passed. Equal values come out equal."""
