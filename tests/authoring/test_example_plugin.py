@@ -98,6 +98,7 @@ def test_notes_excision_and_the_packs_own_table(cellar, connect_as):
     tasting, other = taste(cellar, WINE, 91), taste(cellar, OTHER_WINE, 80)
     notes = {value.a: value.notes for value in cellar.entity(tasting).values if value.notes}
     assert notes == {"tasting/score": {"grade": "outstanding"}}
+    assert cellar.names([tasting]) == {tasting: f"tasting of {WINE[1]}"}
 
     for wine, label in zip(cellar.resolve([WINE, OTHER_WINE]), ("First", "Second"), strict=True):
         cellar.call("cellar.keep_label", wine, label)

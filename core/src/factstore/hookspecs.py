@@ -74,6 +74,11 @@ def annotate_entity(store: "factstore.Store", entity: "factstore.Entity") -> Non
 
 
 @hookspec
+def name_entities(store: "factstore.Store", entities: Sequence[int], as_of: int) -> Iterable[tuple[int, str]]:
+    """For `names`: return pairs of an entity and a short name, for those of these entities that are yours."""
+
+
+@hookspec
 def extend_excision(
     reader: "factstore.Reader", entity: int, attributes: Sequence[str] | None
 ) -> "Iterable[factstore.Erasure]":

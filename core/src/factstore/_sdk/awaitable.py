@@ -84,6 +84,7 @@ class AsyncStore:
     rows = _awaitable(Store.rows)
     entity = _awaitable(Store.entity)
     resolve = _awaitable(Store.resolve)
+    names = _awaitable(Store.names)
     changes = _awaitable(Store.changes)
     stats = _awaitable(Store.stats)
     kinds = _awaitable(Store.kinds)

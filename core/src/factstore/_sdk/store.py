@@ -39,6 +39,7 @@ from .._reading.changes import read_changes
 from .._reading.duplicates import with_duplicates
 from .._reading.entity import read_entity
 from .._reading.kinds import caveats_on, read_kinds
+from .._reading.names import checked_ids, read_names
 from .._reading.query import Parameters, all_rows, bind, run_query, run_query_known_at
 from .._reading.reader import Reader
 from .._reading.stats import read_stats
@@ -322,6 +323,28 @@ class Store:
     def resolve(self, refs: Iterable[EntityRef], *, as_of: Point | None = None) -> list[int | None]:
         """The ID that each lookup finds, or None."""
         return Reader(self._session, transaction_at(self._session, as_of)).resolve(refs)
+
+    def names(
+        self,
+        entities: Iterable[int],
+        *,
+        as_of: Point | None = None,
+        known_at: datetime | date | str | None = None,
+    ) -> dict[int, str]:
+        """What people call each of these IDs, such as "PO-7" or "new-etd.eml". Names need not be unique.
+
+        It is a plugin's name for it, or else its kind's first key, its name or title, or "Entity 1042".
+        With `known_at`, what the sources had said by then comes first.
+        """
+        wanted, tx = checked_ids(entities), transaction_at(self._session, as_of)
+        if not wanted:
+            return {}
+        names = read_names(self._session, wanted, tx, None if known_at is None else _instant_of(known_at))
+        for found in reversed(collect("name_entities", store=self, entities=wanted, as_of=tx)):
+            match found.item:
+                case (int(e), str(name)) if name and e in names:
+                    names[e] = name
+        return names
 
     def changes(
         self,

@@ -8,6 +8,7 @@ from .duplicates import find_duplicates
 from .excision import extend_excision
 from .known_at import rewrite_for_known_at
 from .mentions import find_mentions
+from .naming import name_entities
 from .notes import annotate_entity
 from .on_demand import start_server
 from .own_hooks import cellar_badge, register_hookspecs
@@ -34,6 +35,7 @@ __all__ = [
     "find_duplicates",
     "find_mentions",
     "find_sources",
+    "name_entities",
     "provide_admin_dsn",
     "provide_test_server",
     "register_commands",

@@ -42,6 +42,13 @@ def annotate_entity(store: "factstore.Store", entity: "factstore.Entity") -> Non
     add_sources(store, entity)
 
 
+@factstore.hookimpl
+def name_entities(store: "factstore.Store", entities: Sequence[int], as_of: int) -> Iterable[tuple[int, str]]:
+    from ._archive.names import names_of
+
+    return names_of(store, entities, as_of).items()
+
+
 @factstore.hookimpl(optionalhook=True)
 def overview_waiting(store: "factstore.Store") -> Iterable[str]:
     from ._waiting import waiting
@@ -53,7 +60,6 @@ def overview_waiting(store: "factstore.Store") -> Iterable[str]:
 def explorer_attributes() -> Iterable[tuple[str, str]]:
     from ._statements.writing import ATTRIBUTES
 
-    yield "document/location", "location"
     yield from ((ident, "metadata") for ident in ATTRIBUTES)
     # A statement is shown with the value that it states, and not as a link to the entity.
     yield from ((f"statement/{name}", "hidden") for name in ("entity", "ref", "settled"))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, date, datetime, time
 from functools import cached_property
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import unquote, urlencode
 
 from starlette.requests import Request
 
@@ -22,18 +22,8 @@ from factstore import (
     plugin_manager,
 )
 
-from ._wording import Name, name_from
-
 _LARGEST_ID = 2**62
 _SQL_TYPES = {"string": "text", "instant": "timestamptz", "ref": "bigint"}
-_NAMING_VALUES = """
-    select given, f.a, left(f.v, 300) from unnest(%s::bigint[]) given, lateral (
-        select a, v from facts where e = given and (a = any (%s::text[]) or a = 'fs/at') offset 0
-    ) f
-"""
-_NAMING_VALUES_KNOWN = (
-    "select e, a, left(v, 300) from factstore.known(null, %s, %s::bigint[]) where a = any (%s::text[])"
-)
 
 
 class NotFound(FactstoreError):
@@ -134,12 +124,6 @@ class Visit:
             return []
 
     @cached_property
-    def key_places(self) -> dict[str, int]:
-        """Each key's place among its kind's. People know an entity by the first that it has."""
-        places = {key: place for kind in self.kinds if not kind.needs for place, key in enumerate(kind.keys)}
-        return {key: places.get(key, 0) for key in self.keys}
-
-    @cached_property
     def shown_as(self) -> dict[str, set[str]]:
         """The attributes that plugins want shown in each special way. See the hook `explorer_attributes`."""
         idents = defaultdict(set)
@@ -164,22 +148,29 @@ class Visit:
         )
         return [ident for ident in strings if ident.endswith(("/name", "/title")) or ident == "document/url"]
 
-    def names(self, entities: Iterable[int]) -> dict[int, Name]:
-        values: dict[int, dict[str, str]] = {e: {} for e in entities}
-        locations = self.shown_as["location"]
-        if values:
-            wanted = [list(values), [*self.keys, *self.titles, *locations]]
-            rows = self.recorded(_NAMING_VALUES, wanted)
-            if self.known_at:
-                rows += self.recorded(_NAMING_VALUES_KNOWN, [self.known_at, *wanted])
-            for e, a, v in rows:
-                values[e][a] = v
-        documents = [e for e, held in values.items() if "document/url" in held]
-        titles = (documents and self.ask("explorer_titles", entities=documents)) or {}
-        return {
-            e: Name(titles[e]) if e in titles else name_from(e, held, self.key_places, locations)
-            for e, held in values.items()
-        }
+    def names(self, entities: Iterable[int]) -> dict[int, str]:
+        """The store's names, but for documents, of which a page has room to say more."""
+        names = self.store.names(entities, as_of=self.tx, known_at=self.known_at)
+        if documents := list(self._recorded_values("document/url", names)):
+            for ident in self.shown_as["location"]:
+                for e, place in self._recorded_values(ident, documents).items():
+                    if str(place).startswith("file:"):
+                        names[e] = unquote(place.partition("#")[0].rpartition("/")[2])
+            names.update(self.ask("explorer_titles", entities=documents) or {})
+        return names
+
+    def _recorded_values(self, ident: str, entities: Iterable[int]) -> dict[int, Any]:
+        sql = f'select e, v from "{ident}" where e = any (%s::bigint[])'
+        rows = self.recorded(sql, [list(entities)]) if ident in self.attributes else []
+        return {row[0]: row[1] for row in rows}
+
+    def subtitles(self, entities: Sequence[int]) -> dict[int, str]:
+        """The name or title to show beside an entity's key."""
+        idents = [a for a in self.titles if a != "document/url" and self.can_read(a)]
+        if not (idents and entities):
+            return {}
+        parts = (f"select e, v, '{a}' as a from {self.values_of(a, entities)} one" for a in idents)
+        return {e: v for e, v, _ in self.rows(f"{' union all '.join(parts)} order by a desc, v desc")}
 
     def ask(self, hook: str, **arguments: object) -> Any:
         """The first answer to a hook that a page can do without, or None."""

@@ -123,6 +123,10 @@ class Index:
         sql = "SELECT title, sender, file_name FROM document WHERE entity = ?"
         return {e: text for e in entities for names in self._db.execute(sql, (e,)) if (text := label(*names))}
 
+    def titles_and_files(self, entities: Iterable[int]) -> dict[int, tuple[str, str]]:
+        sql = "SELECT title, file_name FROM document WHERE entity = ?"
+        return {e: names for e in entities for names in self._db.execute(sql, (e,))}
+
     def hashes_from(self, start: str) -> list[str]:
         sql = "SELECT hash FROM document WHERE hash >= ?1 AND hash < ?1 || '~' LIMIT 2"
         return [hash for (hash,) in self._db.execute(sql, (start,))]

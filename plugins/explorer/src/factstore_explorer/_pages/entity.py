@@ -34,6 +34,9 @@ def page(visit: Visit) -> dict[str, Any]:
     changes = [] if visit.known_at else sorted(past.values, key=lambda value: -value.tx)
     refs = {ident for ident, attribute in visit.attributes.items() if attribute.type == "ref"}
     linked = _linked([*held, *shadowed], changes, entity.upcoming, refs)
+    names = visit.names(
+        {e, *linked, *entity.duplicates[:_VALUES], *(e for g in referrers for e in g.entities)}
+    )
     return {
         "e": e,
         "held": held,
@@ -45,9 +48,9 @@ def page(visit: Visit) -> dict[str, Any]:
         "timeline": [list(values) for _, values in groupby(changes, lambda value: value.tx)],
         "earlier": sum(past.omitted.values()),
         "refs": refs,
-        "names": visit.names(
-            {e, *linked, *entity.duplicates[:_VALUES], *(e for g in referrers for e in g.entities)}
-        ),
+        "names": names,
+        "key": next((one.a for one in held if one.a in visit.keys and str(one.v) == names[e]), None),
+        "subtitle": visit.subtitles([e]).get(e),
         "document": visit.ask("explorer_document", entity=e)
         if any(one.a == "document/hash" for one in held)
         else None,

@@ -30,6 +30,7 @@ def page(visit: Visit) -> dict[str, Any]:
         "passages": passages,
         "hits": hits[:_MOST],
         "is_cut": len(hits) > _MOST,
+        "subtitles": visit.subtitles([e for e, _, _ in hits[:_MOST]]),
         "names": visit.names([*(e for e, _, _ in hits[:_MOST]), *(one["document"] for one in passages)]),
         "attributes": visit.store.search_attributes(text),
     }
