@@ -16,6 +16,12 @@ Call: TypeAlias = Callable[..., Any]
 
 # The objects whose keys are data, such as IDs, and no part of the interface.
 DATA_AS_KEYS = {
+    "tool overview result.attributes",
+    "tool overview result.attributes.*",
+    "tool overview result.attributes_outside_kinds",
+    "tool overview result.kinds",
+    "tool overview result.questions",
+    "tool read_documents result.documents[].messages",
     "tool ask result.questions[].params",
     "tool catalogue_export result.files[].skipped",
     "tool entity result.omitted",
@@ -37,6 +43,7 @@ _LONG_AGO = "2001-01-01"
 def call_every_tool(call: Call, store: factstore.Store, folder: Path) -> None:
     _purchasing(call)
     _documents(call, folder / "documents")
+    _folders(call, folder / "inbox")
     _exports(call, folder / "exports")
     _memories(call)
     _edits(call, store, folder / "shop")
@@ -129,6 +136,21 @@ def _documents(call: Call, folder: Path) -> None:
     record(_file(folder / "cancelled.txt", "PO-11: ETD 22 March 2026"), 22, e=["po/number", "PO-11"])
     call("excise", entity=["po/number", "PO-11"], dry_run=True)
     call("excise", entity=["po/number", "PO-11"])
+
+
+def _folders(call: Call, folder: Path) -> None:
+    _file(folder / "note.txt", "PO-12: ETD 22 March 2026")
+    _file(folder / "chat.txt", *(f"[2026-03-0{day}, 09:00:00] Hexi: PO-12 is ready" for day in (1, 2)))
+    (folder / "noise.bin").write_bytes(bytes(range(256)))
+    note, chat = sorted(
+        call("read_documents", path=str(folder))["documents"], key=lambda one: "messages" in one
+    )
+    said = {"po/number": "PO-12", "po/etd": "2026-03-22", "quote": "ETD 22 March 2026"}
+    documents = [{"id": note["id"], "records": [said]}, {"id": "00000000"}]
+    call("record_documents", documents=documents)
+    call("record_documents", documents=[{"id": note["id"], "retry": True, "issued_at": "2026-03-01"}])
+    call("record_documents", documents=[{"id": chat["id"]}], timezone="UTC")
+    call("read_documents", path=str(folder))
 
 
 def _exports(call: Call, folder: Path) -> None:
@@ -246,6 +268,10 @@ def _kernel(call: Call) -> None:
 
     call("query", sql='select e, v from "crate/tag"', max_rows=1)
     call("query", statement="select 1", fails=True)
+    call("overview")
+    call("overview", kinds=["purchase_orders"])
+    for ref in (crate, _ORDER, _DOCUMENTED):
+        call("why", ref=ref)
     call("ask")
     call("ask", name="sales-by-month", params={"zone": "Asia/Shanghai"})
     call("ask", name="nothing", fails=True)

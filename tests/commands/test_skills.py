@@ -7,6 +7,7 @@ import pytest
 
 import factstore
 from factstore_catalogue._mapping import parse_mapping
+from factstore_documents._statements.records import Records
 from factstore_mcp._tools import KERNEL_TOOLS
 from support import write_pack
 
@@ -14,6 +15,9 @@ EXPECTED = {"factstore-ingest", "factstore-ontology", "factstore-catalogue", "ec
 # Words in backticks that are keys of results, statements or mappings, and so are neither tools nor arguments.
 RESULT_KEYS = {
     "needs",
+    "more",
+    "message",
+    "notes",
     "refs",
     "omitted_signatures",
     "confidence",
@@ -67,10 +71,12 @@ def test_each_skill_is_valid_and_its_names_and_examples_work(cli, store, tmp_pat
                 assert store.query(code).columns
             elif language == "json":
                 given = json.loads(code)
-                facts = [
-                    {key: one[key] for key in "eav"}
-                    for one in (given if isinstance(given, list) else [given])
+                said = [
+                    one
+                    for item in given
+                    for one in ([item] if "a" in item else Records(store).statements_of(item))
                 ]
+                facts = [{key: one[key] for key in "eav"} for one in said]
                 assert store.check(facts) == []
             else:
                 assert parse_mapping(code).entity

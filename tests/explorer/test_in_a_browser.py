@@ -78,7 +78,7 @@ def test_activity_by_document_shows_the_changes_and_the_way_back(page):
     expect(page.locator(".command code")).to_contain_text(f"factstore revert --tx {tx} --store demo_")
     page.get_by_role("link", name="the store as it was then").click()
     expect(page.get_by_role("status")).to_contain_text(f"after transaction {tx}")
-    expect(page.locator("svg a", has_text="Shopify order")).to_have_count(0)
+    expect(page.locator("svg a", has_text="Customer")).to_have_count(0)
 
 
 def test_search_and_sql_by_keyboard(page, markup):

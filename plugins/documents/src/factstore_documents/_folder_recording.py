@@ -16,7 +16,7 @@ from ._quotes import Source
 from ._reading.options import Options
 from ._statements.given import StatementsRefused
 from ._statements.record import Recorded, prepare
-from ._statements.records import BadRecord, statements_of
+from ._statements.records import BadRecord, Records
 from ._statements.values import as_text
 from ._unread import documents_of
 
@@ -124,12 +124,12 @@ def _open(
 def _items_of(
     context: ToolContext, records: list[Any], documents: dict[int, Document]
 ) -> tuple[list[_Item], list[str]]:
-    attributes = context.store.attributes()
+    reader = Records(context.store)
     sources = {number: Source(document.text) for number, document in documents.items() if number and records}
     items, problems = [], []
     for place, record in enumerate(records):
         try:
-            statements = statements_of(record, attributes)
+            statements = reader.statements_of(record)
             message = _message_of(record, sources) if sources else 0
             items += [_Item(statement, message, place) for statement in statements]
         except BadRecord as problem:

@@ -18,11 +18,8 @@ _STATEMENT = {
         "v": {"anyOf": [{"type": "string"}, {"type": "integer"}, {"type": "boolean"}, _LOOKUP]},
         "quote": {"type": "string"},
         "confidence": {"type": "number"},
-        "page": {"type": "integer", "description": "For a reading from a scanned page."},
-        "valid_from": {
-            "type": "string",
-            "description": "The date from which the value holds, if the quote gives one.",
-        },
+        "page": {"type": "integer"},
+        "valid_from": {"type": "string"},
     },
     "required": ["e", "a", "v", "quote"],
 }
@@ -72,20 +69,14 @@ def _withdraw(context: ToolContext, given: WithdrawArguments) -> dict[str, Any]:
 TOOLS = [
     Tool(
         "record_statements",
-        """Record what one document says, all or none. Use this, not transact, for anything read from a document. \
-A statement is a fact (e, a, v as in transact) plus quote: the document's exact words that state the value. An \
-invented quote, or a value that the quote doesn't state, is refused. If you worked the value out ("two weeks later", \
-a status), give a confidence below 1. Record confirmations too; an empty list marks the document as read. Order \
-doesn't matter and repeats write nothing: the latest-issued statement is current. Afterwards entity shows each \
-value's passages, query takes known_at, and the views documents.statements and documents.disagreements list them.""",
+        "Record one document, as facts (e, a, v) that each have a quote. Prefer record_documents.",
         RecordArguments,
         _record,
         reads_files=True,
     ),
     Tool(
         "withdraw_statements",
-        "Withdraw misreadings, by the statement IDs that record_statements and entity give. They then count nowhere, "
-        "and each value goes back to what the other sources say. Not for what a document really said, "
+        "Withdraw misreadings, by the statement IDs that why gives. Not for what a document really said, "
         "which a later one outdates by itself.",
         WithdrawArguments,
         _withdraw,

@@ -1,5 +1,6 @@
 """What a store holds, short enough to be a model's first call."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -11,9 +12,11 @@ from ._questions import ATTRIBUTES, questions
 
 _ROOM = 4_500
 _MOST_QUESTIONS, _MOST_LOOSE, _EXAMPLES = 20, 30, 8
+_WHOSE = re.compile(r"^On an? [^:.]{1,60}: ")  # "On a purchase order: ", which its kind says already
+_TO_WRITE = "Before you write, call this with kinds, for their attributes."
 _LEGEND = (
     "Query kinds.NAME, which also has e. Columns with no values are left out. * is a key, > a ref to that kind's e, "
-    "[] an array. Before you write, call this with kinds, for their attributes."
+    f"[] an array. {_TO_WRITE}"
 )
 
 
@@ -38,7 +41,7 @@ def overview(store: Store) -> dict[str, Any]:
         }
         for kind in filled
     }
-    asked = list(questions(store).values())
+    asked = list(questions(store).values()) if filled else []
     parts: dict[str, Any] = {
         "empty_kinds": " ".join(kind.name for kind in kinds if not kind.count),
         "attributes_outside_kinds": dict(loose.most_common(_MOST_LOOSE)),
@@ -51,7 +54,11 @@ def overview(store: Store) -> dict[str, Any]:
         "more_questions": max(0, len(asked) - _MOST_QUESTIONS),
         "waiting": [found.item for found in collect("overview_waiting", store=store)],
     }
-    result = {"kinds": listed} | {name: part for name, part in parts.items() if part} | {"note": _LEGEND}
+    result = (
+        {"kinds": listed}
+        | {name: part for name, part in parts.items() if part}
+        | {"note": _LEGEND if filled else _TO_WRITE}
+    )
     for name in reversed(listed):
         if size_of(to_json(result)) <= _ROOM:
             break
@@ -108,17 +115,17 @@ def details(store: Store, names: Sequence[str]) -> dict[str, Any]:
         traits = ["key"] * (attribute.unique == "identity") + ["many"] * column.is_array
         traits += [column.type] * (column.type != "string")
         traits += [f"column {column.name}"] * (column.name != column.attribute.partition("/")[2])
-        doc = "As above." if attribute.ident in told else attribute.doc
+        doc = "" if attribute.ident in told else _WHOSE.sub("", attribute.doc)
         told.add(attribute.ident)
-        return f"({', '.join(traits)}) {doc}" if traits else doc
+        return f"{', '.join(traits)}: {doc}".strip(": ")
 
-    result = {}
+    result: dict[str, dict[str, Any]] = {}
     for kind in (kinds[name] for name in dict.fromkeys(chosen)):
         columns = [column for column in kind.columns if not attributes[column.attribute].replaced_by]
-        result[kind.name] = {"count": kind.count, "attributes": {c.attribute: described(c) for c in columns}}
+        result[kind.name] = {column.attribute: described(column) for column in columns}
         if kind.count:
             result[kind.name]["newest"] = _newest(store, kind)
-    return {"kinds": result}
+    return {"attributes": result}
 
 
 def _newest(store: Store, kind: Kind) -> list[str]:

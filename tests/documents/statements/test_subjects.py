@@ -1,0 +1,100 @@
+"""A quote must be about the entity that it is recorded for, and a new entity should not be an old one misspelt."""
+
+import pytest
+
+from factstore_documents import StatementsRefused, record
+from statements_support import paper, says
+
+ORDER = ["po/number", "PO-1042"]
+
+
+def recorded(store, text, quote, **more):
+    try:
+        return (
+            record(store, paper(2, text), [says(ORDER, "po/etd", "2026-04-20", quote, **more)])
+            .statements[0]
+            .basis
+        )
+    except StatementsRefused as refusal:
+        return refusal.errors[0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("text", "quote", "other"),
+    [
+        ("PO-1042 ships on 5 April. PO-1043 ships on 20 April.", "20 April", "PO-1043"),
+        ("PO-1042 ships on 5 April\nPO 1043 ships on 20 April", "ships on 20 April", "PO 1043"),
+        ("PO-1042 ships on 5 April and PO-1043 on 20 April.", "20 April", "PO-1043"),
+        (
+            "PO-1042 ships on 5 April and PO-1043 on 20 April.",
+            "PO-1042 ships on 5 April and PO-1043 on 20 April",
+            "PO-1043",
+        ),
+        (
+            "PO-1042 is late. It ships on 5 April. PO-1043 is fine. It ships on 20 April.",
+            "It ships on 20 April",
+            "PO-1043",
+        ),
+        ("PO-1042 交期4月5日；PO-1043 交期4月20日。", "4月20日", "PO-1043"),
+        ("Order | ETD\nPO-1042 | 2026-04-05\nSPRING/B | 2026-04-20", "2026-04-20", "SPRING/B"),
+        ("About PO-1042:\nOrder 877 ships on 20 April.", "20 April", "Order 877"),
+    ],
+)
+def test_another_orders_date_is_refused(store, text, quote, other):
+    store.put([{"po/number": "SPRING/B"}, {"po/number": "877"}])
+    assert f"speaks of {other} and not of PO-1042" in recorded(store, text, quote)
+    assert recorded(store, text, quote, confidence="0.7") == "interpreted"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "PO-1042\nETD: 20 April",
+        "PO-1042 and PO-1043 both ship on 20 April.",
+        "PO-1043 ships on 5 April. PO-1042 ships on 20 April.",
+        "PO-1043 ships on 20 April.\nSo does PO-1042: 20 April.",
+        "Order 1042, which replaces PO-1040, ships on 20 April.",
+        "5 April for PO-1041, 20 April for PO-1042, 1 May for PO-1043.",
+        "The 877 mugs of invoice INV-1043 ship on 20 April 2026.",
+        "Your OLD-NAME ships on 20 April.",
+    ],
+)
+def test_its_own_date_passes(store, text):
+    store.put([{"po/number": "877"}, {"po/number": "2026"}, {"po/number": "OLD-NAME", "core/same_as": ORDER}])
+    assert recorded(store, text, "20 April") == "quoted"
+
+
+def test_a_name_tells_suppliers_apart_and_the_value_may_be_of_the_same_kind(store):
+    store.put([{"supplier/code": "HEXI", "supplier/name": "Hexi Ceramics"}, {"supplier/code": "OAK"}])
+    text = "Hexi Ceramics bills in USD.\nThis replaces PO-1040."
+    with pytest.raises(StatementsRefused, match="speaks of Hexi Ceramics and not of OAK"):
+        record(store, paper(2, text), [says(["supplier/code", "OAK"], "core/currency", "USD", "in USD")])
+    said = [
+        says(["supplier/code", "HEXI"], "core/currency", "USD", "in USD"),
+        says(ORDER, "core/supersedes", ["po/number", "PO-1040"], "replaces PO-1040"),
+    ]
+    assert record(store, paper(2, text), said).tx
+
+
+@pytest.mark.parametrize(
+    ("key", "is_like"),
+    [
+        *((key, True) for key in ("PO 1042", "po-01042", "1042", "P0-1042", "PO-1042-B")),
+        *((key, False) for key in ("PO-1043", "PO-10420", "SO-1042")),
+    ],
+)
+def test_a_new_key_that_is_like_an_old_one_gets_a_note(store, key, is_like):
+    store.put(dict([ORDER]))
+    notes = record(
+        store, paper(2, f"{key} is ready"), [says(["po/number", key], "po/status", "ready", "ready")]
+    ).notes
+    assert [f"{key} is new, and like PO-1042" in note for note in notes] == [True] * is_like
+
+
+@pytest.mark.parametrize(
+    ("name", "is_like"), [("Hexi Ceramics", True), ("Ningbo Oak Trading Co., Ltd.", False)]
+)
+def test_so_does_a_new_name(store, name, is_like):
+    store.put({"supplier/code": "HEXI", "supplier/name": "Ningbo Hexi Ceramics Co., Ltd."})
+    said = says(["supplier/code", "NB2"], "supplier/name", name, name)
+    assert len(record(store, paper(2, f"NB2: {name}"), [said]).notes) == is_like
