@@ -83,18 +83,16 @@ def test_query_notes(run):
     assert "notes" not in run("query", STATUS, "--json").json
 
 
-def test_entity_shows_claims_only_where_they_add_something(run, store):
-    def tables():
-        return run("entity", "po/number=PO-1").out.split("\n\n")[2:]
+def test_entity_shows_the_sources_that_stand(run, store):
+    def sources():
+        return [line for line in run("entity", "po/number=PO-1").lines if line.startswith("per ")]
 
+    february, march = "february, as of 1 Feb 2026", "march, as of 1 Mar 2026"
     first = export(store, "february", "2026-02-01", SENT)
-    assert tables() == []
     export(store, "march", "2026-03-01", SENT)
-    [claims] = tables()
-    assert (claims.count("po/status"), claims.count("po/number")) == (2, 0)
+    assert sources() == [f"per {february}", f"per {march}; {february}"]
     store.revert(tx=first.tx)
-    [claims] = tables()
-    assert ("file:///march" in claims, "february" in claims) == (True, False)
+    assert sources() == [f"per {march}"] * 2
 
 
 def test_entity_shows_what_is_upcoming_and_what_duplicates_have(run, store):
@@ -102,12 +100,15 @@ def test_entity_shows_what_is_upcoming_and_what_duplicates_have(run, store):
     store.transact([fact(SUPPLIER, "supplier/name", "Hexi"), fact(old, "why/note", "slow")])
     store.transact([fact(PO, "po/supplier", old), fact(old, "core/same_as", SUPPLIER)])
     export(store, "notice", "2026-01-01", fact(old, "supplier/name", "Hexi Ltd", valid_from="2999-01-01"))
-    [e] = store.resolve([old])
     lines = run("entity", "supplier/code=S1").lines
-    assert lines[0].endswith(f"with its duplicates {e}")
-    for start in (f"why/note slow {e} ", f"supplier/name Hexi Ltd {e} 2999-01-01", f"supplier/code S0 {e} "):
+    assert lines[1] == "Merged into it: S0"
+    for start in (
+        "why/note slow, of the duplicate S0 ",
+        "supplier/name: Hexi Ltd from 1 Jan 2999, per notice, of the duplicate S0",
+        "supplier/code S0, of the duplicate S0 ",
+    ):
         assert any(line.startswith(start) for line in lines), start
-    assert lines[-1].startswith(f"po/supplier 1 {e} ")
+    assert lines[-1] == "po/supplier: PO-1, to the duplicate S0"
 
 
 @pytest.mark.factstore_packs
@@ -116,7 +117,7 @@ def test_changes_does_not_call_a_confirmation_excised(run, store):
         store.transact([fact(["file/hash", name], "file/url", name)])
     for name in "ab":
         tx = store.transact([SENT], source=["file/hash", name]).tx
-    assert run("changes", "--since", tx - 1).lines[-1].endswith("(changed no value, or was excised)")
+    assert run("changes", "--since", tx - 1).lines[-1].endswith("changed no value, or was excised")
 
 
 def test_head_and_move_attribute_at_module_level(store, factstore_admin, monkeypatch):

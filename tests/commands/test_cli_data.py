@@ -92,7 +92,7 @@ def test_reading_commands(run, store):
     order = [fact(PO, "po/status", "草稿"), fact(PO, "po/total", "12.50"), fact(PO, "po/supplier", SUPPLIER)]
     first = store.transact([*order, *citing("mail")]).tx
     second = store.transact([fact(PO, "po/status", "sent")]).tx
-    e, supplier, mail = store.resolve([PO, SUPPLIER, ["file/hash", "mail"]])
+    e, supplier = store.resolve([PO, SUPPLIER])
 
     sql = 'select s.v as s, t.v as total, null as note from "po/status" s join "po/total" t using (e)'
     assert run("query", sql, "--as-of", first).out == "s     total  note\n----  -----  ----\n草稿  12.50\n"
@@ -107,23 +107,19 @@ def test_reading_commands(run, store):
     assert "Only the first 2 rows" in cut.err
 
     shown = run("entity", "po/number=PO-1").lines
-    assert shown[0] == f"entity {e}, as of transaction {second}"
+    assert shown[0] == f"PO-1 (entity {e}, as of transaction {second})"
     [line] = [line for line in shown if line.startswith("po/supplier")]
-    assert line.startswith(f"po/supplier {supplier} (supplier/code=S1) {first} test ")
-    assert line.endswith(f"why/source {mail} (file/hash=mail, file/url=mail.pdf)")
-    assert f"po/status 草稿 retract {second} test" in " ".join(run("entity", e, "--history").lines)
-    assert run("entity", supplier).lines[-1] == f"po/supplier 1 {e} (po/number=PO-1)"
+    assert line.startswith(f"po/supplier S1 (tx {first} by test, ")
+    assert line.endswith("UTC, source mail)")
+    assert f"po/status 草稿 → sent (tx {second} by test" in " ".join(run("entity", e, "--history").lines)
+    assert run("entity", supplier).lines[-1] == "po/supplier: PO-1"
     earlier = run("entity", json.dumps(PO), "--as-of", first, "--json").json
     assert [value["v"] for value in earlier["values"] if value["a"] == "po/status"] == ["草稿"]
 
-    feed = run("changes", "--since", first).lines[2:]
-    assert feed[0].startswith(f"{second} test ")
-    assert {tuple(line.split()[-4:]) for line in feed} == {
-        ("retract", str(e), "po/status", "草稿"),
-        ("assert", str(e), "po/status", "sent"),
-    }
+    _, heading, line = run("changes", "--since", first).lines
+    assert (heading.startswith(f"tx {second} "), line) == (True, "PO-1: status 草稿 → sent")
     page = run("changes", "--actor", "test", "--limit", 2, "--max-facts", 1)
-    assert page.lines[-1] == "and 7 more"
+    assert page.lines[-1] == f"To list them: --since {first - 1} --limit 1 --max-facts 7"
     assert f"--since {first}" in page.err
     assert run("changes", "--since", first, "--json").json["cursor"] == second
 

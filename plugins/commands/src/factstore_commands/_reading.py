@@ -22,7 +22,7 @@ from factstore.cli import (
 
 from ._inputs import RefArgument, parse_ref
 
-_NO_FACTS = "(changed no value, or was excised)"
+_VALUES_LISTED = 40
 
 
 def query(
@@ -68,23 +68,22 @@ def entity(
 ) -> None:
     """Show an entity's values, and who wrote each, when and why.
 
-    Further tables show values that are valid from a later date, the sources that claim a value where those
-    differ from its transaction's evidence, and what merged duplicates have.
+    Under each value are its highest sources, and what other documents say. Then come values that are valid
+    from a later date, what merged duplicates have, and what links to it. --json adds IDs and bookkeeping.
 
     \b
     Example:
       factstore entity po/number=PO-7 --history --store acme
     """
-    from ._entity_tables import print_entity
+    from ._entity_text import print_entity
 
     reference = parse_ref(ref)
     with open_store(store, actor, kind="read-only") as opened:
         found = opened.entity(reference, as_of=as_of, history=history)
-        attributes = opened.attributes()
-    if as_json:
-        print_json(found)
-    else:
-        print_entity(found, attributes, history)
+        if as_json:
+            print_json(found)
+        else:
+            print_entity(opened, found)
 
 
 def changes(
@@ -95,30 +94,32 @@ def changes(
     limit: Annotated[int, typer.Option(min=1, metavar="N", help="The most transactions.")] = 100,
     max_facts: Annotated[
         int | None,
-        typer.Option(min=1, metavar="N", help="The most facts of each. Default: 20 in a table, all in JSON."),
+        typer.Option(
+            min=1,
+            metavar="N",
+            help=f"Sum up one that changed more values. Default: {_VALUES_LISTED}. In JSON, the most facts of each.",
+        ),
     ] = None,
     store: StoreOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """List transactions in order, with what each changed.
 
+    Entities go by their names, with an [ID] where two share one. Bookkeeping, such as statements and
+    documents' descriptions, is only in --json. `revert --tx` takes the number after "tx".
+
     \b
     Example:
       factstore changes --since 2026-03-15 --actor importer --store acme
     """
+    from ._changes_text import print_changes
+
     with open_store(store, kind="read-only") as opened:
-        feed = opened.changes(since, actor=by, limit=limit, max_facts=max_facts or (None if as_json else 20))
-    if as_json:
-        print_json(feed)
-        return
-    rows: list[tuple[Any, ...]] = []
-    for t in feed.transactions:
-        lines: list[tuple[Any, ...]] = [(fact.op, fact.e, fact.a, fact.v) for fact in t.facts]
-        if t.omitted_facts or not lines:
-            lines.append(("", "", "", f"and {t.omitted_facts:,} more" if lines else _NO_FACTS))
-        rows.append((t.tx, t.actor_name, f"{t.at:%Y-%m-%d %H:%M:%S}", *lines[0]))
-        rows += [("", "", "", *line) for line in lines[1:]]
-    print_table(["tx", "actor", "at (UTC)", "op", "entity", "attribute", "value"], rows)
+        feed = opened.changes(since, actor=by, limit=limit, max_facts=max_facts if as_json else 20)
+        if as_json:
+            print_json(feed)
+            return
+        print_changes(opened, feed.transactions, max_facts or _VALUES_LISTED)
     if feed.more:
         print(f"There are more. Go on with --since {feed.cursor}.", file=sys.stderr)
 
