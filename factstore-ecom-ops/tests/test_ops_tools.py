@@ -40,7 +40,7 @@ def test_through_a_real_client(books, serve):
     listed, results = serve(
         *((name, {}) for name in TOOLS), ("in_transit", {"as_of": then}), ("in_transit", {"sku": "MUGG"})
     )
-    assert all(len(listed[name].description) < 1000 for name in TOOLS)
+    assert sum(len(listed[name].model_dump_json(by_alias=True, exclude_none=True)) for name in TOOLS) < 2400
     assert [failed for failed, _ in results] == [False, False, False, False, True]
     transit, late, landed, earlier, unknown = (answer for _, answer in results)
     [mug] = transit["skus"]

@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import Any
 
 from ._snapshot import Snapshot
+from ._sources import Cited
 
 # Within a rank, what ends a value comes first: a claim that comes with a new value says nothing against it.
 _CLAIMS = """
@@ -17,19 +18,20 @@ _CLAIMS = """
 
 @dataclass
 class _Promise:
-    """One entity's latest ETD, its `place` in the ranking, and the series that still state each date."""
+    """One entity's latest ETD, its `place` in the ranking and its `tx`, and the series that still state each date."""
 
     latest: date | None = None
     place: int = 0
+    tx: int = 0
     stated_by: dict[date, set[str | None]] = field(default_factory=dict)
 
     @property
     def etd(self) -> date | None:
         return self.latest if self.latest and self.stated_by.get(self.latest) else None
 
-    def take(self, place: int, kind: str, etd: date, series: str | None) -> None:
+    def take(self, place: int, tx: int, kind: str, etd: date, series: str | None) -> None:
         if kind == "stated":
-            self.latest, self.place = etd, place
+            self.latest, self.place, self.tx = etd, place, tx
             self.stated_by.setdefault(etd, set()).add(series)
         elif kind == "retracted":
             self.stated_by.pop(etd, None)
@@ -49,13 +51,13 @@ def etd_histories(snapshot: Snapshot) -> dict[int, list[dict[str, Any]]]:
         touched = set()
         for *_, e, kind, etd, series in claims:
             touched.add(order := snapshot.survivor(e))
-            promises[order][e].take(place, kind, etd, series)
+            promises[order][e].take(place, tx, kind, etd, series)
         for order in touched:
             if held := [
-                (snapshot.distance(e), -p.place, e, p.etd) for e, p in promises[order].items() if p.etd
+                (snapshot.distance(e), -p.place, e, p.etd, p.tx) for e, p in promises[order].items() if p.etd
             ]:
-                *_, etd = min(held)
+                *_, etd, stated_in = min(held)
                 history = histories.setdefault(order, [])
                 if not history or history[-1]["etd"] != etd:
-                    history.append({"etd": etd, "tx": tx, "since": since})
+                    history.append({"etd": etd, "tx": tx, "since": since, "source": Cited(tx=stated_in)})
     return histories

@@ -10,6 +10,7 @@ from ._arguments import Arguments
 from ._model import Named, OrderLine, Shipment, ShipmentLine
 from ._paging import Row, page
 from ._selection import Selection
+from ._sources import Cited
 from ._supply import Supply
 
 _PLACES = ("at_factory", "on_water", "at_port", "unlocated")
@@ -24,7 +25,7 @@ class _Stock:
 
     units: dict[str, Decimal] = field(default_factory=lambda: dict.fromkeys(_PLACES, _ZERO))
     orders: list[dict[str, Any]] = field(default_factory=list)
-    shipments: dict[Shipment, Decimal] = field(default_factory=lambda: defaultdict(Decimal))
+    shipments: dict[Shipment, list[ShipmentLine]] = field(default_factory=lambda: defaultdict(list))
     warnings: list[str] = field(default_factory=list)
 
 
@@ -53,7 +54,12 @@ def in_transit(supply: Supply, given: Arguments) -> dict[str, Any]:
     warnings = [warning for stock in stocks.values() for warning in stock.warnings]
     totals = {place: sum((row.data[place] for row in rows), _ZERO) for place in (*_PLACES, "total")}
     return {"totals": totals} | page(
-        "skus", rows, [*selection.warnings, *without_lines, *warnings], given.offset, given.limit
+        supply.snapshot,
+        "skus",
+        rows,
+        [*selection.warnings, *without_lines, *warnings],
+        given.offset,
+        given.limit,
     )
 
 
@@ -85,7 +91,7 @@ def _add_cargo(stock: _Stock, cargo: ShipmentLine) -> None:
             )
         return
     if cargo.quantity:
-        stock.shipments[shipment] += cargo.quantity
+        stock.shipments[shipment].append(cargo)
     if stage is None:
         stock.warnings.append(f"{shipment.name} has no status, so its units are unlocated.")
     elif stage == "departed" and shipment.eta is None:
@@ -133,6 +139,11 @@ def _add_unshipped(stock: _Stock, line: OrderLine) -> None:
                 "etd": order.etd,
                 "units": units,
                 "booked": booked,
+                "sources": {
+                    "status": Cited("po/status", [order.e]),
+                    "etd": Cited("po/etd", [order.e]),
+                    "ordered": Cited("po_line/quantity", [line.e]),
+                },
             }
         )
 
@@ -167,9 +178,18 @@ def _row(sku: Named | None, stock: _Stock) -> Row:
         **stock.units,
         "total": sum(stock.units.values(), _ZERO),
         "orders": sorted(stock.orders, key=lambda order: (not order["etd"], order["etd"], order["po_line"])),
-        "shipments": [
-            {"shipment": s.name, "status": s.status, "etd": s.etd, "eta": s.eta, "units": stock.shipments[s]}
-            for s in shipments
-        ],
+        "shipments": [_carried(shipment, stock.shipments[shipment]) for shipment in shipments],
     }
     return Row(data, stock.warnings)
+
+
+def _carried(shipment: Shipment, cargo: list[ShipmentLine]) -> dict[str, Any]:
+    sources = {key: Cited(f"shipment/{key}", [shipment.e]) for key in ("status", "etd", "eta")}
+    return {
+        "shipment": shipment.name,
+        "status": shipment.status,
+        "etd": shipment.etd,
+        "eta": shipment.eta,
+        "units": sum((line.quantity or _ZERO for line in cargo), _ZERO),
+        "sources": sources | {"units": Cited("shipment_line/quantity", [line.e for line in cargo])},
+    }

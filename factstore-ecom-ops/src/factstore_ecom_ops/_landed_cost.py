@@ -12,6 +12,7 @@ from ._arguments import LandedCostArguments
 from ._model import Shipment, ShipmentLine
 from ._paging import Row, page
 from ._selection import Selection
+from ._sources import Cited
 from ._supply import Supply
 
 
@@ -29,7 +30,7 @@ def landed_cost(supply: Supply, given: LandedCostArguments) -> dict[str, Any]:
             else:
                 warnings.append(f"{line.name} has no units recorded, so it has no cost per unit.")
     warnings += _left_out(supply, selection, of_one_shipment=given.shipment is not None)
-    return page("lines", rows, [*selection.warnings, *warnings], given.offset, given.limit)
+    return page(supply.snapshot, "lines", rows, [*selection.warnings, *warnings], given.offset, given.limit)
 
 
 def _shipments(supply: Supply, name: str | None) -> list[Shipment]:
@@ -63,6 +64,14 @@ def _row(shipment: Shipment, line: ShipmentLine, units: Decimal, allocation: All
             by_currency[part["currency"]] += part["amount"]
     has_total = not missing and len(by_currency) == 1 and all(part["currency"] for part in counted)
     currency, total = next(iter(by_currency.items())) if has_total else (None, None)
+    entries = [entry.e for entry in shipment.entries]
+    cited = {
+        "units": Cited("shipment_line/quantity", [line.e]),
+        "price": Cited("po_line/unit_price", [source.e] if source else []),
+        "freight": Cited("shipment/freight_cost", [shipment.e]),
+        "duty": Cited("customs/duty", entries),
+        "fees": Cited("customs/fees", entries),
+    }
     data = {
         "sku": source.sku.name if source and source.sku else None,
         "po": source.order.name if source and source.order else None,
@@ -74,6 +83,7 @@ def _row(shipment: Shipment, line: ShipmentLine, units: Decimal, allocation: All
         "by_currency": dict(by_currency),
         "total": total,
         "currency": currency,
+        "sources": {key: cited[key] for key in ("units", *(part["part"] for part in parts))},
     }
     return Row(data, [*_line_warnings(line), *allocation.warnings])
 

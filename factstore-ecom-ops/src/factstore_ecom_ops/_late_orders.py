@@ -8,6 +8,7 @@ from ._etd_history import etd_histories
 from ._model import Order
 from ._paging import Row, page
 from ._selection import Selection
+from ._sources import Cited
 from ._supply import Supply
 
 
@@ -42,7 +43,7 @@ def late_orders(supply: Supply, given: LateOrdersArguments) -> dict[str, Any]:
     rows.sort(key=lambda row: (-(row.data["days_slipped"] or 0), -row.data["slips"], row.data["po"]))
     totals = {"checked": checked, "slipped": sum(row.data["slips"] > 0 for row in rows)}
     return {"totals": totals} | page(
-        "orders", rows, [*selection.warnings, *warnings], given.offset, given.limit
+        supply.snapshot, "orders", rows, [*selection.warnings, *warnings], given.offset, given.limit
     )
 
 
@@ -57,6 +58,7 @@ def _row(order: Order, timeline: list[dict[str, Any]]) -> Row:
         "days_slipped": (order.etd - dates[0]).days if order.etd else None,
         "slips": sum(later > earlier for earlier, later in pairwise(dates)),
         "history": timeline,
+        "sources": {"status": Cited("po/status", [order.e]), "etd": Cited("po/etd", [order.e])},
     }
     if order.etd is None:
         return Row(data, [f"{order.name} has no ETD now: {dates[-1]} was retracted."])

@@ -33,6 +33,7 @@ class Order:
 
 @dataclass(eq=False)
 class OrderLine:
+    e: int
     name: str
     order: Order | None
     sku: Named | None
@@ -46,6 +47,7 @@ class OrderLine:
 
 @dataclass(eq=False)
 class CustomsEntry:
+    e: int
     name: str
     duty: Money | None
     fees: Money | None
@@ -73,6 +75,7 @@ class Shipment:
 
 @dataclass(eq=False)
 class ShipmentLine:
+    e: int
     name: str
     shipment: Shipment | None
     order_line: OrderLine | None

@@ -6,6 +6,9 @@ from typing import Any
 
 from factstore.replies import first_that_fit
 
+from ._snapshot import Snapshot
+from ._sources import name_sources
+
 # Together they stay under replies.REPLY_CHARACTERS, where the server would cut the result.
 _ROW_CHARACTERS = 30_000
 _WARNING_CHARACTERS = 7_000
@@ -17,8 +20,11 @@ class Row:
     warnings: list[str]
 
 
-def page(key: str, rows: Sequence[Row], warnings: Iterable[str], offset: int, limit: int) -> dict[str, Any]:
-    shown = first_that_fit((row.data for row in rows[offset : offset + limit]), _ROW_CHARACTERS)
+def page(
+    snapshot: Snapshot, key: str, rows: Sequence[Row], warnings: Iterable[str], offset: int, limit: int
+) -> dict[str, Any]:
+    name_sources(snapshot, asked := [row.data for row in rows[offset : offset + limit]])
+    shown = first_that_fit(asked, _ROW_CHARACTERS)
     end = offset + len(shown)
     # If only some warnings fit, those about the rows on show matter most.
     every_warning = dict.fromkeys([*_of(rows[offset:end]), *warnings, *_of(rows)])

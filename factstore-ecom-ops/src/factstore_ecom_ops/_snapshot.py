@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from factstore import FactstoreError, Store
+from factstore import Attribute, FactstoreError, Store
 
 
 class Held(NamedTuple):
@@ -32,6 +32,12 @@ class Snapshot:
 
     def require_claims(self, action: str) -> None:
         self._store.require_claims(action)
+
+    def names(self, entities: Iterable[int]) -> dict[int, str]:
+        return self._store.names(entities, as_of=self.as_of)
+
+    def attribute(self, ident: str) -> Attribute:
+        return self._store.attributes()[ident]
 
     def registered(self, attributes: Iterable[str]) -> list[str]:
         known = self._store.attributes()

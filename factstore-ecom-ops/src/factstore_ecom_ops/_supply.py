@@ -86,7 +86,7 @@ class Supply:
         duty, fees = map(self.snapshot.held, ("customs/duty", "customs/fees"))
         stray: list[CustomsEntry] = []
         for e in sorted(self.snapshot.having(*_ENTRY) - self._superseded):
-            entry = CustomsEntry(names.label(e), self._money(duty.get(e)), self._money(fees.get(e)))
+            entry = CustomsEntry(e, names.label(e), self._money(duty.get(e)), self._money(fees.get(e)))
             (self.shipments[shipment[e]].entries if shipment.get(e) in self.shipments else stray).append(
                 entry
             )
@@ -107,6 +107,7 @@ class Supply:
             order = orders[0] if len(orders) == 1 else None
             product = sold_as.get(sku[e], sku[e]) if e in sku else None
             lines[e] = line = OrderLine(
+                e,
                 name,
                 order,
                 _named(self.sku_names, product),
@@ -143,7 +144,7 @@ class Supply:
                 continue
             shipment = shipments[0] if len(shipments) == 1 else None
             line = ShipmentLine(
-                name, shipment, order_line, quantity.get(e), cartons.get(e), warnings.get(e, [])
+                e, name, shipment, order_line, quantity.get(e), cartons.get(e), warnings.get(e, [])
             )
             lines.append(line)
             if order_line:

@@ -31,32 +31,24 @@ def _tool(
 TOOLS = (
     _tool(
         "in_transit",
-        "Units ordered from suppliers and not yet delivered, by SKU, most first. at_factory: on an order from sent "
-        "to ready, made or not, and in no shipment that has left (booked ones have not). on_water: departed, by "
-        "any mode. at_port: arrived, not delivered. unlocated: the records don't say where. Each SKU lists its "
-        "orders with ETDs and its shipments with ETAs. Drafts and warehouse stock are not counted. Merged "
-        "duplicates count once. totals covers omitted rows too. Pass on the warnings: they say what is missing.",
+        "Units ordered from suppliers and not yet delivered, by SKU: at_factory (made or not), on_water, at_port "
+        "or unlocated, with ETDs, ETAs and sources. No drafts or warehouse stock. Filters take a code or name. "
+        "Pass on the warnings.",
         Arguments,
         in_transit,
     ),
     _tool(
         "late_orders",
-        "Purchase orders whose ETD (po/etd) has ever moved later, worst first. days_slipped is the current ETD "
-        "minus the first, so it is zero or less if the order caught up. slips counts the moves to a later date. "
-        "history has each ETD, by its document's date. With po, that order is shown even if it never slipped. An ETD "
-        "that has passed without being changed is no slip: use query for those. Merged duplicates count once. "
-        "Pass on the warnings: they say what is missing.",
+        "Purchase orders whose ETD ever moved later, worst first, with each ETD and its source. An ETD that "
+        "passed unchanged is no slip: use query. open_only skips shipped and received ones. Pass on the warnings.",
         LateOrdersArguments,
         late_orders,
     ),
     _tool(
         "landed_cost",
-        "Cost per unit for each shipment line, latest shipment first: the PO price plus a share of the shipment's "
-        "freight and of its customs entries' duty and fees. Freight is shared by cartons, else units, or by "
-        "freight_by; duty and fees by value, else units. Each part states its basis. Filters don't change the "
-        "shares. Currencies are never converted: by_currency adds up the known parts in each, and total is null "
-        "unless nothing is missing and all is in one currency. A missing part is unknown, not zero. Merged "
-        "duplicates count once. Pass on the warnings.",
+        "Cost per unit of each shipment line: PO price plus its share of freight, duty and fees, with sources. "
+        "Currencies are never converted: total is null if they differ or a part is missing (unknown, not zero). "
+        "Pass on the warnings.",
         LandedCostArguments,
         landed_cost,
     ),
