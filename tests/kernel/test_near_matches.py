@@ -13,8 +13,8 @@ def pairs(file):
     return [
         (
             row["label"],
-            Profile.of(row["registered"], row["registered_doc"]),
-            Profile.of(row["new"], row["new_doc"]),
+            Profile.of(row["registered"], row["registered_type"], row["registered_doc"]),
+            Profile.of(row["new"], row["new_type"], row["new_doc"]),
         )
         for row in csv.DictReader((line for line in lines if not line.startswith("#")), delimiter="\t")
     ]
@@ -22,7 +22,7 @@ def pairs(file):
 
 @pytest.mark.parametrize(
     ("file", "duplicates", "caught", "others", "false_alarms"),
-    [("pairs.tsv", 72, 60, 74, 3), ("pairs_held_out.tsv", 20, 12, 20, 3)],
+    [("pairs.tsv", 90, 79, 99, 3), ("pairs_held_out.tsv", 30, 19, 30, 5)],
 )
 def test_recall_and_false_alarms(file, duplicates, caught, others, false_alarms):
     flagged = {"same": [], "different": []}
@@ -43,6 +43,9 @@ def test_the_index_finds_what_comparing_with_everything_would(names_only):
 
 
 def test_odd_idents_match_only_themselves():
-    profiles = [Profile.of(ident, "?") for ident in ("_/_", "a/_b", "1/2", "of/the", "x/y__z", "date/on")]
+    profiles = [
+        Profile.of(ident, "string", "?")
+        for ident in ("_/_", "b/new", "a/_b", "1/2", "of/the", "x/y__z", "date/on")
+    ]
     for profile in profiles:
         assert [match.ident for match in Neighbours(profiles).near(profile)] == [profile.ident]

@@ -102,6 +102,18 @@ def test_a_near_match_is_refused_until_it_is_listed_in_distinct_from(store):
     assert "one way" in rejected(store, [undoing])[0][1]
 
 
+@pytest.mark.factstore_packs("ecom-index")
+def test_a_revision_or_a_kindred_namespace_is_near_and_a_mention_is_not(store):
+    paid = spec("invoice/paid", "boolean", doc="Whether the invoice has been paid.")
+    store.register_attribute([paid, spec("customer/email", doc="A customer's e-mail address.")])
+    revised = spec("po/revised_etd", "date", doc="The date that the factory gave after a delay.")
+    error = refused(store, [revised, spec("contact/email", doc="The contact's email address.")])
+    assert near(error) == {"po/revised_etd": ["po/etd"], "contact/email": ["customer/email"]}
+    due = spec("invoice/due_on", "date", doc="The day by which the invoice must be paid.")
+    fulfilled = spec("order/fulfilled_at", "instant", doc="When a sales order was sent to the customer.")
+    assert store.register_attribute([due, fulfilled]).registered == ["invoice/due_on", "order/fulfilled_at"]
+
+
 def test_within_a_batch_names_are_compared_and_either_side_may_excuse(store):
     assert near(refused(store, [ETD, SHIP_DATE])) == {"po/ship_date": ["po/etd"]}
     store.register_attribute([ETD | {"distinct_from": ["po/ship_date"]}, SHIP_DATE])

@@ -117,7 +117,7 @@ def _near_matches(vocabulary: Vocabulary, new: list[Spec]) -> dict[str, list[Nea
     if not new:
         return {}
     registered = Neighbours(
-        Profile.of(attribute.ident, attribute.doc)
+        Profile.of(attribute.ident, attribute.type, attribute.doc)
         for attribute in vocabulary.attributes.values()
         if not attribute.ident.startswith("fs/")
     )
@@ -126,7 +126,7 @@ def _near_matches(vocabulary: Vocabulary, new: list[Spec]) -> dict[str, list[Nea
     earlier = Neighbours(names_only=True)
     found: dict[str, list[NearMatch]] = {}
     for spec in new:
-        profile = Profile.of(spec.ident, spec.doc)
+        profile = Profile.of(spec.ident, spec.type, spec.doc)
         matches: dict[str, NearMatch] = {}
         for match in registered.near(profile) + earlier.near(profile):
             offered = _in_use(vocabulary, match)

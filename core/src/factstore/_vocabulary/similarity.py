@@ -18,11 +18,29 @@ _SAME_DOC_LONGER_NAME = 0.6
 _SAME_DOC_NAME_USED = 0.5
 # Between different kinds of thing, alike docs are normal: many things have a status.
 _SAME_DOC_ELSEWHERE = 0.9
+_SAME_DOC_OF_KIN = 0.4
 
 # Words that add nothing to a name: `tax_amount` is `tax`.
 _PADDING = name_terms("amount_code_count_current_id_name_number_text_type_value")
 # Words that turn a name into another one: `paid_on` is not `paid`, nor `cited_by` `cites`.
 _TURNING = frozenset({"date", "by"})
+# Words for a later value of the same attribute: `revised_etd` is `etd`. But `etd_revised_on` says when that was,
+# and `new_customers` are only some.
+_REVISIONS = re.compile(
+    r"(?:^|_)(?:amended|changed|corrected|latest|new(?!_[a-z]+[^su]s$)|newest|postponed|rescheduled|revised|updated)"
+    r"(?=_|$)(?!_(?:at|by|date|on|time)$)"
+)
+# Namespaces that often stand for one kind of thing. In names these words differ: a sale has a buyer and a contact.
+_KIN = [
+    terms(words)
+    for words in (
+        "customer buyer shopper contact",
+        "supplier seller",
+        "employee staff worker",
+        "contract agreement",
+        "vehicle car",
+    )
+]
 _EXCLUSIONS = re.compile(r"\b(?:not|never|without|other than|excluding|except)\b[^.,;:]*", re.IGNORECASE)
 _IDENTS = re.compile(r"\b[a-z0-9_]+/[a-z0-9_]+\b")
 
@@ -33,8 +51,10 @@ class Profile:
 
     ident: str
     doc: str
+    type: str
     thing: frozenset[str]
     name: frozenset[str]
+    unrevised: frozenset[str]
     meaning: frozenset[str]
     numbers: frozenset[str]
     thing_words: tuple[str, ...]
@@ -42,7 +62,7 @@ class Profile:
     doc_words: frozenset[str]
 
     @classmethod
-    def of(cls, ident: str, doc: str) -> "Profile":
+    def of(cls, ident: str, type: str, doc: str) -> "Profile":
         namespace, name = ident.split("/")
         thing, named = name_terms(namespace), name_terms(name)
         # A doc names other attributes, and says what it leaves out, to set itself apart.
@@ -50,8 +70,10 @@ class Profile:
         return cls(
             ident,
             doc,
+            "date" if type == "instant" else type,
             thing,
             named - thing or named,  # in po/po_number the name repeats the namespace
+            name_terms(_REVISIONS.sub("", name)) - thing - _PADDING,
             terms(prose),
             frozenset(filter(str.isdecimal, thing | named)),
             tuple(namespace.split("_")),
@@ -84,12 +106,45 @@ def _respelt(one: tuple[str, ...], other: tuple[str, ...], new: Profile, old: Pr
     return a[:1] == b[:1] and (is_typo(a, b) or is_short_for(a, b) or is_short_for(b, a))
 
 
+def _can_hold_the_same(new: Profile, old: Profile) -> bool:
+    """People put dates, numbers and names of things in strings, but seldom a yes or no."""
+    types = {new.type, old.type}
+    return len(types) == 1 or ("string" in types and "boolean" not in types)
+
+
+def _is_a_revision(new: Profile, old: Profile) -> bool:
+    is_marked = any(_REVISIONS.search(one.ident.partition("/")[2]) for one in (new, old))
+    return is_marked and new.unrevised == old.unrevised and bool(new.unrevised - _TURNING)
+
+
+def _are_kin(new: Profile, old: Profile) -> bool:
+    """Whether two namespaces are words for one thing, and the docs agree and bring in no other party."""
+    for kin in _KIN:
+        if new.thing | old.thing <= kin:
+            others = frozenset().union(*_KIN) - kin
+            said = (one.meaning - kin or one.name for one in (new, old))
+            agree = old.thing <= new.meaning or _overlap(*said) >= _SAME_DOC_OF_KIN
+            return agree and new.meaning & others == old.meaning & others
+    return False
+
+
 def _says_the_same(new: Profile, old: Profile, doc: float) -> bool:
     """For two differently named attributes of one thing."""
+    if not _can_hold_the_same(new, old):
+        return False
+    if _is_a_revision(new, old):
+        return True
     only_new, only_old = new.name - old.name, old.name - new.name
     named_in_doc = (only_new <= old.meaning, only_old <= new.meaning)
     if not new.name & old.name:
-        return all(named_in_doc) or doc >= (_SAME_DOC_NAME_USED if any(named_in_doc) else _SAME_DOC)
+        if new.type != old.type:
+            return False
+        # A doc that has its own name too only mentions the other: "the store where the customer ordered".
+        is_defined_as_other = any(
+            other.name <= one.meaning and not one.name <= one.meaning
+            for one, other in ((new, old), (old, new))
+        )
+        return all(named_in_doc) or doc >= (_SAME_DOC_NAME_USED if is_defined_as_other else _SAME_DOC)
     if (only_new | only_old) & _TURNING:
         return False
     if only_new and only_old:
@@ -117,9 +172,9 @@ def compare(new: Profile, old: Profile, *, names_only: bool = False) -> NearMatc
         elif same_name:
             # The same property of another thing is expected, unless its doc says it is about that one.
             about_old_thing = old.thing <= new.meaning and not new.thing & (new.meaning | old.thing)
-            near = about_old_thing and doc >= _SAME_DOC_LONGER_NAME
+            near = (about_old_thing and doc >= _SAME_DOC_LONGER_NAME) or _are_kin(new, old)
         else:
-            near = doc >= _SAME_DOC_ELSEWHERE and len(new.meaning) > 1
+            near = doc >= _SAME_DOC_ELSEWHERE and len(new.meaning) > 1 and _can_hold_the_same(new, old)
     return NearMatch(old.ident, old.doc, round(name, 2), round(doc, 2)) if near else None
 
 
