@@ -30,7 +30,7 @@ def name_sources(snapshot: Snapshot, rows: list[dict[str, Any]]) -> None:
     """Puts names in place of each `Cited`. What no document gives is left out, as is a `sources` with nothing in it."""
     holders = [holder for row in rows for holder in _dicts_in(row)]
     places = [(holder, key, v) for holder in holders for key, v in holder.items() if isinstance(v, Cited)]
-    wanted = defaultdict(set)
+    wanted: dict[str, set[int]] = defaultdict(set)
     for *_, cited in places:
         wanted[cited.attribute].update(cited.entities)
     claimed = {a: _claimed_in(snapshot, a, entities) for a, entities in wanted.items() if entities}
