@@ -14,7 +14,7 @@ SCHEMA = """
         SELECT concat_ws(' ', c.oid::regclass, c.relkind, c.relowner::regrole, c.relacl, pg_get_viewdef(c.oid),
                          pg_get_indexdef(c.oid), a.attname, a.atttypid::regtype)
         FROM pg_class c LEFT JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0
-        WHERE c.relnamespace::regnamespace::text ~ '^(fs|fs_present|fs_short|fs_known|factstore|current|history)$'
+        WHERE c.relnamespace::regnamespace::text ~ '^(fs|fs_present|fs_short|fs_known|factstore|current|history|asof)$'
           AND c.relname !~ '^kind_[0-9]'  -- kinds' stored rows, which follow the data
         UNION ALL
         SELECT concat_ws(' ', c.oid::regclass, c.relowner::regrole, c.relacl, a.attname, a.atttypid::regtype)

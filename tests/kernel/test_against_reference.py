@@ -106,7 +106,7 @@ class StoreAgainstFold(RuleBasedStateMachine):
         assert Counter((f.e, f.a, f.v, result.tx, f.op) for f in result.facts) == Counter(
             self.reference.log[before:]
         )
-        self.entities += ids.values()
+        self.entities += [e for name, e in ids.items() if name != "tmp:tx"]
         self.transactions += [result.tx] if result.tx else []
         self.outcomes.update(f.op for f in result.facts)
 

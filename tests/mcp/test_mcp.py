@@ -211,11 +211,11 @@ async def test_results_are_compact_bounded_and_honest(agent_environment, store):
             return result
 
         facts = [fact(["po/number", f"PO-{n}"], "po/status", "sent") for n in range(399)]
-        facts.append(fact("tmp:s", "supplier/code", "S1"))
+        facts += [fact("tmp:s", "supplier/code", "S1"), fact("tmp:tx", "core/confidence", 1)]
         for dry_run in (True, False):
             written = await within(300, "transact", facts=facts, dry_run=dry_run)
-            assert (written["asserted"], written["created"]) == (799, 400)
-        assert written["tempids"] == {"tmp:s": store.entity(SUPPLIER).e}
+            assert (written["asserted"], written["created"]) == (800, 400)
+        assert written["tempids"] == {"tmp:s": store.entity(SUPPLIER).e, "tmp:tx": written["tx"]}
 
         cell = await within(40_000, "query", sql="select repeat('x', 5000000), 'end'")
         assert cell["truncated"]

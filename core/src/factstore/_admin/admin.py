@@ -21,7 +21,7 @@ from . import credentials, doctor, server, store_files
 from .access import Access
 from .doctor import Finding
 from .kinds import refresh_kinds
-from .migrate import migrate, resize_views
+from .migrate import create_asof, migrate, resize_views
 from .upgrade import finish_upgrade
 from .upkeep import Upkeep
 
@@ -157,6 +157,7 @@ class Admin(Access, Upkeep):
             finish_upgrade(connection, roles, before)
             record_checks(connection)
             resize_views(connection)
+            create_asof(connection)
         self._refresh_kinds(store)
         return version, current_format()
 

@@ -17,7 +17,7 @@ _VIEWS = """
     SELECT string_agg(oid::regclass::text, ', ') FROM pg_class
     WHERE relkind = 'v' AND pg_get_userbyid(relowner) = current_user
       AND relnamespace::regnamespace::text
-          ~ '^(fs|fs_present|fs_short|fs_known|fs_stored|factstore|kinds|current|history)$'
+          ~ '^(fs|fs_present|fs_short|fs_known|fs_stored|factstore|kinds|current|history|asof)$'
 """
 
 
@@ -52,6 +52,12 @@ def resize_views(connection: Connection) -> None:
     """For views that were just made. See sql/routines/82_sizes.sql."""
     if current_format() >= KINDS_FORMAT:  # the tests make stores of earlier formats with those releases' SQL
         connection.execute("ANALYZE fs.sized_100; SELECT fs.resize_views()")
+
+
+def create_asof(connection: Connection) -> None:
+    """For a store in which the name has become free. See sql/routines/51_asof.sql."""
+    if current_format() >= KINDS_FORMAT:
+        connection.execute("SELECT fs.create_asof()")
 
 
 def create_tables(connection: Connection, roles: Roles, version: int) -> None:

@@ -47,6 +47,11 @@ def update_schema(connection: Connection, roles: Roles, pack: Pack, tx: int) -> 
     step = f"creating the schema {schema.name}"
     try:
         if name is None:
+            if (
+                schema.name == "asof"
+                and connection.execute("SELECT to_regproc('fs.drop_asof')").fetchall()[0][0]
+            ):
+                connection.execute("SELECT fs.drop_asof()")
             create_schema(connection, roles, schema.name)
         for step, script in list(zip(schema.migrations, pack.migrations, strict=True))[len(ran) :]:  # noqa: B007
             run_migration(connection, roles, schema.name, script)

@@ -36,6 +36,16 @@ def kinds_in(sql: str) -> set[str]:
     return {unquoted(token["kind"]) for token in TOKENS.finditer(sql) if token["kind"]}
 
 
+def names_current_and_asof(sql: str) -> bool:
+    if "asof" not in sql.lower():
+        return False
+    tokens = list(TOKENS.finditer(sql))
+    return any(token["current"] for token in tokens) and any(
+        unquoted(token["name"] or "") == "asof" and sql[token.end() :].lstrip().startswith(".")
+        for token in tokens
+    )
+
+
 def with_kinds_as(relations: Mapping[str, str], sql: str) -> str:
     """The SQL with each of these kinds replaced by another relation."""
 

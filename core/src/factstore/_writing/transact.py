@@ -14,7 +14,7 @@ from .._model.values import BadValue, encode_id, plain_array, text_array
 from .._postgres.session import Prepared, Session
 from .._reading.reader import Reader
 from .._vocabulary.catalog import Vocabulary
-from .call import CREATING_LOOKUP, LOOKUP, TEMPORARY, Call, listed
+from .call import CREATING_LOOKUP, LOOKUP, TEMPORARY, THIS_TX, Call, listed
 from .checks import Checks
 from .messages import ERASED, FORBIDDEN, Explainer
 from .sourcing import Sourcing, sourcing_of
@@ -189,9 +189,9 @@ def report(
     # An entity that was not created after all has no ID to show.
     shown = ids if tx else [e if e <= head else call.as_given(slot) for slot, e in enumerate(ids, 1)]
     tempids = {}
-    if tx and TEMPORARY in call.kinds:
+    if tx and (TEMPORARY in call.kinds or THIS_TX in call.kinds):
         named = zip(call.kinds, call.references, ids, strict=True)
-        tempids = {name: e for kind, name, e in named if kind == TEMPORARY}
+        tempids = {name: e for kind, name, e in named if kind in (TEMPORARY, THIS_TX)}
 
     def lookups() -> list[dict[str, Any]]:
         is_written = "logged" in outcome

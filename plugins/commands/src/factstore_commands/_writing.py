@@ -64,8 +64,8 @@ def transact(
     )
     if result.outranked:
         _print_outranked(facts, result.outranked)
-    if result.tempids:
-        print_table(["temporary ID", "entity"], result.tempids.items())
+    if created := [(name, e) for name, e in result.tempids.items() if name != "tmp:tx"]:
+        print_table(["temporary ID", "entity"], created)
 
 
 def _print_outranked(facts: list[Any], indexes: list[int]) -> None:

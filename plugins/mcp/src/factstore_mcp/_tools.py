@@ -80,7 +80,7 @@ def _transact(context: ToolContext, given: TransactArguments) -> dict[str, Any]:
     )
     ops = Counter(fact.op for fact in result.facts)
     # A dry run gives out no IDs, so its facts still have the temporary ones.
-    temporary = {f.e for f in result.facts if isinstance(f.e, str) and f.e != "tmp:tx"} | set(result.tempids)
+    temporary = ({f.e for f in result.facts if isinstance(f.e, str)} | set(result.tempids)) - {"tmp:tx"}
     answer: dict[str, Any] = {
         "tx": result.tx,
         "at": result.at,

@@ -157,4 +157,5 @@ BEGIN
     END IF;
     EXECUTE format('CREATE OR REPLACE VIEW current.%I AS %s', attribute.ident, held);
     EXECUTE format('CREATE OR REPLACE VIEW history.%I AS %s', attribute.ident, logged);
+    PERFORM fs.create_asof_view(attribute.ident);
 END $$;
