@@ -43,6 +43,8 @@ def run_isolated(
     """
     if is_worker:
         return function(*arguments)
+    if sys.platform == "win32":
+        raise FactstoreError("On Windows, factstore cannot read this kind of file. Run it in WSL.")
     memory = min(_MOST_BYTES, _LEAST_BYTES + _BYTES_PER_BYTE * size)
     with _pool.slots:
         worker = _pool.take()
@@ -122,7 +124,8 @@ class _Pool:
 
     def __init__(self) -> None:
         self.reset()
-        os.register_at_fork(after_in_child=self.reset)
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self.reset)
         atexit.register(self.close)
 
     def reset(self) -> None:

@@ -2,6 +2,7 @@
 
 import io
 import os
+import sys
 from contextlib import redirect_stderr
 from pathlib import Path
 from typing import Annotated
@@ -96,6 +97,8 @@ def import_transcripts(
     Example:
       factstore memory import
     """
+    if sys.platform == "win32":
+        raise factstore.FactstoreError("On Windows, factstore cannot capture transcripts. Run it in WSL.")
     from ._capture import ACTOR
     from ._capture.capture import capture, transcripts_under
     from ._capture.recording import Tally

@@ -18,6 +18,8 @@ class _Skip(Exception):
 def main(arguments: list[str]) -> int:
     """Always 0: any other status shows the user an error, and 2 keeps the agent from stopping."""
     try:
+        if sys.platform == "win32":
+            raise _Skip("on Windows, capture needs WSL")
         event = _read_event()
         _handle(event, _store_named(arguments))
     except (Exception, KeyboardInterrupt) as error:

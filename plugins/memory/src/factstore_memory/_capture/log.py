@@ -1,6 +1,6 @@
 """The hook's log, which is its only voice: whatever it printed would reach the agent."""
 
-import fcntl
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -22,7 +22,9 @@ def log(message: str) -> None:
     line = f"{time.strftime('%Y-%m-%dT%H:%M:%SZ', time.gmtime())} {' '.join(message.split())[:1000]}\n"
     with suppress(OSError), (path := folder() / "hook.log").open("ab", buffering=0) as file:
         file.write(line.encode(errors="backslashreplace"))
-        if file.tell() > _ROTATE_AT:
+        if file.tell() > _ROTATE_AT and sys.platform != "win32":
+            import fcntl
+
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             if path.stat().st_size > _ROTATE_AT:  # unless another process has just rotated it
                 path.replace(path.with_name("hook.log.1"))

@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -43,6 +44,10 @@ def load(path: Path, charset: str | None = None) -> Text:
 
 
 def _read(path: Path) -> bytes:
+    if sys.platform == "win32":
+        raise FactstoreError(
+            "On Windows, read_smart needs factstore to run in WSL. Read the file in another way."
+        )
     try:
         details = path.stat()
         if stat.S_ISDIR(details.st_mode):
