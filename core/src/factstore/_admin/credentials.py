@@ -15,7 +15,7 @@ from .._home import home
 from .._model.errors import AdminError
 from .._model.values import BadValue, encode_identity_string, show
 from .._postgres import tokens
-from .._postgres.connections import Connection, address_in, parse_dsn
+from .._postgres.connections import Connection, address_in, parse_dsn, user_name
 from ..files import atomic_write
 from .server import Roles
 
@@ -95,7 +95,9 @@ def issue(connection: Connection, roles: Roles, admin_dsn: str, actor: int | str
     role, e, name = _enrol(connection, roles, actor, kind)
     password = secrets.token_hex(20)
     _create_role(connection, roles, role, password, kind)
-    return Credential(e, name, kind, f"postgresql://{role}:{password}@{_address(connection, admin_dsn)}")
+    [(admin,)] = connection.execute("SELECT session_user")
+    user = quote(user_name(role, connection.info.user, admin), safe="")
+    return Credential(e, name, kind, f"postgresql://{user}:{password}@{_address(connection, admin_dsn)}")
 
 
 def issue_token(connection: Connection, roles: Roles, actor: int | str, kind: str) -> Token:
@@ -127,10 +129,13 @@ def _enrol(connection: Connection, roles: Roles, actor: int | str, kind: str) ->
 
 
 def _create_role(connection: Connection, roles: Roles, role: str, password: str, kind: str) -> None:
-    # Hashed here, so that the password can't reach the server's log.
-    verifier = connection.pgconn.encrypt_password(password.encode(), role.encode(), b"scram-sha-256").decode()
+    # Hashed here, so that the password can't reach the server's log. But Neon takes it only in plain text.
+    if not connection.execute("SELECT FROM pg_roles WHERE rolname = 'neon_superuser'").rowcount:
+        password = connection.pgconn.encrypt_password(
+            password.encode(), role.encode(), b"scram-sha-256"
+        ).decode()
     statement = SQL("SET LOCAL ROLE NONE; CREATE ROLE {} LOGIN PASSWORD {} IN ROLE {}")
-    connection.execute(statement.format(Identifier(role), Literal(verifier), roles[GROUP_OF_KIND[kind]]))
+    connection.execute(statement.format(Identifier(role), Literal(password), roles[GROUP_OF_KIND[kind]]))
     # The store's own admin must be able to revoke what a superuser issues.
     admins = connection.execute(
         """SELECT pg_get_userbyid(member) FROM pg_auth_members
@@ -176,6 +181,8 @@ def _digest(value: object) -> str:
 def saved_folder(admin_dsn: str | None, store: str) -> Path:
     server = parse_dsn(admin_dsn) if admin_dsn else {}
     address = [server.get(part) for part in ("host", "hostaddr", "port", "service")]
+    # One host may serve many projects, which it tells apart by these.
+    address += filter(None, [server.get("user", "").partition(".")[2], address_in(server).get("options")])
     return home() / "credentials" / f"{store}.{_digest(address)}"
 
 

@@ -2,8 +2,10 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from packaging.version import Version
@@ -13,8 +15,9 @@ from .._model.errors import FactstoreError
 from .._packs.manifest import available_packs
 from .._plugins.calling import collect
 from .._plugins.manager import load_failures
-from .._postgres.connections import Connection
+from .._postgres.connections import Connection, open_connection
 from .._postgres.format import KINDS_FORMAT, current_format, require_usable
+from .._postgres.poolers import is_pooled_by_transaction
 from .._postgres.replica import trouble_with_replica
 from .._sdk.store import as_it_is
 from .._writing.checks import provided_checks
@@ -54,7 +57,10 @@ def check_machine() -> Iterator[Finding]:
     for plugin, error in load_failures().items():
         yield Finding("problem", f"plugin {plugin}", f"It failed to load: {error}. Reinstall or remove it.")
     folder = home()
-    if any(path.stat().st_mode & 0o077 for path in folder.glob("credentials/*/*")):
+    # Windows has no such modes.
+    if sys.platform != "win32" and any(
+        path.stat().st_mode & 0o077 for path in folder.glob("credentials/*/*")
+    ):
         yield Finding(
             "problem", "home", f"Others can read saved credentials. Run: chmod -R go= {folder}/credentials"
         )
@@ -66,6 +72,14 @@ def check_credential(variable: str) -> Iterator[Finding]:
     with as_it_is(os.environ[variable]) as store:
         store.attributes()
         yield Finding("ok", variable, f"It opens the store {store.name}.")
+    open_one = partial(open_connection, os.environ[variable])
+    with open_one() as connection:
+        if is_pooled_by_transaction(connection, open_one):
+            message = (
+                "It goes through a pooler in transaction mode, which suits factstore's own calls. Other SQL "
+                "clients must use SET LOCAL there: a plain SET factstore.as_of stays for the login's next client."
+            )
+            yield Finding("ok", variable, message)
     if variable == "FACTSTORE_DSN" and (replica := os.environ.get("FACTSTORE_READ_DSN")):
         trouble = trouble_with_replica(os.environ[variable], replica)
         message = f"{trouble} Reads go to the primary." if trouble else "The replica is up to date."
@@ -116,6 +130,7 @@ def check_store(dsn: str, store: str) -> Iterator[Finding]:
             yield Finding("warning", subject, describe_differing(store, count))
         if version >= KINDS_FORMAT:
             yield from (Finding("warning", subject, message) for message in kind_warnings(connection))
+            yield from _check_asof(connection, store)
         connection.execute("SET ROLE NONE")  # the owner of the tables cannot see what logins are doing
         yield from _check_packs(connection, store, version)
         for pid, who, seconds, is_writing in connection.execute(_OPEN_TRANSACTIONS).fetchall():
@@ -132,6 +147,15 @@ def check_store(dsn: str, store: str) -> Iterator[Finding]:
                 "Logins can take advisory locks, and so fill the lock table. Give agents tokens instead."
             )
             yield Finding("warning", subject, message)
+
+
+def _check_asof(connection: Connection, store: str) -> Iterator[Finding]:
+    if connection.execute("SELECT WHERE NOT fs.has_asof()").rowcount:
+        message = (
+            "The schema asof is not factstore's, so it has no attributes' views. Those in current follow "
+            f"factstore.as_of too. Once the name is free, this makes them: factstore upgrade {store}"
+        )
+        yield Finding("warning", f"store {store}", message)
 
 
 def _check_packs(connection: Connection, store: str, store_format: int) -> Iterator[Finding]:

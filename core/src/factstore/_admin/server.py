@@ -12,8 +12,9 @@ from psycopg.sql import SQL, Identifier, Literal
 
 from .._model.errors import AdminError, ConnectionFailed
 from .._model.values import show
-from .._postgres.connections import Connection, open_connection, parse_dsn
+from .._postgres.connections import SESSION_SETTINGS, Connection, open_connection, parse_dsn
 from .._postgres.format import refuse_newer
+from .._postgres.poolers import is_pooled_by_transaction
 from .._postgres.session import reason_of
 
 log = logging.getLogger("factstore")
@@ -72,8 +73,16 @@ def admin_connection(dsn: str, **overrides: str) -> Iterator[Connection]:
                     f"factstore needs Postgres 16 or later, and this server is {version}. "
                     "Name another, or unset FACTSTORE_ADMIN_DSN to use the local one."
                 )
+            if is_pooled_by_transaction(connection, lambda: _open_as_admin(dsn, **overrides)):
+                raise AdminError(
+                    "The admin DSN goes through a pooler in transaction mode, and admin commands need a session "
+                    "of their own. Give --admin-dsn or FACTSTORE_ADMIN_DSN a direct connection: on Neon the host "
+                    "without -pooler, on Supabase port 5432. Credentials can still use the pooler."
+                )
             # Without being a superuser, the admin must be able to act as the roles it creates.
             connection.execute("SET createrole_self_grant = 'set, inherit'; SET search_path = pg_catalog")
+            if not connection.is_direct:
+                connection.execute(f"SELECT {SESSION_SETTINGS}")
             yield connection
     except psycopg.errors.InsufficientPrivilege as error:
         raise AdminError(
@@ -141,6 +150,14 @@ def create(dsn: str, store: str, fill: Callable[[Connection, Roles], None]) -> N
             with admin_connection(dsn, dbname=draft) as connection:
                 _lock_down(connection, draft, roles)
                 fill(connection, roles)
+            if (
+                not server.is_direct
+            ):  # a pooler keeps its connection to the draft, which prevents the renaming
+                server.execute(
+                    "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
+                    "WHERE datname = %s AND usename = session_user",
+                    [draft],
+                )
             with server.transaction():
                 server.execute(
                     SQL("ALTER DATABASE {} RENAME TO {}").format(Identifier(draft), Identifier(store))

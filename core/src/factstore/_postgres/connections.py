@@ -1,11 +1,7 @@
-"""Connections to Postgres: opening them with clear errors, and reusing them across threads."""
+"""Connections to Postgres: opening them with clear errors, and with the settings that our calls need."""
 
-import os
 import re
-import select
-import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -15,8 +11,45 @@ from psycopg.conninfo import conninfo_to_dict
 from .._model.errors import ConnectionFailed
 from .._plugins.manager import plugin_manager
 
+# Whatever the server, the role or PGOPTIONS say, values must arrive in the forms that we parse.
+_FORMS = {
+    "TimeZone": "UTC",
+    "DateStyle": "ISO, YMD",
+    "IntervalStyle": "postgres",
+    "standard_conforming_strings": "on",
+}
+_PRESENT = {"factstore.as_of": "", "factstore.known_at": "", "factstore.checked": ""}
+
+
+def _setting(values: Mapping[str, str | None], *, is_local: bool) -> str:
+    """A select list that sets these. None stands for the default."""
+    literals = {name: "NULL" if value is None else f"'{value}'" for name, value in values.items()}
+    return ", ".join(
+        f"pg_catalog.set_config('{name}', {text}, {is_local})" for name, text in literals.items()
+    )
+
+
+SESSION_SETTINGS = _setting(
+    _FORMS | _PRESENT | {"default_transaction_isolation": "read committed"}, is_local=False
+)
+# Behind a pooler, each transaction may get a server connection on which another client has left anything.
+LOCAL_SETTINGS = _setting({**_FORMS, "search_path": None, "extra_float_digits": None}, is_local=True)
+_BEFORE_A_STATEMENT = f"SELECT {LOCAL_SETTINGS}, {_setting(_PRESENT, is_local=True)}"
+
 
 class Connection(psycopg.Connection[tuple[Any, ...]]):
+    # False behind a pooler or a proxy, where nothing that we set or prepare may outlast its transaction.
+    is_direct = True
+
+    def rows(self, sql: str, parameters: Sequence[object] = ()) -> list[tuple[Any, ...]]:
+        """Runs one statement under our settings, in one round trip. It may not commit."""
+        if self.is_direct:
+            return self.execute(sql, parameters).fetchall()
+        with self.pipeline():  # which is one transaction
+            self.execute(_BEFORE_A_STATEMENT)
+            cursor = self.execute(sql, parameters)
+        return cursor.fetchall()
+
     @cached_property
     def kept_cursor(self) -> psycopg.RawCursor[tuple[Any, ...]]:
         """For small writes, of which making a cursor would be a twentieth."""
@@ -34,15 +67,10 @@ _DEFAULTS = {
 
 # How to reach a server. The rest of a connection string belongs to its login.
 _ADDRESS = ("host", "hostaddr", "port", "sslmode", "sslrootcert", "channel_binding", "target_session_attrs")
+# In `options`, Neon and Supabase take the name of the server that the connection is for.
+_ROUTE = re.compile(r"(?<!\S)(?:endpoint|project|reference)=\S+")
 # libpq would take the rest of such a password for a host or a database, and errors name those.
 _UNESCAPED_PASSWORD = re.compile(r"postgres(ql)?://[^:/@?]*:[^@?]*[/@][^?]*@")
-
-# Whatever the server, the role or PGOPTIONS say, values must arrive in the forms that we parse.
-_SESSION = """
-    SET TimeZone = 'UTC'; SET DateStyle = 'ISO, YMD'; SET IntervalStyle = 'postgres';
-    SET standard_conforming_strings = on; SET default_transaction_isolation = 'read committed';
-    SET factstore.as_of = ''; SET factstore.known_at = ''
-"""
 
 
 def parse_dsn(dsn: str) -> dict[str, Any]:
@@ -60,7 +88,15 @@ def parse_dsn(dsn: str) -> dict[str, Any]:
 
 
 def address_in(parameters: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: parameters[key] for key in _ADDRESS if parameters.get(key)}
+    address = {key: parameters[key] for key in _ADDRESS if parameters.get(key)}
+    if route := _ROUTE.findall(parameters.get("options") or ""):
+        address["options"] = " ".join(route)
+    return address
+
+
+def user_name(role: str, own_user: str, own_role: str) -> str:
+    """The name under which a role logs in, beside a known login. Supabase's pooler wants ROLE.PROJECT-REF."""
+    return role + own_user.removeprefix(own_role) if own_user.startswith(f"{own_role}.") else role
 
 
 def open_connection(dsn: str, **overrides: str) -> Connection:
@@ -83,112 +119,35 @@ def open_connection(dsn: str, **overrides: str) -> Connection:
 
 def _connect(parameters: dict[str, Any]) -> Connection:
     connection = Connection.connect(autocommit=True, **parameters)
-    connection.execute(_SESSION)
+    try:
+        # A pooler makes up the process ID that it gives a client.
+        ours = f"SELECT {SESSION_SETTINGS} WHERE pg_catalog.pg_backend_pid() = {connection.info.backend_pid}"
+        if not connection.execute(ours).rowcount:
+            connection.is_direct, connection.prepare_threshold = False, None
+            _ask_for_iso_dates(connection)
+    except BaseException:
+        connection.close()
+        raise
     return connection
+
+
+def _ask_for_iso_dates(connection: Connection) -> None:
+    """psycopg parses dates by the session's style. PgBouncer keeps that setting for each client."""
+    if not (connection.info.parameter_status("DateStyle") or "ISO").startswith("ISO"):
+        connection.execute("SET DateStyle = 'ISO'")
 
 
 def _explain(error: psycopg.Error) -> str:
     reason = " ".join(str(error).split("\n")[0].split())
-    if re.search("password authentication failed|does not exist|not permitted to log in", reason):
+    if re.search("(password|SASL) authentication failed|does not exist|not permitted to log in", reason):
         advice = (
             "The credential is wrong or revoked, or its store is gone. "
             "`factstore credential STORE ACTOR` makes a new one."
         )
     elif "permission denied for database" in reason:
         advice = "A credential opens only the store that it was made for."
+    elif re.search("too many clients|connection slots|no more connections", reason):
+        advice = "Try again soon. If it lasts, raise the server's limit, or connect through a pooler."
     else:
         advice = "Check that the server is running and that the connection string names it."
     return f"Could not connect to Postgres: {reason}. {advice}"
-
-
-def _has_hung_up(connection: Connection) -> bool:
-    """An idle connection has nothing to read, unless the server has said goodbye."""
-    if connection.closed:
-        return True
-    poll = select.poll()
-    poll.register(connection.fileno(), select.POLLIN)
-    return bool(poll.poll(0))
-
-
-class ConnectionLimit:
-    """The most connections, in use or idle, that the pools which share it may have together."""
-
-    def __init__(self, size: int) -> None:
-        self._size = size
-        self._reset()
-
-    def _reset(self) -> None:
-        self._process = os.getpid()
-        self._changed = threading.Condition()
-        self._in_use = 0
-        self._idle: list[tuple[Pool, Connection]] = []  # the longest idle first
-
-    def _reset_after_fork(self) -> None:
-        if self._process != os.getpid():
-            self._reset()  # after a fork, the idle connections are the parent's
-
-    def take(self, pool: "Pool") -> Connection | None:
-        """Wait for a free connection. Returns an idle one of the pool's, or None with room made for a new one."""
-        self._reset_after_fork()
-        with self._changed:
-            self._changed.wait_for(lambda: self._in_use < self._size)
-            self._in_use += 1
-            for index in reversed(range(len(self._idle))):
-                if self._idle[index][0] is pool:
-                    return self._idle.pop(index)[1]
-            if self._in_use + len(self._idle) > self._size:
-                self._idle.pop(0)[1].close()
-            return None
-
-    def give_back(self, pool: "Pool", connection: Connection | None) -> None:
-        with self._changed:
-            if connection and connection.info.transaction_status == psycopg.pq.TransactionStatus.IDLE:
-                self._idle.append((pool, connection))
-            elif connection:
-                connection.close()
-            self._in_use -= 1
-            self._changed.notify()
-
-    def discard_idle(self, pool: "Pool") -> None:
-        self._reset_after_fork()
-        with self._changed:
-            for owner, connection in self._idle:
-                if owner is pool:
-                    connection.close()
-            self._idle = [entry for entry in self._idle if entry[0] is not pool]
-
-
-class Pool:
-    """Connections opened on demand.
-
-    psycopg_pool connects in the background, which turns a wrong password into a timeout, and it
-    tests a connection with a round trip. This one reports at once, and tests with a poll.
-    """
-
-    def __init__(self, open_new: Callable[[], Connection], limit: ConnectionLimit) -> None:
-        self._open_new = open_new
-        self._limit = limit
-        self._closed = False
-
-    @contextmanager
-    def connection(self) -> Iterator[Connection]:
-        if self._closed:
-            raise ConnectionFailed("This Store is closed. Open another with factstore.connect().")
-        connection = self._limit.take(self)
-        try:
-            if connection and _has_hung_up(connection):
-                connection.close()
-            if connection is None or connection.closed:
-                connection = self._open_new()
-            yield connection
-        finally:
-            self._limit.give_back(self, connection)
-            if self._closed:
-                self.discard_idle()
-
-    def discard_idle(self) -> None:
-        self._limit.discard_idle(self)
-
-    def close(self) -> None:
-        self._closed = True
-        self.discard_idle()

@@ -62,7 +62,7 @@ def deadline(
     connection: Connection, seconds: float, overdue: threading.Event | None = None
 ) -> Iterator[None]:
     """Cut the connection if the block takes longer than `seconds`, and then set `overdue`."""
-    with socket.socket(fileno=os.dup(connection.fileno())) as line:
+    with socket.socket(fileno=socket.dup(connection.fileno())) as line:
         _watch.add(line, seconds, overdue)
         try:
             yield

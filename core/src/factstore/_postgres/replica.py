@@ -15,8 +15,9 @@ import psycopg
 from psycopg.conninfo import make_conninfo
 
 from .._model.errors import ConnectionFailed, FactstoreError
-from .connections import ConnectionLimit, address_in, parse_dsn
+from .connections import address_in, parse_dsn
 from .deadlines import deadline
+from .pool import ConnectionLimit
 from .session import Session, TimeLimitReached, reason_of
 
 log = logging.getLogger("factstore")
@@ -76,6 +77,8 @@ def _completed(read_dsn: str, dsn: str) -> str:
     if "dbname" in given and given["dbname"] != own.get("dbname", given["dbname"]):
         raise _another_store()
     not_lent = {"host", "hostaddr", "port", "service", "target_session_attrs"}
+    if "options" in address_in(own):
+        not_lent.add("options")  # they name the primary
     if "user" in given and given["user"] != own.get("user"):
         not_lent |= own.keys() - address_in(own).keys() - {"dbname"}
     lent = {key: value for key, value in own.items() if key not in not_lent}
@@ -89,7 +92,7 @@ class _Replica(Session):
         """Its store, whether it is a replica at all, and whether it has reached the position."""
         try:
             with self._pool.connection() as connection, deadline(connection, _ANSWER_SECONDS):
-                return connection.execute(_REPLICA, position).fetchall()[0]
+                return connection.rows(_REPLICA, position)[0]
         except psycopg.Error as error:
             raise ConnectionFailed(f"It did not answer: {reason_of(error)}.") from None
 

@@ -19,8 +19,9 @@ from .._plugins.manager import plugin_manager
 from .._reading.loaders import load_exactly
 from .._vocabulary.catalog import Vocabulary
 from .background import Job, run_until
-from .connections import Connection, ConnectionLimit, Pool, open_connection, parse_dsn
+from .connections import Connection, open_connection, parse_dsn
 from .format import current_format, require_usable
+from .pool import ConnectionLimit, Pool
 
 log = logging.getLogger("factstore")
 
@@ -37,7 +38,10 @@ T = TypeVar("T")
 
 
 class Prepared(str):
-    """SQL with the parameters $1, $2 and so on, which is prepared at first use. Each is sent as its `str`."""
+    """A procedure's call with the parameters $1, $2 and so on. Each is sent as its `str`.
+
+    On a direct connection it is prepared at first use. The procedure commits, so it makes its own settings.
+    """
 
 
 class TimeLimitReached(QueryError):
@@ -68,7 +72,9 @@ class Session:
         self._dsn = dsn
         self._pool = Pool(self._open, limit or ConnectionLimit(_CONNECTIONS))
         # Users' SQL never shares a connection with the kernel's own calls.
-        self.query_pool = Pool(lambda: load_exactly(self._open()), limit or ConnectionLimit(_CONNECTIONS))
+        self.query_pool = Pool(
+            lambda: load_exactly(self._open()), limit or ConnectionLimit(_CONNECTIONS), is_for_queries=True
+        )
         # Nor does upkeep, or the next write would often have to open one and plan its statements anew.
         self._statistics_pool = Pool(self._open, limit or ConnectionLimit(1))
         self._kinds_pool = Pool(self._open, limit or ConnectionLimit(1))
@@ -177,7 +183,7 @@ class Session:
                 is_small = sum(map(len, filter(None, texts))) < _KEPT_CHARACTERS
                 cursor = connection.kept_cursor if is_small else psycopg.RawCursor(connection)
                 return cursor.execute(sql, texts, prepare=True).fetchall()
-            return connection.execute(sql, parameters).fetchall()
+            return connection.rows(sql, parameters)
 
     def cached_vocabulary(self) -> Vocabulary:
         """For writes, which the store sends back if the vocabulary has changed since."""

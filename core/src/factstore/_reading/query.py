@@ -16,13 +16,13 @@ from .._model import limits
 from .._model.errors import ConnectionFailed, QueryError
 from .._model.results import QueryResult
 from .._model.values import BadValue, encode_string
-from .._postgres.connections import Connection
+from .._postgres.connections import LOCAL_SETTINGS, Connection
 from .._postgres.deadlines import deadline
 from .._postgres.session import Session, TimeLimitReached, is_disconnection, reason_of
 from .._vocabulary.catalog import UnknownAttribute
 from .kinds import advice_on_kind, columns_of, read_kinds
 from .known import rewrite, with_kinds_expanded
-from .tokens import kinds_in, quoted, with_kinds_as
+from .tokens import kinds_in, names_current_and_asof, quoted, with_kinds_as
 
 Parameters = Sequence[Any] | Mapping[str, Any] | None
 
@@ -32,7 +32,7 @@ _RUN = """
     SET LOCAL statement_timeout = {milliseconds};
     SELECT tx, set_config('factstore.as_of', CASE WHEN {as_of} IS NULL THEN '' ELSE tx::text END, true),
            set_config('factstore.checked', tx::text, true), set_config('factstore.known_at', {known_at}, true),
-           {overdue}
+           {settings} {overdue}
     FROM factstore.transaction_at({as_of}) tx;
     SELECT * FROM factstore.run_query({sql}, {max_rows}, {max_bytes});
     FETCH 0 factstore_result
@@ -51,6 +51,10 @@ _BEFORE_THE_STORE = (
 _OVERDUE = (
     "Values that are valid from {} have not taken effect yet, because this read could not write to the store. "
     "So the answer may be out of date. known_at with today's date includes them."
+)
+_NOT_THE_PRESENT = (
+    "This query names both current and asof, but under as_of both show the past. "
+    "To compare with the present, send a second query without as_of."
 )
 _ARRAY_JOIN = (
     " Join an array through unnest: cross join unnest(l.part_of) whole join kinds.orders o on o.e = whole"
@@ -108,6 +112,8 @@ def run_query(
         result = session.on_replica(run)
     if result.as_of == 0 and as_of != "0":
         result.notes.append(_BEFORE_THE_STORE)
+    if as_of and names_current_and_asof(sql):
+        result.notes.append(_NOT_THE_PRESENT)
     return result
 
 
@@ -184,6 +190,7 @@ def run_query_on(
                 script = (_RUN + _SAME_KINDS if on_stored_rows else _RUN).format(
                     **literals,
                     milliseconds=round(limits.QUERY_SECONDS * 1000),
+                    settings="" if connection.is_direct else f"{LOCAL_SETTINGS},",
                     overdue=_OVERDUE_THEN if notes_overdue else "NULL",
                     max_rows=max_rows,
                     max_bytes=max_bytes,

@@ -5,7 +5,9 @@ import sys
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, closing
 from typing import Any
+from weakref import WeakKeyDictionary
 
+from anyio import CapacityLimiter
 from anyio.to_thread import run_sync
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.applications import Starlette
@@ -25,7 +27,9 @@ from ._toolbox import Toolbox, log
 
 BODY_BYTES = 8 * 1024 * 1024
 
-_TOOLBOX = "factstore.toolbox"
+# Each token has threads of its own, so that its slow calls take neither all threads nor all connections.
+_CALLS_AT_ONCE = 8
+_TOOLBOX, _THREADS = "factstore.toolbox", "factstore.threads"
 
 
 def _refusal(status: int, error: str, headers: dict[str, str] | None = None) -> JSONResponse:
@@ -58,13 +62,15 @@ class _Endpoint:
         self._stores, self._manager = stores, manager
         self._with_files = configured_roots() is not None
         self._toolboxes: dict[str, Toolbox] = {}
+        self._threads: WeakKeyDictionary[Toolbox, CapacityLimiter] = WeakKeyDictionary()
 
     def _toolbox_for(self, token: str) -> Toolbox | None:
         store = self._stores.store_for(token)
         if store is None:
             self._toolboxes.pop(token, None)
         elif token not in self._toolboxes:
-            self._toolboxes[token] = Toolbox(lambda: store, None, with_files=self._with_files, stateless=True)
+            made = Toolbox(lambda: store, None, with_files=self._with_files, stateless=True)
+            return self._toolboxes.setdefault(token, made)  # another request may have been quicker
         return self._toolboxes.get(token)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -76,6 +82,8 @@ class _Endpoint:
             if scope.get(_TOOLBOX) is None:
                 advice = "Send `Authorization: Bearer TOKEN`, with a token from `factstore token` that isn't revoked."
                 app = _refusal(401, advice, {"WWW-Authenticate": "Bearer"})
+            else:
+                scope[_THREADS] = self._threads.setdefault(scope[_TOOLBOX], CapacityLimiter(_CALLS_AT_ONCE))
         except FactstoreError as error:
             app = _unavailable(error)
         await app(scope, receive, send)
@@ -91,9 +99,17 @@ def _toolbox_of(context: Any) -> Toolbox:
     return toolbox
 
 
+def _threads_of(context: Any) -> CapacityLimiter:
+    threads: CapacityLimiter = context.request.scope[_THREADS]
+    return threads
+
+
 def build_app(stores: TokenStores, hosts: Sequence[str], origins: Sequence[str]) -> Starlette:
     manager = StreamableHTTPSessionManager(
-        build_server(_toolbox_of), json_response=True, stateless=True, max_request_body_size=BODY_BYTES
+        build_server(_toolbox_of, _threads_of),
+        json_response=True,
+        stateless=True,
+        max_request_body_size=BODY_BYTES,
     )
 
     def health(request: Request) -> JSONResponse:

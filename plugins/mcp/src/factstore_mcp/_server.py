@@ -44,8 +44,11 @@ def _describe(tool: Tool) -> types.Tool:
     )
 
 
-def build_server(toolbox_of: Callable[[Any], Toolbox]) -> Server[Any]:
-    """`toolbox_of` is given each request's context."""
+def build_server(
+    toolbox_of: Callable[[Any], Toolbox],
+    threads_of: Callable[[Any], anyio.CapacityLimiter | None] = lambda context: None,
+) -> Server[Any]:
+    """Both are given each request's context. `threads_of` gives the threads that its tool may run on."""
 
     async def list_tools(context: object, request: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=list(map(_describe, await run_sync(toolbox_of(context).listed))))
@@ -57,7 +60,9 @@ def build_server(toolbox_of: Callable[[Any], Toolbox]) -> Server[Any]:
         roots = await roots_for(context.session, request) if toolbox.reads_files(request.name) else []
         if isinstance(roots, types.InputRequiredResult):
             return roots
-        reply = await run_sync(toolbox.call, request.name, request.arguments or {}, roots)
+        reply = await run_sync(
+            toolbox.call, request.name, request.arguments or {}, roots, limiter=threads_of(context)
+        )
         images = [
             types.ImageContent(type="image", data=b64encode(image.data).decode(), mime_type=image.mime_type)
             for image in reply.images
