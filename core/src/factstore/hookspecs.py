@@ -101,6 +101,11 @@ def drop_erased(store: "factstore.Store") -> None:
 
 
 @hookspec
+def after_install(store: str) -> None:
+    """This process has installed packs into the store of that name."""
+
+
+@hookspec
 def check_store(store: "factstore.Store") -> "Iterable[factstore.Finding]":
     """Return findings for `doctor`. It is called for every store in this format, with or without your pack."""
 

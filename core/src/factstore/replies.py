@@ -20,7 +20,7 @@ __all__ = [
 
 T = TypeVar("T")
 
-# The MCP server cuts a longer reply itself, and less carefully than its tool could.
+# As `size_of` counts them. The MCP server cuts a longer reply itself, and less carefully than its tool could.
 REPLY_CHARACTERS = 40_000
 # What a tool may fill with its main list, leaving room for the rest of its result.
 LIST_CHARACTERS = REPLY_CHARACTERS - 4_000
@@ -28,12 +28,15 @@ _CELL_CHARACTERS = 2_000
 
 
 def size_of(text: str) -> int:
-    """How much of a reply's limit the text takes."""
-    return len(text)
+    """How much of a reply's limit the text takes, in quarters of a token. Give it JSON.
+
+    Codex counts a token for four bytes of UTF-8, after its models' scripts have quoted the reply once more.
+    """
+    return len(text.encode(errors="backslashreplace")) + text.count('"') + text.count("\\")
 
 
 def first_that_fit(items: Iterable[T], characters: int) -> list[T]:
-    """The leading items whose JSON fits in so many characters. The first is always kept, so paging moves on."""
+    """The leading items whose JSON fits in that `size_of`. The first is always kept, so paging moves on."""
     kept: list[T] = []
     for item in items:
         characters -= size_of(to_json(item)) + 1
@@ -63,6 +66,9 @@ def cut(value: Any, characters: int, items: int | None = None) -> Any:
 def query_reply(result: QueryResult) -> dict[str, Any]:
     """A query's answer as the tool `query` gives it: cut to fit, and saying so."""
     longest = max(_CELL_CHARACTERS, LIST_CHARACTERS // (2 * max(1, len(result.rows) * len(result.columns))))
+    first = plain(result.rows[:1])
+    while longest > 200 and size_of(to_json(cut(first, longest))) > LIST_CHARACTERS:
+        longest = longest * 3 // 4
     rows = first_that_fit((cut(plain(row), longest) for row in result.rows), LIST_CHARACTERS)
     notes = []
     if result.truncated or len(rows) < len(result.rows):

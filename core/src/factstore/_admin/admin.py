@@ -13,6 +13,7 @@ from .._home import store_folder
 from .._model.errors import AdminError, ConnectionFailed
 from .._packs.install import Installed, install, record_checks
 from .._packs.manifest import available_packs
+from .._plugins.calling import collect
 from .._postgres.connections import Connection
 from .._postgres.format import current_format
 from .._postgres.session import offer_upgrade
@@ -85,6 +86,7 @@ class Admin(Access, Upkeep):
         with self._transaction(store) as (connection, roles):
             installed = install(connection, roles, packs)
         self._refresh_kinds(store)
+        collect("after_install", store=store)
         return installed
 
     def _refresh_kinds(self, store: str) -> None:

@@ -32,6 +32,11 @@ class Contribution:
         named = getattr(self.item, "pack", None)
         return own_pack(self.plugin) if named is None else str(named)
 
+    @property
+    def group(self) -> str:
+        """A tool's group: the one that it names, else its plugin's name."""
+        return getattr(self.item, "group", None) or self.plugin.removeprefix("factstore-")
+
 
 def collect(hook: str, failed: set[str] | None = None, /, **arguments: object) -> list[Contribution]:
     """Call a hook whose implementations return an iterable or None, and return all of their items.

@@ -80,6 +80,7 @@ class ToolContext:
 
     `roots` are the folders in which a tool marked `reads_files` may read.
     A long call says how far it is with `progress(done, total, message)`, where `total` may be None.
+    It may do so often and from any thread. The client is told only when `done` has grown.
     """
 
     store: "Store"
@@ -124,6 +125,7 @@ class Tool:
     """An MCP tool. `run(context, arguments)` returns one JSON-like object, or raises a FactstoreError.
 
     `arguments` is a pydantic model. Arguments that it doesn't name are refused.
+    `group` is its name in `factstore mcp --tools`: by default the plugin's, less any `factstore-` in front.
     """
 
     name: str
@@ -135,6 +137,7 @@ class Tool:
     destructive: bool = False
     reads_files: bool = False
     pack: str | None = None
+    group: str | None = None
 
 
 @dataclass(frozen=True)

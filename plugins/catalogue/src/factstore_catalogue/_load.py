@@ -75,7 +75,10 @@ def _instant(given: datetime | date | str, timezone: str | None) -> datetime:
 
 @dataclass
 class Load:
-    """`progress` is told what is being done, and the share of it that is."""
+    """`progress` is told what is being done, and the share of it that is.
+
+    `step` is told, before each file and before linking, how many such steps are done, and of how many.
+    """
 
     store: Store
     own_mappings: Sequence[Mapping]
@@ -84,6 +87,7 @@ class Load:
     dry_run: bool = False
     allows: Allows = lambda path: True
     progress: Callable[[str, float], object] = lambda doing, share: None
+    step: Callable[[int, int], object] = lambda done, total: None
     _loaded: dict[str, list[Layout]] = field(default_factory=dict, init=False)  # by the file's hash
 
     def __post_init__(self) -> None:
@@ -106,13 +110,16 @@ class Load:
             )
         self.store.require_claims("Loading exports")
         with closing(self._lock):
-            for path in files:
+            steps = len(files) + (not self.dry_run)
+            for done, path in enumerate(files):
+                self.step(done, steps)
                 self._load_file(path)
             if self.dry_run:
                 report.notes.append(
                     "Nothing was written or linked, and each file was compared with the store as it is."
                 )
             elif self._loaded:
+                self.step(len(files), steps)
                 self._link()
         used = {file.layout for file in report.files}
         report.notes += [f"No file has the layout {m.name}." for m in self.own_mappings if m.name not in used]

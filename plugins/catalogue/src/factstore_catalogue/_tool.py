@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import BaseModel, Field
 
 from factstore import FactstoreError, Tool, ToolContext
+from factstore.cli import printable
 
 if TYPE_CHECKING:
     from ._report import FileReport
@@ -48,6 +49,20 @@ class _NotLoaded(FactstoreError):
         return {"error": str(self), "problems": self._problems[:_MOST_SHOWN]}
 
 
+class _Progress:
+    """The shares of a load's steps as one rising number. A workbook's later sheets start again from nothing."""
+
+    def __init__(self, context: ToolContext) -> None:
+        self._context = context
+        self._done, self._total = 0, 1
+
+    def step(self, done: int, total: int) -> None:
+        self._done, self._total = done, total
+
+    def share(self, doing: str, share: float) -> None:
+        self._context.progress(self._done + min(share, 1), self._total, printable(doing))
+
+
 def _catalogue_export(context: ToolContext, given: CatalogueArguments) -> dict[str, Any]:
     from ._load import Load
     from ._mapping import parse_mapping, read_mapping
@@ -57,7 +72,17 @@ def _catalogue_export(context: ToolContext, given: CatalogueArguments) -> dict[s
     if text := given.mapping:
         mappings.append(parse_mapping(text) if "\n" in text else read_mapping(context.path(text)))
     options = ReadOptions(given.charset, given.day_first, given.decimal_comma, given.timezone)
-    load = Load(context.store, mappings, options, given.exported_at, given.dry_run, allows=context.allows)
+    progress = _Progress(context)
+    load = Load(
+        context.store,
+        mappings,
+        options,
+        given.exported_at,
+        given.dry_run,
+        context.allows,
+        progress.share,
+        progress.step,
+    )
     report = load.run([context.path(given.path)])
     files = list(map(_about_file, report.files))
     if all(file.error and not (file.entities_new or file.entities_changed) for file in report.files):

@@ -1,1 +1,1 @@
-"""Connects Claude Code, Cursor and Codex to a store. Other plugins use the hook `connect_client`."""
+"""Connects Claude Code, Cursor, Codex and Gemini CLI to a store. Other plugins use the hook `connect_client`."""

@@ -22,6 +22,7 @@ class Client:
     credential: str | None
     hooks_file: Callable[[Path | None], Path] | None = None
     defaults: dict[str, object] = field(default_factory=dict)
+    about_hooks: str = ""
 
 
 def _folder(variable: str, usual: str) -> Path:
@@ -47,6 +48,14 @@ def _codex_servers(project: Path | None) -> Path:
     return (project / ".codex" if project else _folder("CODEX_HOME", ".codex")) / "config.toml"
 
 
+def _codex_hooks(project: Path | None) -> Path:
+    return _codex_servers(project).with_name("hooks.json")
+
+
+def _gemini_servers(project: Path | None) -> Path:
+    return (project or _folder("GEMINI_CLI_HOME", "")) / ".gemini" / "settings.json"
+
+
 CLIENTS = {
     "claude-code": Client(
         "Claude Code",
@@ -60,6 +69,16 @@ CLIENTS = {
     "cursor": Client(
         "Cursor", Json(), "mcpServers", _cursor_servers, "${env:FACTSTORE_DSN}", None, {"type": "stdio"}
     ),
-    # Codex waits 10 s unless told, and the local Postgres may have to start first.
-    "codex": Client("Codex", Toml(), "mcp_servers", _codex_servers, None, None, {"startup_timeout_sec": 60}),
+    # Codex begins a turn after 1 s without a server that isn't required, and Postgres may have to start first.
+    "codex": Client(
+        "Codex",
+        Toml(),
+        "mcp_servers",
+        _codex_servers,
+        None,
+        _codex_hooks,
+        {"required": True, "startup_timeout_sec": 60},
+        about_hooks="Codex runs the hooks once you have trusted them: type /hooks there.",
+    ),
+    "gemini": Client("Gemini CLI", Json(), "mcpServers", _gemini_servers, "${FACTSTORE_DSN}"),
 }

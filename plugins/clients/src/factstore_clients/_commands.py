@@ -9,9 +9,14 @@ import typer
 import factstore
 from factstore.cli import ActorOption, StoreArgument, StoreOption
 
+ToolsOption = Annotated[
+    str | None,
+    typer.Option("--tools", metavar="GROUPS", help="Offer only these tools, as in `factstore mcp`."),
+]
+
 
 def setup(
-    client: Annotated[str, typer.Argument(metavar="CLIENT", help="claude-code, cursor or codex.")],
+    client: Annotated[str, typer.Argument(metavar="CLIENT", help="claude-code, cursor, codex or gemini.")],
     store: StoreOption = None,
     actor: ActorOption = None,
     write: Annotated[
@@ -24,6 +29,7 @@ def setup(
     name: Annotated[
         str, typer.Option("--name", metavar="NAME", help="What the client calls the server.")
     ] = "factstore",
+    tools: ToolsOption = None,
 ) -> None:
     """Print the settings that connect an agent's client to a store, or write them.
 
@@ -40,11 +46,18 @@ def setup(
     if store is None and write and not os.environ.get("FACTSTORE_DSN"):
         raise typer.BadParameter("Name a store with --store NAME, or set FACTSTORE_DSN to a credential.")
     answer = factstore.plugin_manager().hook.connect_client(
-        client=client, name=name, store=store, actor=actor, hooks={}, project=project, write=write
+        client=client,
+        name=name,
+        store=store,
+        actor=actor,
+        hooks={},
+        project=project,
+        write=write,
+        tools=tools,
     )
     if answer is None:
         raise typer.BadParameter(
-            "Choose claude-code, cursor or codex. For ChatGPT and others, see docs/clients.md.",
+            "Choose claude-code, cursor, codex or gemini. For ChatGPT and others, see docs/clients.md.",
             param_hint="CLIENT",
         )
     print(answer)
@@ -59,8 +72,9 @@ def plugin_mcp(
     store: StoreArgument,
     packs: Annotated[list[str], typer.Argument(metavar="PACK...", help="Packs that the store needs.")],
     bare: Annotated[bool, typer.Option("--bare", help="Give a new store no other packs.")] = False,
+    tools: ToolsOption = None,
 ) -> None:
     """Serve a store to a Claude Code plugin, making it first if need be."""
     from ._serve import serve
 
-    serve(store, packs, bare)
+    serve(store, packs, bare, tools)

@@ -27,14 +27,17 @@ def connect(
     hooks: Mapping[str, Sequence[str]],
     project: Path | None,
     write: bool,
+    tools: str | None,
 ) -> str:
     _check_names(name, store, actor)
+    if tools is not None:
+        _check_groups(tools)
     if project is not None and not (project := project.expanduser().absolute()).is_dir():
         raise FactstoreError(f"There is no folder {project}. Name the project's own folder.")
     place = _launch.place()
 
     files = [servers := Settings(client.servers_file(project), client.format, blank=not write)]
-    _add_server(servers, client, name, ["--store", store, "--actor", actor] if store else [], place)
+    _add_server(servers, client, name, ["--store", store, "--actor", actor] if store else [], place, tools)
     if hooks and client.hooks_file:
         files.append(hook_settings := Settings(client.hooks_file(project), Json(), blank=not write))
         for event, arguments in hooks.items():
@@ -48,6 +51,8 @@ def connect(
     Settings.save_all(files)
     if any(file.changed for file in files):
         print(f"Restart {client.title} to connect.", file=sys.stderr)
+    if client.about_hooks and any(file.changed for file in files[1:]):
+        print(client.about_hooks, file=sys.stderr)
     return "\n".join(f"{'wrote' if file.changed else 'unchanged'} {file.path}" for file in files)
 
 
@@ -64,6 +69,13 @@ def _check_names(name: str, store: str | None, actor: str) -> None:
         raise FactstoreError("An actor's name is printable text, without ${, that isn't just a number.")
 
 
+def _check_groups(tools: str) -> None:
+    """Now, since a client would only say that the server failed."""
+    known = {found.group for found in factstore.collect("register_tools")}
+    if not {group.strip() for group in tools.split(",")} <= known:
+        raise FactstoreError(f"--tools takes some of these, with commas between: {', '.join(sorted(known))}.")
+
+
 def _shown(files: Sequence[Settings]) -> str:
     """One file's settings come alone, so that they can be redirected."""
     if len(files) > 1:
@@ -73,7 +85,12 @@ def _shown(files: Sequence[Settings]) -> str:
 
 
 def _add_server(
-    settings: Settings, client: Client, name: str, options: Sequence[str], place: Mapping[str, str]
+    settings: Settings,
+    client: Client,
+    name: str,
+    options: Sequence[str],
+    place: Mapping[str, str],
+    tools: str | None,
 ) -> None:
     """An earlier entry of ours keeps whatever the user added to it."""
     keys = [client.servers_key, name]
@@ -89,7 +106,10 @@ def _add_server(
     if entry and _launch.arguments_of([entry.get("command"), *settings.get([*keys, "args"], list)]) is None:
         raise refusal("runs something other than this machine's factstore")
     command, *arguments = _launch.program()
-    entry |= {"command": command, "args": [*arguments, "mcp", *options]}
+    entry |= {
+        "command": command,
+        "args": [*arguments, "mcp", *options, *(["--tools", tools] if tools else [])],
+    }
     entry |= {key: value for key, value in client.defaults.items() if key not in entry}
 
     if options:

@@ -34,10 +34,13 @@ def connect_client(
     hooks: Mapping[str, Sequence[str]],
     project: Path | None,
     write: bool,
+    tools: str | None = None,
 ) -> str | None:
     from ._clients import CLIENTS
     from ._connect import connect
 
     if client not in CLIENTS:
         return None
-    return connect(CLIENTS[client], name, store, client if actor is None else actor, hooks, project, write)
+    return connect(
+        CLIENTS[client], name, store, client if actor is None else actor, hooks, project, write, tools
+    )

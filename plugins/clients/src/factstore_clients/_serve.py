@@ -12,7 +12,7 @@ from ._launch import program
 _CREDENTIAL = "FACTSTORE_PLUGIN_CREDENTIAL"
 
 
-def serve(store: str, packs: Sequence[str], bare: bool) -> NoReturn:
+def serve(store: str, packs: Sequence[str], bare: bool, tools: str | None) -> NoReturn:
     environment = dict(os.environ)
     credential = environment.pop(_CREDENTIAL, "").strip()
     if credential:
@@ -21,7 +21,7 @@ def serve(store: str, packs: Sequence[str], bare: bool) -> NoReturn:
     else:
         _prepare(store, packs, bare)
         command = [*program(), "mcp", "--store", store, "--actor", "claude-code"]
-    os.execve(command[0], command, environment)
+    os.execve(command[0], [*command, *(["--tools", tools] if tools else [])], environment)
 
 
 def _prepare(store: str, packs: Sequence[str], bare: bool) -> None:

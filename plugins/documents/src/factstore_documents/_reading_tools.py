@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import BaseModel, Field
 
 from factstore import FactstoreError, Tool, ToolContext
-from factstore.replies import first_that_fit, to_json
+from factstore.replies import first_that_fit, size_of, to_json
 
 from ._document import Document
 
@@ -137,7 +137,7 @@ def pages_of(document: Document) -> list[tuple[int, int, list[int]]]:
     start = 0
     while start < len(text) or scans or not pages:
         end = min(len(text), start + PAGE_CHARACTERS)
-        while len(to_json(text[start:end])) > _PAGE_JSON:
+        while size_of(to_json(text[start:end])) > _PAGE_JSON:
             end = (start + end) // 2
         if end < len(text):
             middle = (start + end) // 2

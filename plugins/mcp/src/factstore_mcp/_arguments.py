@@ -2,13 +2,17 @@
 
 import json
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 from rapidfuzz import fuzz, process
 
 from factstore import FactstoreError
+
+_NULL = {"type": "null"}
+_SCALARS = [{"type": "string"}, {"type": "number"}, {"type": "boolean"}]
+_ANYTHING = {"anyOf": [*_SCALARS, _NULL, {"type": "object"}, {"type": "array", "items": {"anyOf": _SCALARS}}]}
 
 
 class BadArguments(FactstoreError):
@@ -25,42 +29,72 @@ class BadArguments(FactstoreError):
 
 @cache
 def input_schema(model: type[BaseModel]) -> dict[str, Any]:
-    """Some clients reject $ref, or an array with no items. Titles and null branches only cost tokens."""
+    """It leaves out rules that only cost tokens, or that some clients reject. `parse_arguments` applies them all."""
     schema = model.model_json_schema()
     flat = _flatten(schema, schema.get("$defs", {}), ())
     flat.pop("description", None)
-    return {"properties": {}, **flat, "additionalProperties": False}
+    return {"properties": {}, **flat}
 
 
-def _flatten(node: dict[str, Any], definitions: dict[str, Any], within: tuple[str, ...]) -> dict[str, Any]:
-    node = {key: value for key, value in node.items() if key not in ("title", "$defs", "discriminator")}
+def _flatten(schema: Any, definitions: dict[str, Any], within: tuple[str, ...]) -> dict[str, Any]:
+    """With no $ref, no boolean for a schema and none without a type, which Google's SDK cannot convert."""
+    node = {key: value for key, value in _keywords(schema).items() if not _is_idle(key, value)}
     if reference := node.pop("$ref", None):
         name = reference.rsplit("/", 1)[-1]
         inlined = {"type": "object"} if name in within else definitions[name]
         return _flatten(inlined | node, definitions, (*within, name))
-    if "default" in node and node["default"] is None:
-        del node["default"]
-    for key in ("anyOf", "oneOf", "allOf", "prefixItems"):
-        if key in node:
-            node[key] = [
-                _flatten(part, definitions, within) for part in node[key] if part != {"type": "null"}
-            ]
-    if len(node.get("anyOf", ())) == 1:
-        node = node.pop("anyOf")[0] | node
-    for key in ("items", "additionalProperties"):
-        if isinstance(node.get(key), dict):
-            node[key] = _flatten(node[key], definitions, within)
+    _respell(node)
+    flatten = partial(_flatten, definitions=definitions, within=within)
+    if node.get("type") == "array" and not node.get("items"):
+        node["items"] = {"anyOf": _SCALARS} if "maxItems" in node else {}  # a pair, such as a lookup
+    for key in node.keys() & {"items", "additionalProperties"}:
+        node[key] = flatten(node[key])
     if "properties" in node:
-        node["properties"] = {
-            name: _flatten(part, definitions, within) for name, part in node["properties"].items()
-        }
-    if node.get("type") == "array":
-        node.setdefault("items", {})
-    return node
+        node["properties"] = {name: flatten(part) for name, part in node["properties"].items()}
+    for key in node.keys() & {"anyOf", "allOf"}:
+        parts = [flatten(part) for part in node.pop(key) if part != _NULL] or [_NULL]
+        node = parts[0] | node if len(parts) == 1 else node | {key: parts}
+    return node if node.keys() & {"type", "anyOf", "allOf", "enum"} else node | _ANYTHING
+
+
+def _keywords(schema: Any) -> dict[str, Any]:
+    return schema if isinstance(schema, dict) else {}
+
+
+def _is_idle(key: str, value: Any) -> bool:
+    match key:
+        case "title" | "$defs" | "discriminator" | "propertyNames":
+            return True
+        case "default":
+            return value in (None, [], {})
+        case "additionalProperties":
+            return not _keywords(value)
+        case "minimum" | "minLength" | "minItems":
+            return value in (0, 1)
+        case "maxLength":
+            return bool(value >= 1000)
+    return False
+
+
+def _respell(node: dict[str, Any]) -> None:
+    """Puts keywords that some clients drop or refuse in terms of those that all know."""
+    if "oneOf" in node:
+        node["anyOf"] = node.pop("oneOf")
+    if isinstance(node.get("type"), list):
+        kinds = node.pop("type")
+        items = {"items": node.pop("items")} if "items" in node else {}
+        node["anyOf"] = [{"type": kind} | (items if kind == "array" else {}) for kind in kinds]
+    if parts := node.pop("prefixItems", None):
+        node["items"] = {"anyOf": [part for place, part in enumerate(parts) if part not in parts[:place]]}
+    if "const" in node:
+        node["enum"] = [node.pop("const")]
+    if not all(isinstance(choice, str) for choice in node.get("enum", ())):
+        choices = ", ".join(map(json.dumps, node.pop("enum")))
+        node["description"] = f"{node.get('description', '')} One of: {choices}.".strip()
 
 
 def _takes_text(schema: dict[str, Any]) -> bool:
-    if branches := schema.get("anyOf") or schema.get("oneOf"):
+    if branches := schema.get("anyOf"):
         return any(map(_takes_text, branches))
     return "string" in schema.get("type", "string")
 

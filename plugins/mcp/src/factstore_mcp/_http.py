@@ -2,14 +2,13 @@
 
 import ipaddress
 import sys
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager, closing
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from anyio import CapacityLimiter
 from anyio.to_thread import run_sync
-from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.applications import Starlette
 from starlette.datastructures import Headers
 from starlette.middleware import Middleware
@@ -23,6 +22,7 @@ from factstore.serving import LOOPBACK_NAMES, host_name, listen, serve
 
 from ._roots import configured_roots
 from ._server import build_server
+from ._streaming import Transport
 from ._toolbox import Toolbox, log
 
 BODY_BYTES = 8 * 1024 * 1024
@@ -48,9 +48,11 @@ class _KnownCallersOnly:
         app = self._app
         if scope["type"] == "http":
             headers = Headers(scope=scope)
-            if host_name(headers.get("host", "")) not in self._hosts:
+            host = headers.get("host", "").lower()
+            origins = {*self._origins, f"http://{host}", f"https://{host}"}
+            if host_name(host) not in self._hosts:
                 app = _refusal(421, "This server doesn't answer to that Host. Start it with --allow-host.")
-            elif not self._origins.issuperset(map(str.lower, headers.getlist("origin"))):
+            elif not origins.issuperset(map(str.lower, headers.getlist("origin"))):
                 app = _refusal(403, "This server doesn't answer that Origin. Start it with --allow-origin.")
         await app(scope, receive, send)
 
@@ -58,8 +60,8 @@ class _KnownCallersOnly:
 class _Endpoint:
     """The route /mcp. It finds the tools of the bearer token's actor, then hands the request on."""
 
-    def __init__(self, stores: TokenStores, manager: StreamableHTTPSessionManager) -> None:
-        self._stores, self._manager = stores, manager
+    def __init__(self, stores: TokenStores, manager: Transport, groups: Collection[str] | None) -> None:
+        self._stores, self._manager, self._groups = stores, manager, groups
         self._with_files = configured_roots() is not None
         self._toolboxes: dict[str, Toolbox] = {}
         self._threads: WeakKeyDictionary[Toolbox, CapacityLimiter] = WeakKeyDictionary()
@@ -69,7 +71,9 @@ class _Endpoint:
         if store is None:
             self._toolboxes.pop(token, None)
         elif token not in self._toolboxes:
-            made = Toolbox(lambda: store, None, with_files=self._with_files, stateless=True)
+            made = Toolbox(
+                lambda: store, None, with_files=self._with_files, stateless=True, groups=self._groups
+            )
             return self._toolboxes.setdefault(token, made)  # another request may have been quicker
         return self._toolboxes.get(token)
 
@@ -104,13 +108,10 @@ def _threads_of(context: Any) -> CapacityLimiter:
     return threads
 
 
-def build_app(stores: TokenStores, hosts: Sequence[str], origins: Sequence[str]) -> Starlette:
-    manager = StreamableHTTPSessionManager(
-        build_server(_toolbox_of, _threads_of),
-        json_response=True,
-        stateless=True,
-        max_request_body_size=BODY_BYTES,
-    )
+def build_app(
+    stores: TokenStores, hosts: Sequence[str], origins: Sequence[str], groups: Collection[str] | None = None
+) -> Starlette:
+    manager = Transport(build_server(_toolbox_of, _threads_of), BODY_BYTES)
 
     def health(request: Request) -> JSONResponse:
         try:
@@ -125,17 +126,24 @@ def build_app(stores: TokenStores, hosts: Sequence[str], origins: Sequence[str])
             yield
 
     return Starlette(
-        routes=[Route("/mcp", _Endpoint(stores, manager)), Route("/health", health)],
+        routes=[Route("/mcp", _Endpoint(stores, manager, groups)), Route("/health", health)],
         middleware=[Middleware(_KnownCallersOnly, hosts=hosts, origins=origins)],
         lifespan=lifespan,
     )
 
 
-def serve_http(owner_dsn: str, host: str, port: int, hosts: Sequence[str], origins: Sequence[str]) -> None:
+def serve_http(
+    owner_dsn: str,
+    host: str,
+    port: int,
+    hosts: Sequence[str],
+    origins: Sequence[str],
+    groups: Collection[str] | None,
+) -> None:
     with closing(TokenStores(owner_dsn)) as stores:
         stores.store_for("")  # a credential that cannot look tokens up is refused now
         listener, url = listen(host, port)
         if not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
             print("Tokens cross the network unencrypted. Put a TLS proxy in front.", file=sys.stderr)
         print(f"{url}/mcp", flush=True)
-        serve(build_app(stores, [host, *hosts], origins), listener)
+        serve(build_app(stores, [host, *hosts], origins, groups), listener)

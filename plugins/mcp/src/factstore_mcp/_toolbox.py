@@ -2,7 +2,8 @@
 
 import logging
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +15,10 @@ from ._tools import EXCISE_TOOL, KERNEL_TOOLS
 
 log = logging.getLogger("factstore")
 
+KERNEL_GROUP = "kernel"
+# This plugin's own, which would otherwise be in a group called mcp.
+OWN_TOOLS = tuple(replace(tool, group=tool.group or KERNEL_GROUP) for tool in KERNEL_TOOLS)
+
 
 class Reply(NamedTuple):
     """A tool's answer, as the client is sent it."""
@@ -21,6 +26,22 @@ class Reply(NamedTuple):
     json: str
     images: Sequence[Image] = ()
     failed: bool = False
+
+
+class UnknownTool(Exception):
+    """The client's mistake, and so no tool's result."""
+
+
+def parse_groups(text: str) -> frozenset[str]:
+    """The value of --tools. A misspelt group would otherwise just be missing."""
+    known = {found.group for found in collect("register_tools")}
+    groups = frozenset(group.strip() for group in text.split(","))
+    if unknown := sorted(groups - known):
+        raise FactstoreError(
+            f"There is no group of tools {unknown[0][:80]!r}. "
+            f"--tools takes some of these, with commas between: {', '.join(sorted(known))}."
+        )
+    return groups
 
 
 def _reply(result: Mapping[str, Any]) -> Reply:
@@ -49,7 +70,10 @@ class _OnDemand:
 
 
 class Toolbox:
-    """One client's tools and store. If `stateless`, tools keep nothing from one call to the next."""
+    """One client's tools and store. If `stateless`, tools keep nothing from one call to the next.
+
+    With `groups`, it has only the tools of those.
+    """
 
     def __init__(
         self,
@@ -58,13 +82,16 @@ class Toolbox:
         *,
         with_files: bool = True,
         stateless: bool = False,
+        groups: Collection[str] | None = None,
     ) -> None:
         self._store = _OnDemand(open_store)
         self._eraser = _OnDemand(open_for_excision) if open_for_excision else None
         self._state: dict[str, Any] | None = None if stateless else {}
         self._tools: dict[str, list[tuple[Tool, str | None]]] = {}
-        reserved = {tool.name: tool for tool in (*KERNEL_TOOLS, EXCISE_TOOL)}
+        reserved = {tool.name: tool for tool in (*OWN_TOOLS, EXCISE_TOOL)}
         for found in collect("register_tools"):
+            if groups is not None and found.group not in groups:
+                continue
             try:
                 input_schema(found.item.arguments)
                 if reserved.get(found.item.name, found.item) is not found.item:
@@ -75,7 +102,7 @@ class Toolbox:
                 log.warning(
                     "The plugin %s has a faulty tool: %s: %s", found.plugin, type(error).__name__, error
                 )
-        if self._eraser:
+        if self._eraser and (groups is None or KERNEL_GROUP in groups):
             self._tools[EXCISE_TOOL.name] = [(EXCISE_TOOL, None)]
 
     def _offered(self, name: str, packs: Callable[[], dict[str, str]]) -> Tool | None:
@@ -84,12 +111,22 @@ class Toolbox:
             (tool for tool, pack in self._tools.get(name, ()) if pack is None or pack in packs()), None
         )
 
+    def names(self) -> list[str]:
+        """Those of every tool that it could list, whichever packs the store has."""
+        return list(self._tools)
+
+    def available(self) -> list[Tool]:
+        """Raises FactstoreError if the store cannot say which packs it has."""
+        return self._given(self._store.get().packs())
+
     def listed(self) -> list[Tool]:
         try:
-            packs = self._store.get().packs()
+            return self.available()
         except FactstoreError as error:
             log.warning("Packs' tools are not listed: %s", error)
-            packs = {}
+            return self._given({})
+
+    def _given(self, packs: dict[str, str]) -> list[Tool]:
         return [tool for name in self._tools if (tool := self._offered(name, lambda: packs))]
 
     def _store_for(self, tool: Tool) -> Store:
@@ -101,16 +138,26 @@ class Toolbox:
     def reads_files(self, name: str) -> bool:
         return any(tool.reads_files for tool, _ in self._tools.get(name, ()))
 
-    def call(self, name: str, arguments: dict[str, Any], roots: Sequence[Path] = ()) -> Reply:
+    def call(
+        self,
+        name: str,
+        arguments: dict[str, Any],
+        roots: Sequence[Path] = (),
+        progress: Callable[[float, float | None, str], object] = lambda *_: None,
+    ) -> Reply:
+        """Raises only UnknownTool."""
         try:
             tool = self._offered(name, lambda: self._store.get().packs())
             if tool is None:
-                raise FactstoreError(
+                raise UnknownTool(
                     f"There is no tool {name[:80]!r}. There are: {', '.join(t.name for t in self.listed())}."
                 )
             parsed = parse_arguments(name, tool.arguments, arguments)
             state = {} if self._state is None else self._state
-            return _reply(tool.run(ToolContext(self._store_for(tool), state, roots), parsed))
+            context = ToolContext(self._store_for(tool), state, roots, progress=progress)
+            return _reply(tool.run(context, parsed))
+        except UnknownTool:
+            raise
         except FactstoreError as error:
             return Reply(bounded_json(error.details()), failed=True)
         except Exception as error:

@@ -4,8 +4,11 @@ import json
 import math
 from typing import Any
 
-# The MCP server cuts a longer result itself, and less carefully.
+from factstore.replies import LIST_CHARACTERS, size_of, to_json
+
 MOST_TOKENS = 12_000
+# The most of a reply's limit that one of these tokens can take: three characters that each need an escape.
+_LARGEST_TOKEN = 6
 
 
 def tokens_in(value: Any) -> int:
@@ -13,6 +16,11 @@ def tokens_in(value: Any) -> int:
     text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
     plain = len(text.encode("ascii", errors="ignore"))
     return math.ceil((plain + 1) / 3 + 1.5 * (len(text) - plain))
+
+
+def sure_to_fit(*beside: Any) -> int:
+    """The tokens that the MCP server won't cut from a reply that holds these too, whatever their characters."""
+    return (LIST_CHARACTERS - size_of(to_json(beside))) // _LARGEST_TOKEN
 
 
 def excerpt(text: str, tokens: int, words: list[str]) -> str:

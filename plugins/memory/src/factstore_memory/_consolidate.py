@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import UTC, datetime, timedelta
 from statistics import fmean
 from typing import Any
@@ -33,6 +33,7 @@ def consolidate(
     min_age_days: float = 7,
     dry_run: bool = False,
     entities: Collection[int] | None = None,
+    progress: Callable[[float, float | None, str], object] = lambda *_: None,
 ) -> dict[str, Any]:
     """Summarize similar memories, of all entities or of some. The result is that of the MCP tool of this name."""
     with current_index(store) as index:
@@ -49,7 +50,10 @@ def consolidate(
     for entry in sorted(candidates, key=lambda entry: (entry.at, entry.memory)):
         if warmths[entry.memory].heat < _COLD and max(0.0, now - entry.at) >= min_age_days * 86_400:
             groups[entry.entity, entry.layer].append(entry)
-    clusters = [cluster for group in groups.values() for cluster in _clusters(group)]
+    clusters = []
+    for done, group in enumerate(groups.values()):
+        progress(done, len(groups), "Comparing memories")
+        clusters += _clusters(group)
     created = _write_summaries(store, clusters, basis) if clusters and not dry_run else []
     return {
         "ok": True,

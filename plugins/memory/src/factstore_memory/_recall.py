@@ -9,7 +9,7 @@ from typing import Any
 
 import factstore
 
-from ._budget import MOST_TOKENS, excerpt, tokens_in
+from ._budget import MOST_TOKENS, excerpt, sure_to_fit, tokens_in
 from ._cleaning import clean_name
 from ._model import MemoryRefused, layer_named
 from ._search.entries import Entry, Stored, id_array, read_memories
@@ -69,7 +69,7 @@ def recall(
         page = {result.match.entry.memory: result for result in results[offset:end]}
         about = [*(entities or ()), *search.named, *(result.match.entry.entity for result in page.values())]
         room = min(max_tokens, MOST_TOKENS) - _ENVELOPE_TOKENS
-        links = _links(store, index, about, room // 5 if page else room)
+        links = _links(store, index, about, min(room // 5 if page else room, sure_to_fit()))
         room -= tokens_in(links)
         shown: list[dict[str, Any]] = []
         stopped_by = "limit" if len(results) > end else None
@@ -78,6 +78,8 @@ def recall(
             item = _describe(
                 store, index, memory, result, ["filter"] if is_listing else search.reasons(result.match)
             )
+            if sure_to_fit(links, shown, item) < 0:
+                room = min(room, sure_to_fit(links, shown))
             if tokens_in(item) > room:
                 shown += _shortened(item, memory, room, [term.word for term in question.terms], not shown)
                 stopped_by = "tokens"

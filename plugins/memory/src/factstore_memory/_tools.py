@@ -131,7 +131,11 @@ def _forget(context: factstore.ToolContext, given: ForgetArguments) -> dict[str,
 def _consolidate(context: factstore.ToolContext, given: ConsolidateArguments) -> dict[str, Any]:
     entities = context.state.get(_ENTITIES_OF_SESSION, set()) if given.scope == "session" else None
     return consolidate(
-        context.store, min_age_days=given.min_age_days, dry_run=given.dry_run, entities=entities
+        context.store,
+        min_age_days=given.min_age_days,
+        dry_run=given.dry_run,
+        entities=entities,
+        progress=context.progress,
     )
 
 

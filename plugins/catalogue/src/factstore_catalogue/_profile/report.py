@@ -1,6 +1,6 @@
 """A file's profile as data, for both the command and the tool."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +28,13 @@ _NOT_RECORDS = {
 
 
 def profile_file(
-    path: Path, options: ReadOptions, *, store: Store | None, table_name: str | None, explode: str | None
+    path: Path,
+    options: ReadOptions,
+    *,
+    store: Store | None,
+    table_name: str | None,
+    explode: str | None,
+    progress: Callable[[float], object] | None = None,
 ) -> dict[str, Any]:
     """What has nothing to say is left out. Raises TableError."""
     mappings = pack_mappings()
@@ -43,7 +49,7 @@ def profile_file(
         table = layout.table
         explode = layout.mapping.explode
     subject = subject_of(path)
-    survey = take_survey(table, explode, f"{subject}_export")
+    survey = take_survey(table, explode, f"{subject}_export", progress)
     for column in survey.columns:
         if layout and column.name in layout.personal_columns:
             column.personal = column.personal or "listed in the mapping"

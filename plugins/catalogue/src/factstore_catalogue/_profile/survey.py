@@ -1,7 +1,7 @@
 """One pass over a table: its columns, its keys and the rows that are not records."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -32,9 +32,11 @@ class Survey:
         return self.exploded is not None and column.name.startswith(f"{self.exploded}.")
 
 
-def take_survey(table: Table, exploded: str | None, namespace: str) -> Survey:
+def take_survey(
+    table: Table, exploded: str | None, namespace: str, progress: Callable[[float], object] | None = None
+) -> Survey:
     survey = Survey(table, exploded)
-    records = _records(survey)
+    records = _records(survey, progress)
     sample = list(islice(records, min(SAMPLE_ROWS, _SAMPLE_CELLS // max(1, len(table.headers)))))
     survey.sampled = len(sample)
     described = (describe(index, name, sample, table.unit) for index, name in enumerate(table.names))
@@ -53,8 +55,8 @@ def take_survey(table: Table, exploded: str | None, namespace: str) -> Survey:
     return survey
 
 
-def _records(survey: Survey) -> Iterator[Row]:
-    for row in survey.table.rows():
+def _records(survey: Survey, progress: Callable[[float], object] | None) -> Iterator[Row]:
+    for row in survey.table.rows(progress):
         survey.counts[row.kind] += 1
         if row.kind is RowKind.RECORD:
             yield row

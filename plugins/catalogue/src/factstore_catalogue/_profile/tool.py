@@ -40,7 +40,12 @@ def _profile_export(context: ToolContext, given: ProfileArguments) -> dict[str, 
     try:
         options = ReadOptions(given.charset, given.day_first, given.decimal_comma, given.timezone)
         found = profile_file(
-            path, options, store=context.store, table_name=given.table, explode=given.explode
+            path,
+            options,
+            store=context.store,
+            table_name=given.table,
+            explode=given.explode,
+            progress=lambda share: context.progress(share, 1, "Reading"),
         )
     except TableError as error:
         raise FactstoreError(f"{given.path}: {_with_argument_names(str(error))}") from None

@@ -1,16 +1,15 @@
 """Splits a text into pieces that neither the server nor a client will cut."""
 
-import json
 from bisect import bisect_right
 
-# The server cuts a result at 40,000 characters, and clients at 10,000 tokens or more. Counting bytes
-# keeps Chinese text, which takes more tokens a character, under those too.
+from factstore.replies import size_of, to_json
+
 PAGE_BYTES = 30_000
 
 
 def sent_size(text: str) -> int:
     """Bytes in a reply, where JSON's escapes count."""
-    return len(json.dumps(text, ensure_ascii=False).encode(errors="backslashreplace"))
+    return size_of(to_json(text))
 
 
 def paginate(text: str) -> list[str]:

@@ -1,5 +1,6 @@
-"""What one MCP connection has been sent of each file, and so what it needs next."""
+"""What each reader on one MCP connection has been sent of each file, and so what it needs next."""
 
+import secrets
 import threading
 from collections import OrderedDict
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from .texts import NotText, Text, load
 MOST_FILES = 2_000
 MOST_BYTES = 32_000_000
 
-_IF_GONE = "If the earlier text is gone from your context, use force."
+_IF_GONE = "If the earlier text is not in your context, use force."
 
 
 @dataclass(frozen=True)
@@ -31,21 +32,39 @@ class _Snapshot:
         return len(self.sent) == len(self.pages)
 
 
+_Key = tuple[str | None, Path]
+
+
 class Reader:
+    """Agents that share it keep apart by the IDs from `identify`. Those that give none count as one."""
+
     def __init__(self) -> None:
-        self._snapshots: OrderedDict[Path, _Snapshot] = OrderedDict()  # the least recently read first
+        self._snapshots: OrderedDict[_Key, _Snapshot] = OrderedDict()  # the least recently read first
+        self._issued: set[str] = set()
         self._reset: object = None
         self._lock = threading.Lock()
 
+    def identify(self, given: str) -> str:
+        """The same ID if it was issued here, else a new one: two agents could make up the same name."""
+        if given not in self._issued:
+            self._issued.add(given := secrets.token_hex(4))
+        return given
+
     def read(
-        self, path: Path, *, force: bool = False, page: int = 1, charset: str | None = None
+        self,
+        path: Path,
+        *,
+        force: bool = False,
+        page: int = 1,
+        charset: str | None = None,
+        reader: str | None = None,
     ) -> dict[str, Any]:
         with self._lock:
             if (reset := last_reset()) != self._reset:
                 self._snapshots.clear()
                 self._reset = reset
             # Out until there is a reply, so that after any failure the file is sent afresh.
-            held = self._snapshots.pop(path, None)
+            held = self._snapshots.pop((reader, path), None)
             try:
                 text = load(path, charset)
             except NotText as answer:
@@ -54,11 +73,11 @@ class Reader:
                 reply, snapshot = _later_page(held, text, page)
             else:
                 reply, snapshot = _from_the_top(path, held, text, force)
-            self._keep(path, snapshot)
+            self._keep((reader, path), snapshot)
             return reply
 
-    def _keep(self, path: Path, snapshot: _Snapshot) -> None:
-        self._snapshots[path] = snapshot
+    def _keep(self, key: _Key, snapshot: _Snapshot) -> None:
+        self._snapshots[key] = snapshot
         size = sum(kept.text.size for kept in self._snapshots.values())
         while size > MOST_BYTES or len(self._snapshots) > MOST_FILES:
             size -= self._snapshots.popitem(last=False)[1].text.size
