@@ -20,6 +20,14 @@ SOURCE = ["core/src", *sorted(map(str, [*ROOT.glob("plugins/*/src"), *ROOT.glob(
 PARALLEL = ["-n", str(min(4, os.cpu_count() or 1)), "--dist", "worksteal"]
 BROWSER_TESTS = "tests/explorer/test_in_a_browser.py"
 PEER = "factstore==0.1.0"
+CLIENTS = [
+    "@anthropic-ai/claude-code@2.1.358",
+    "@openai/codex@0.177.4",
+    "@google/gemini-cli@0.72.0",
+    "@modelcontextprotocol/inspector@2.12.0",
+    "@modelcontextprotocol/conformance@0.1.16",
+]
+GENAI = "google-genai==3.12.0"
 
 
 @nox.session(venv_backend="none")
@@ -98,6 +106,33 @@ def bench(session: nox.Session) -> None:
         session.run("uv", "pip", "install", "--quiet", "--no-config", "--python", peer, PEER)
         arguments += ["--peer-python", str(peer / "bin" / "python")]
     session.run(sys.executable, f"benchmarks/{name}.py", *arguments)
+
+
+@nox.session(venv_backend="none", default=False)
+def clients(session: nox.Session) -> None:
+    """The real Claude Code, Codex and Gemini CLI against a scripted model, and MCP's checkers. Needs Linux."""
+    from factstore_local import LocalPostgres
+
+    if missing := [name for name in ("micromamba", "unshare", "ip") if not shutil.which(name)]:
+        session.error(f"These must be on the PATH: {', '.join(missing)}")
+    folder = ROOT / ".nox" / "clients"
+    node = folder / "node"
+    if not node.exists():
+        channel = ["--override-channels", "-c", "conda-forge"]
+        session.run("micromamba", "create", "-qy", "-r", folder / "mamba", "-p", node, *channel, "nodejs=22")
+    path = {"PATH": f"{node / 'bin'}{os.pathsep}{os.environ['PATH']}"}
+    npm = [str(node / "bin" / "npm"), "install", "--no-audit", "--no-fund", "--prefix", str(folder)]
+    session.run(*npm, *CLIENTS, env=path)
+    session.run("uv", "pip", "install", "--quiet", "--no-config", "--target", folder / "python", GENAI)
+
+    as_oneself = ["--map-current-user", "--keep-caps"] if os.geteuid() else []
+    only_loopback = ["unshare", "--net", *as_oneself, "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+    with scratch_home() as home:  # its Unix socket can be reached from in there
+        variables = {
+            "FACTSTORE_TEST_ADMIN_DSN": LocalPostgres(home).start(),
+            "FACTSTORE_TEST_CLIENTS": str(folder),
+        }
+        session.run(*only_loopback, "pytest", "-q", "tests/real_clients", *session.posargs, env=variables)
 
 
 @cache

@@ -11,6 +11,8 @@ import pytest
 import factstore
 from factstore.cli import main
 
+collect_ignore = [] if os.environ.get("FACTSTORE_TEST_CLIENTS") else ["real_clients"]  # see `nox -s clients`
+
 
 @pytest.fixture(autouse=True)
 def _isolated_from_the_developer(monkeypatch, tmp_path_factory):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 class Call(NamedTuple):
     name: str
-    arguments: dict
+    arguments: dict | str  # Codex's `exec` takes a script
     namespace: str | None = None
 
 

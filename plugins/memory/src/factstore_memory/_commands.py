@@ -31,7 +31,7 @@ def register(cli: typer.Typer) -> None:
 @_memory.command()
 def setup(
     client: Annotated[
-        str, typer.Argument(metavar="[CLIENT]", help="claude-code, cursor or codex.")
+        str, typer.Argument(metavar="[CLIENT]", help="claude-code, cursor, codex or gemini.")
     ] = "claude-code",
     store: Annotated[
         str, typer.Option("--store", metavar="NAME", help="The store to keep memories in.")
@@ -46,26 +46,35 @@ def setup(
 ) -> None:
     """Create the memory store if there is none, and connect a client to it.
 
-    Run it once for each client. Claude Code also gets the hooks that capture its conversations.
+    Run it once for each client. Claude Code and Codex also get the hooks that capture their conversations.
 
     \b
     Example:
       factstore memory setup
       factstore memory setup cursor
     """
+    from ._capture import ACTOR
     from ._model import PACK
 
-    hooks = {event: ["memory", "hook", "--store", store] for event in ("Stop", "SessionStart")}
+    flags = ["--store", store, *([] if client == ACTOR else ["--actor", client])]
+    hooks = {event: ["memory", "hook", *flags] for event in ("Stop", "SessionStart")}
 
     def connect(store: str | None, write: bool) -> str | None:
         answer: str | None = factstore.plugin_manager().hook.connect_client(
-            client=client, name=PACK, store=store, actor=None, hooks=hooks, project=project, write=write
+            client=client,
+            name=PACK,
+            store=store,
+            actor=None,
+            hooks=hooks,
+            project=project,
+            write=write,
+            tools="memory",
         )
         return answer
 
     with redirect_stderr(io.StringIO()):  # a trial, so that a misspelt client creates nothing
         if connect(None, write=False) is None:
-            raise typer.BadParameter("Choose claude-code, cursor or codex.", param_hint="CLIENT")
+            raise typer.BadParameter("Choose claude-code, cursor, codex or gemini.", param_hint="CLIENT")
     admin = factstore.Admin()
     if store not in (found.name for found in admin.stores()):
         admin.init(store, bare=True)  # other packs' tools would cost every conversation tokens
@@ -90,12 +99,16 @@ def import_transcripts(
     ] = None,
     store: MemoryStore = None,
     as_json: JsonOption = False,
+    actor: Annotated[
+        str | None, typer.Option("--actor", metavar="NAME", help="Who learns it. Default: claude-code.")
+    ] = None,
 ) -> None:
-    """Load Claude Code's earlier conversations. Running it again adds only what is new.
+    """Load Claude Code's or Codex's earlier conversations. Running it again adds only what is new.
 
     \b
     Example:
       factstore memory import
+      factstore memory import ~/.codex/sessions --actor codex
     """
     if sys.platform == "win32":
         raise factstore.FactstoreError("On Windows, factstore cannot capture transcripts. Run it in WSL.")
@@ -113,7 +126,7 @@ def import_transcripts(
         )
     files = list(dict.fromkeys(file for path in wanted for file in transcripts_under(path)))
     tally = Tally()
-    with open_memory(store, ACTOR) as opened, progress_bar() as show:
+    with open_memory(store, actor or ACTOR) as opened, progress_bar() as show:
         # What was read before may have been reverted since.
         has_reverts = bool(opened.query('select from "fs/reverts" limit 1').rows)
         for done, file in enumerate(files, 1):
@@ -154,9 +167,10 @@ def import_linksee(
 
 @_memory.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def hook(context: typer.Context, store: MemoryStore = None) -> None:
-    """Handle a Stop or SessionStart event of Claude Code, given as JSON on stdin.
+    """Handle a Stop or SessionStart event of Claude Code or Codex, given as JSON on stdin.
 
     It always exits 0, and reports to memory/hook.log in factstore's home. `memory setup` installs it.
+    It writes as claude-code, or as --actor NAME.
 
     \b
     Example:

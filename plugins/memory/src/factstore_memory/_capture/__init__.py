@@ -1,3 +1,3 @@
-"""Turns Claude Code's transcripts into memories and a history of edits. The hook waits for this: no imports."""
+"""Turns agents' transcripts into memories and a history of edits. The hook waits for this: no imports."""
 
 ACTOR = "claude-code"

@@ -116,7 +116,7 @@ def _memory(event: Event, layer: str, content: str, importance: float) -> Memory
         importance=importance,
         thread=event.session[:200],
         occurred_at=event.at,
-        source=f"claude-code:{event.session[:200]}",
+        source=f"{event.client}:{event.session[:200]}",
     )
 
 

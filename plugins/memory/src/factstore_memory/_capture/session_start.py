@@ -11,14 +11,14 @@ from .log import log
 _PATIENCE_SECONDS = 5
 
 
-def greet(event: Mapping[str, Any], store_name: str | None) -> None:
+def greet(event: Mapping[str, Any], store_name: str | None, actor: str) -> None:
     # A server outlives /clear and /resume too, and would go on as if the agent had the text.
     if event.get("source") != "startup":
         reset_readers()
     signal.signal(signal.SIGALRM, _give_up)
     signal.alarm(_PATIENCE_SECONDS)
     try:
-        text = _digest(event.get("cwd"), store_name)
+        text = _digest(event.get("cwd"), store_name, actor)
     finally:
         signal.alarm(0)
     if text:
@@ -26,13 +26,12 @@ def greet(event: Mapping[str, Any], store_name: str | None) -> None:
             print(text, file=stdout)
 
 
-def _digest(cwd: object, store_name: str | None) -> str:
+def _digest(cwd: object, store_name: str | None, actor: str) -> str:
     from .._opening import open_memory
-    from . import ACTOR
     from .digest import digest_of
     from .projects import project_of
 
-    with open_memory(store_name, ACTOR) as store:
+    with open_memory(store_name, actor) as store:
         return digest_of(store, project_of(cwd if isinstance(cwd, str) and cwd else os.getcwd()))  # noqa: PTH109
 
 

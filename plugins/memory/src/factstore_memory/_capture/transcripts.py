@@ -1,4 +1,4 @@
-"""Reads Claude Code's transcripts: JSON lines, in a format that is neither documented nor stable.
+"""Reads Claude Code's and Codex's transcripts: JSON lines, in formats that are neither documented nor stable.
 
 Whatever isn't understood is passed over.
 """
@@ -9,11 +9,11 @@ import re
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from hashlib import sha256
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
+from . import ACTOR
+from .rollouts import Record, Rollout
 from .wording import is_assent
-
-Record = dict[str, Any]
 
 _OPERATIONS = {"Edit": "edit", "MultiEdit": "edit", "NotebookEdit": "edit", "Write": "write"}
 # What the client adds to a message, or sends in the user's name.
@@ -44,6 +44,7 @@ class Event:
     session: str
     cwd: str
     offset: int
+    client: str = field(default=ACTOR, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -76,18 +77,31 @@ class Reading:
 
 def read(file: BinaryIO, start: int, *, session: str, at: datetime) -> Reading:
     """The requests and edits from byte `start` on. `session` and `at` stand in where records lack their own."""
-    reader = _Reader(Reading(start, start), Event("", at, session, "", start))
+    rollout = _rollout_at(file, start)
+    here = Event("", at, session, "", start, client="codex" if rollout else ACTOR)
+    reader = _Reader(Reading(start, start), here)
     file.seek(start)
     for line in file:
         record = _parse(line)
         if record is not None:
-            reader.take(record, line)
+            for one in rollout.translate(record) if rollout else [record]:
+                reader.take(one, line)
         elif not line.endswith(b"\n"):
             break  # still being written
         elif line.strip():
             reader.reading.unreadable.append(reader.reading.end)
         reader.reading.end += len(line)
     return reader.finish()
+
+
+def _rollout_at(file: BinaryIO, start: int) -> Rollout | None:
+    """If the file is Codex's: what the lines before `start` say of those after it."""
+    file.seek(0)
+    rollout = Rollout.starting_with(_parse(file.readline()))
+    while rollout and file.tell() < start and (line := file.readline()):
+        if b'"turn_context"' in line:
+            rollout.translate(_parse(line))
+    return rollout
 
 
 def _parse(line: bytes) -> Record | None:
@@ -115,6 +129,7 @@ class _Reader:
             _text(record.get("sessionId")) or self.here.session,
             _text(record.get("cwd")) or self.here.cwd,
             self.reading.end,
+            client=self.here.client,
         )
         blocks = _blocks(_object(record.get("message")).get("content"))
         match record.get("type"):

@@ -1,4 +1,4 @@
-"""The process that the hook leaves behind: `python -m factstore_memory._capture.worker STORE TRANSCRIPT`.
+"""The process that the hook leaves behind: `python -m factstore_memory._capture.worker STORE TRANSCRIPT ACTOR`.
 
 It first leaves a note of its transcript, so that if it fails, the next run of any session does its work.
 """
@@ -23,16 +23,16 @@ _QUIET_SECONDS = 60
 _LIFE_SECONDS = 900
 
 
-def main(store_name: str | None, transcript: str) -> None:
+def main(store_name: str | None, transcript: str, actor: str = ACTOR) -> None:
     signal.signal(signal.SIGALRM, _give_up)
     signal.alarm(_LIFE_SECONDS)
     try:
-        notes = _notes_for(store_name)
+        notes = _notes_for(store_name, actor)
         if transcript:
             (notes / _digest(path := os.fsencode(Path(transcript).absolute()))).write_bytes(path)
         with one_at_a_time():
             if waiting := sorted(notes.iterdir()):
-                _work_through(waiting, store_name)
+                _work_through(waiting, store_name, actor)
     except Exception as error:
         log(f"failed, and left for the next run: {_explained(error)}")
 
@@ -45,14 +45,14 @@ def one_at_a_time() -> Iterator[None]:
         yield
 
 
-def _work_through(notes: list[Path], store_name: str | None) -> None:
+def _work_through(notes: list[Path], store_name: str | None, actor: str) -> None:
     from .. import _telemetry
     from .._opening import open_memory
     from .capture import capture, transcripts_under
     from .recording import Tally
 
     tally = Tally()
-    with open_memory(store_name, ACTOR) as store:
+    with open_memory(store_name, actor) as store:
         for note in notes:
             if not (noted := note.read_bytes()):
                 continue  # another worker is writing it, and comes next
@@ -85,9 +85,10 @@ def _noting_failures(problems: list[str]) -> Iterator[None]:
         problems.append(_explained(error))
 
 
-def _notes_for(store_name: str | None) -> Path:
-    """Apart for each store, or a later run could take a transcript into the wrong one."""
+def _notes_for(store_name: str | None, actor: str) -> Path:
+    """Apart for each store and actor, or a later run could take a transcript in as the wrong one."""
     place = [store_name or os.environ.get("FACTSTORE_DSN", ""), os.environ.get("FACTSTORE_ADMIN_DSN", "")]
+    place += [] if actor == ACTOR else [actor]
     (notes := folder() / "pending" / _digest(ascii(place).encode())).mkdir(parents=True, exist_ok=True)
     return notes
 
@@ -106,4 +107,4 @@ def _explained(error: Exception) -> str:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1] or None, sys.argv[2])
+    main(sys.argv[1] or None, *sys.argv[2:])

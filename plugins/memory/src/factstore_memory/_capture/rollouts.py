@@ -1,0 +1,60 @@
+"""Puts the records of Codex's transcripts, which it calls rollouts, in the form of Claude Code's."""
+
+from dataclasses import dataclass
+from typing import Any
+
+Record = dict[str, Any]
+
+
+@dataclass
+class Rollout:
+    session: object
+    cwd: object
+    is_subagents: bool
+
+    @classmethod
+    def starting_with(cls, first: Record | None) -> "Rollout | None":
+        """None for the first record of anything else."""
+        match first:
+            case {"type": "session_meta", "payload": dict(meta)}:
+                source = meta.get("source")
+                return cls(meta.get("id"), meta.get("cwd"), isinstance(source, dict) and "subagent" in source)
+        return None
+
+    def translate(self, record: Record | None) -> list[Record]:
+        """Only finished items count: the messages sent to the model also hold what Codex adds as the user."""
+        match record:
+            case {"type": "turn_context", "payload": {"cwd": str(cwd)}}:
+                self.cwd = cwd
+            case {"type": "event_msg", "payload": {"type": "item_completed", "item": dict(item)}}:
+                shared = {"uuid": item.get("id"), "timestamp": record.get("timestamp"), "cwd": self.cwd}
+                shared |= {"sessionId": self.session, "isSidechain": self.is_subagents}
+                return [
+                    shared | {"type": role, "message": {"content": said}} for role, said in _messages(item)
+                ]
+        return []
+
+
+def _messages(item: Record) -> list[tuple[str, object]]:
+    match item:
+        case {"type": "UserMessage", "content": content}:
+            return [("user", content)]
+        case {"type": "FileChange", "status": "completed", "changes": dict(changes)}:
+            calls = [
+                _call(f"{item.get('id')} {place}", path, change)
+                for place, (path, change) in enumerate(changes.items())
+                if isinstance(change, dict)
+            ]
+            results = [{"type": "tool_result", "tool_use_id": call["id"]} for call in calls]
+            return [("assistant", calls), ("user", results)] if calls else []
+    return []
+
+
+def _call(key: str, path: str, change: Record) -> Record:
+    tool = "Write" if change.get("type") == "add" else "Edit"
+    return {
+        "type": "tool_use",
+        "id": key,
+        "name": tool,
+        "input": {"file_path": change.get("move_path") or path},
+    }
