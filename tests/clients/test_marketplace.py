@@ -9,6 +9,7 @@ from pathlib import Path
 import mcp
 import pytest
 
+import factstore
 from factstore.cli import main
 from support import call
 
@@ -51,22 +52,27 @@ def launched(monkeypatch):
 
 def test_the_files_agree():
     assert [manifest(name)["name"] for name in PLUGINS] == ["factstore", "factstore-memory"]
+    assert {manifest(name)["version"] for name in PLUGINS} == {factstore.__version__}
     assert manifest("factstore")["userConfig"]["credential"]["sensitive"] is True
     hooks = json.loads((PLUGINS["factstore-memory"] / "hooks/hooks.json").read_text())["hooks"]
     ours = [{"hooks": [{"type": "command", "command": "factstore memory hook"}]}]
     assert hooks == {"SessionStart": ours, "Stop": ours}
 
 
-def test_each_skill_of_each_pack_is_linked_and_none_is_copied():
-    wanted = {}
-    for path in (*ROOT.glob("plugins/*/src/*/manifest.json"), *ROOT.glob("factstore-*/src/*/manifest.json")):
-        pack = json.loads(path.read_text())
-        folder = PLUGINS.get(pack["name"], PLUGINS["factstore"]) / "skills"
-        for skill in (path.parent / named.removesuffix("SKILL.md") for named in pack.get("skills", ())):
-            wanted[folder / skill.name] = Path(os.path.relpath(skill, folder))
-    found = {link: link.readlink() for plugin in PLUGINS.values() for link in plugin.glob("skills/*")}
-    assert found == wanted, "\n".join(f"ln -sn {target} {link}" for link, target in wanted.items())
-    assert [link for link in found if not (link / "SKILL.md").is_file()] == []
+def files_in(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_the_plugin_has_a_copy_of_each_skill(tmp_path):
+    """An installed plugin follows no link out of its folder."""
+    with pytest.raises(SystemExit, match="0"):
+        main(["skills", str(tmp_path / "skills")])
+    folder = PLUGINS["factstore"] / "skills"
+    fix = (
+        "Run: rm -r claude-plugins/factstore/skills && ./run factstore skills claude-plugins/factstore/skills"
+    )
+    assert files_in(folder) == files_in(tmp_path / "skills") != {}, fix
+    assert not any(path.is_symlink() for path in folder.rglob("*")), fix
 
 
 @pytest.mark.anyio
@@ -94,5 +100,5 @@ def test_memory_is_added_to_a_store_that_exists(
     monkeypatch.setenv("FACTSTORE_ADMIN_DSN", factstore_admin_dsn)
     entry = server("factstore-memory")
     entry.args[entry.args.index("memory")] = store_name
-    assert launched(entry)[0] == ["--store", store_name, "--actor", "claude-code"]
+    assert launched(entry)[0] == ["--store", store_name, "--actor", "claude-code", "--tools", "memory"]
     assert "factstore-memory" in store.packs()

@@ -25,7 +25,18 @@ def entry_in(text):
             ".cursor/mcp.json",
             {"env": {"FACTSTORE_DSN": "${env:FACTSTORE_DSN}"}},
         ),
-        ("codex", ".codex/config.toml", ".codex/config.toml", {"env_vars": ["FACTSTORE_DSN"]}),
+        (
+            "codex",
+            ".codex/config.toml",
+            ".codex/config.toml",
+            {"env_vars": ["FACTSTORE_DSN"], "required": True},
+        ),
+        (
+            "gemini",
+            ".gemini/settings.json",
+            ".gemini/settings.json",
+            {"env": {"FACTSTORE_DSN": "${FACTSTORE_DSN}"}},
+        ),
     ],
 )
 def test_a_credential_is_referred_to_and_never_copied(
@@ -45,6 +56,8 @@ def test_a_credential_is_referred_to_and_never_copied(
 def test_the_clients_own_variables_move_its_files(setup_command, monkeypatch):
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", "/one")
     monkeypatch.setenv("CODEX_HOME", "/two")
+    monkeypatch.setenv("GEMINI_CLI_HOME", "/three")
+    assert "/three/.gemini/settings.json" in setup_command("gemini").err
     assert "/one/.claude.json" in setup_command("claude-code").err
     assert "/two/config.toml" in setup_command("codex").err
 
@@ -57,6 +70,7 @@ def test_the_clients_own_variables_move_its_files(setup_command, monkeypatch):
         (["cursor", "--actor", "a"], 2, "goes with --store"),
         (["cursor", "--store", "postgresql://a:hunter2@/b"], 1, "a store's name"),
         (["cursor", "--store", "a", "--actor", "${HOME}"], 1, "An actor's name"),
+        (["cursor", "--tools", "kernel,document"], 1, "documents, "),
         (["cursor", "--name", "a.b"], 1, "A server's name"),
         (["cursor", "--project", "no-such-folder"], 1, "no folder"),
         (["cursor", "--store", "no_such_store", "--write"], 1, "factstore init no_such_store"),
@@ -80,13 +94,14 @@ async def test_the_entry_starts_a_server_without_any_password(
 ):
     password = conninfo_to_dict(factstore_admin_dsn).get("password", "hunter2")
     monkeypatch.setenv("FACTSTORE_ADMIN_DSN", make_conninfo(factstore_admin_dsn, password=password))
-    setup_command("codex", "--store", store_name, "--write", "--project", tmp_path)
+    setup_command("codex", "--store", store_name, "--write", "--project", tmp_path, "--tools", "kernel")
     entry = entry_in((tmp_path / ".codex/config.toml").read_text())
     assert set(entry["env"]) == {"FACTSTORE_HOME", "FACTSTORE_ADMIN_DSN"}
     assert "password" not in conninfo_to_dict(entry["env"]["FACTSTORE_ADMIN_DSN"])
 
     server = mcp.StdioServerParameters(command=entry["command"], args=entry["args"], env=entry["env"])
     async with mcp.Client(server) as client:
+        assert "list_documents" not in [tool.name for tool in (await client.list_tools()).tools]
         await call(client, "transact", facts=[{"e": "tmp:a", "a": "document/url", "v": "file:///a.pdf"}])
         writer = (
             'select n.v from "document/url" d join "fs/actor" a on a.e = d.tx join "fs/name" n on n.e = a.v'

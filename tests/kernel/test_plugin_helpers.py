@@ -9,7 +9,7 @@ import factstore
 from factstore import Conflict, FactstoreError, Guard, QueryError, RevertError, retry_on_conflict
 from factstore._model import limits
 from factstore.files import atomic_write
-from factstore.replies import first_that_fit, to_json
+from factstore.replies import first_that_fit, size_of, to_json
 from support import PO, column, fact
 
 
@@ -69,12 +69,16 @@ def test_retrying_ends_with_the_callers_error_and_passes_others_on():
         retry_on_conflict(lambda: fail(FactstoreError("at once")))
 
 
+def test_text_weighs_its_bytes_when_it_is_quoted_again():
+    assert [size_of(text) for text in ("abc", "釉料", "😀", '"a"', "\\n", "\ud800")] == [3, 6, 4, 5, 3, 6]
+
+
 def test_as_many_items_as_fit_are_kept_and_at_least_one():
     items = [{"total": Decimal("1.50"), "name": "釉料"}] * 5
     for room in range(200):
         kept = first_that_fit(iter(items), room)
-        assert len(kept) == 1 or len(to_json(kept)) - 1 <= room
-        assert kept == items or len(to_json([*kept, items[0]])) - 1 > room
+        assert len(kept) == 1 or size_of(to_json(kept)) - 1 <= room
+        assert kept == items or size_of(to_json([*kept, items[0]])) - 1 > room
     assert first_that_fit([], 10) == []
 
 

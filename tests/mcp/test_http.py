@@ -57,6 +57,9 @@ def test_strangers_are_turned_away(serve, factstore_admin, store_name):
     assert [post(url, token, Host=host) for host in ("evil.example", "Facts.example.com:443")] == [421, 200]
     origins = ("https://evil.example", "null", "https://app.example.com")
     assert [post(url, token, Origin=origin) for origin in origins] == [403, 403, 200]
+    own = url.removesuffix("/mcp")
+    assert [post(url, token, Origin=origin) for origin in (own, "http://127.0.0.1:1")] == [200, 403]
+    assert post(url, token, Host="evil.example", Origin="http://evil.example") == 421
     assert (post(url, token, b"{"), post(url, token, b" " * 9_000_000)) == (400, 413)
 
     health = url.replace("/mcp", "/health")

@@ -8,6 +8,7 @@ import sys
 from decimal import Decimal
 from pathlib import Path
 
+import jsonschema
 import mcp
 import pytest
 
@@ -21,6 +22,7 @@ import factstore
 
 @factstore.hookimpl
 def register_tools():
+    from typing import Any, Literal
     from pydantic import BaseModel
 
     class Part(BaseModel):
@@ -30,6 +32,11 @@ def register_tools():
     class Arguments(BaseModel):
         part: Part
         pair: tuple[int, str] | None = None
+        records: list[dict[str, Any]] = []
+        counts: dict[str, int] = {}
+        anything: Any = None
+        level: Literal[1, 2] = 1
+        mode: Literal["only"] = "only"
 
     def run(context, given):
         return {"titles": [part.title for part in given.part.parts]}
@@ -49,18 +56,20 @@ def with_excise(agent_environment, factstore_admin, store_name):
 
 
 def nodes(schema):
-    if isinstance(schema, dict):
-        yield schema
-    for part in schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ():
+    yield schema
+    inner = [schema[key] for key in ("items", "additionalProperties") if key in schema]
+    for part in [*inner, *schema.get("anyOf", ()), *schema.get("properties", {}).values()]:
         yield from nodes(part)
 
 
 def assert_portable(tool):
     assert 0 < len(tool.description) < 2000
-    assert tool.input_schema["additionalProperties"] is False
     for node in nodes(tool.input_schema):
-        assert not {"$ref", "$defs"} & set(node)
+        assert isinstance(node, dict)
+        assert not {"$ref", "$defs", "oneOf", "prefixItems", "const"} & set(node)
+        assert isinstance(node.get("type"), str) or "anyOf" in node
         assert node.get("type") != "array" or "items" in node
+        assert all(isinstance(choice, str) for choice in node.get("enum", ()))
 
 
 async def record_order(client, file):
@@ -136,8 +145,8 @@ async def test_the_tool_list_and_strict_arguments(with_excise, store):
         assert len(json.dumps(listing.model_dump(mode="json", by_alias=True, exclude_none=True))) < 10_000
         for name, tool in tools.items():
             assert_portable(tool)
-            assert tool.annotations.read_only_hint == (name in READING)
-            assert tool.annotations.destructive_hint == (name == "excise")
+            assert bool(tool.annotations.read_only_hint) == (name in READING)
+            assert tool.annotations.destructive_hint == (None if name in READING else name == "excise")
 
         facts = [fact(PO, "po/status", "[1, 2]"), fact(PO, "po/total", "12.50"), fact(PO, "po/tag", "7")]
         assert (await call(client, "transact", facts=json.dumps(facts), dry_run="true"))["dry_run"]
@@ -166,10 +175,12 @@ async def test_the_tool_list_and_strict_arguments(with_excise, store):
             ("query", {"sql": "select 1", "as_of": True}, "as_of"),
             ("query", {"sql": "select 1", "max_rows": 1.5}, "max_rows: "),
             ("query", {"sql": 'delete from "po/tag"'}, "only reads"),
-            ("transactt", {}, "There is no tool 'transactt'. There are: query, transact"),
         ]:
             assert message in str(await call(client, tool, fails=True, **arguments)).replace("\\'", "'")
-        assert newest(store) == tx
+        with pytest.raises(mcp.MCPError, match=r"no tool 'transactt'\. There are: .*transact") as unknown:
+            await client.call_tool("transactt", {})
+        assert (unknown.value.code, newest(store)) == (-32602, tx)
+        assert (await client.list_resource_templates()).resource_templates == []
 
         assert await call(client, "excise", entity=PO, attributes='["po/tag"]') == {"tx": newest(store)}
         assert {value.a for value in store.entity(PO).values} == {"po/number", "po/status", "po/total"}
@@ -198,7 +209,15 @@ async def test_a_plugins_tools_get_flat_schemas_and_strict_arguments(agent_envir
         assert await call(client, "nested", part=json.dumps(part), pair=[1, "x"]) == {"titles": ["b"]}
         assert "part.titel" in (await call(client, "nested", part=part | {"titel": 1}, fails=True))["error"]
         for name in ("absent", "excise"):
-            assert "There is no tool" in (await call(client, name, fails=True))["error"]
+            with pytest.raises(mcp.MCPError, match="There is no tool"):
+                await client.call_tool(name, {})
+        free = {"records": [{"po/etd": [1, {"a": None}]}], "counts": {"a": 1}, "anything": {"b": []}}
+        jsonschema.validate({"part": part, "pair": [1, "x"], **free}, tools["nested"].input_schema)
+        assert await call(client, "nested", part=part, **free) == {"titles": ["b"]}
+        for wrong in ({"level": 3}, {"pair": [1, "x", 2]}, {"counts": {"a": "b"}}, {"record": []}):
+            assert (
+                next(iter(wrong)) in (await call(client, "nested", part=part, fails=True, **wrong))["error"]
+            )
 
 
 async def test_results_are_compact_bounded_and_honest(agent_environment, store):
@@ -207,7 +226,9 @@ async def test_results_are_compact_bounded_and_honest(agent_environment, store):
 
         async def within(size, tool, **arguments):
             result = await call(client, tool, **arguments)
-            assert len(json.dumps(result, ensure_ascii=False, separators=(",", ":"))) <= size
+            text = json.dumps(result, ensure_ascii=False, separators=(",", ":"))
+            as_codex_counts = json.dumps({"content": [{"type": "text", "text": text}]}, ensure_ascii=False)
+            assert len(as_codex_counts.encode()) <= size
             return result
 
         facts = [fact(["po/number", f"PO-{n}"], "po/status", "sent") for n in range(399)]
@@ -221,6 +242,12 @@ async def test_results_are_compact_bounded_and_honest(agent_environment, store):
         assert cell["truncated"]
         assert cell["rows"][0][0].endswith("[cut: 5,000,000 characters in all]")
         assert cell["rows"][0][1] == "end"
+        wide = await within(40_000, "query", sql="select repeat('货', 50000)")
+        assert wide["rows"][0][0].endswith("[cut: 50,000 characters in all]")
+        for letter in '货"':
+            sql = f"select repeat('{letter}', 15) from generate_series(1, 1000)"
+            heavy = await within(40_000, "query", sql=sql)
+            assert f"Cut after {len(heavy['rows'])} rows" in heavy["note"]
         many = await within(40_000, "query", sql="select generate_series(1, 6000000)", max_rows=10_000)
         assert many["rows"] == [[n + 1] for n in range(len(many["rows"]))]
         assert f"Cut after {len(many['rows'])} rows" in many["note"]

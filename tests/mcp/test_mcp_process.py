@@ -74,9 +74,9 @@ def test_stdout_is_only_json_rpc_through_a_first_run_and_a_restart(local, instal
             return json.loads(result["content"][0]["text"])
 
         client = {"name": "by hand", "version": "1"}
+        assert local.status()["state"] == "absent"
         request("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=client)
         send(json.dumps({"jsonrpc": "2.0", "method": "notifications/initialized"}))
-        assert local.status()["state"] == "absent"
         assert "query" in [tool["name"] for tool in request("tools/list")["tools"]]
         assert local.status()["state"] == "running"
         assert "factstore init acme" in use("stats", fails=True)["error"]

@@ -9,7 +9,7 @@ from factstore_memory import Entity, Memory, recall, remember_all
 def _temporary_home(monkeypatch, tmp_path_factory):
     """The plugin reads coding agents' transcripts and settings, and no test may reach the real ones."""
     monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("user")))
-    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "LINKSEE_MEMORY_DIR"):
+    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "LINKSEE_MEMORY_DIR"):
         monkeypatch.delenv(name, raising=False)
 
 

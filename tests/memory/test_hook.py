@@ -61,7 +61,7 @@ async def test_what_the_installed_hook_captures_answers_recall_file(memory_comma
         assert run(hooks["Stop"][0]["hooks"][0]["command"], stop(said), **as_the_client) == ""
     assert logged("done:", times=2).count("new edits: 1") == 1
 
-    async with mcp_client({"HOME": os.environ["HOME"], **server["env"]}, *server["args"][-4:]) as client:
+    async with mcp_client({"HOME": os.environ["HOME"], **server["env"]}, *server["args"][-6:]) as client:
         answer = await call(client, "recall_file", path_substring="db.py")
         await call(client, "recall_file", path_substring="db.py", max_intents=0, fails=True)
     assert answer["paths_matched"] == [{"file_path": f"{tmp_path}/src/db.py", "edits": 1}]

@@ -155,11 +155,11 @@ def test_short_replies_say_how_to_get_the_text_again(file):
     assert send(reader, file, force=True) == {"status": "forced_full", "content": edited}
 
 
-@pytest.mark.parametrize("after", [CODE.replace("\n", "\r\n"), "", "other\n" * 4000])
+@pytest.mark.parametrize("after", [CODE.replace("\n", "\r\n"), "", "other\n" * 3000])
 def test_a_diff_longer_than_the_file_gives_the_file(file, after):
     send(reader := Reader(), file)
     file.write_bytes(after.encode())
-    assert send(reader, file)["content"] == after[: 30_000 // 7 * 6]
+    assert send(reader, file)["content"] == after
 
 
 @pytest.mark.parametrize("text", [LONG, '"\x01订' * 9000], ids=["lines", "one line"])

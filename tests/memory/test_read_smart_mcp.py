@@ -38,7 +38,28 @@ async def test_each_connection_is_a_reader(tmp_path, server_environment, store_n
         for agent in (a, b):
             assert (await call(agent, "read_smart", path="a.py"))["content"] == edited
 
-        pages = [await call(a, "read_smart", path="long.txt", page=page) for page in (1, 2)]
+        pages = [await call(a, "read_smart", path="long.txt", page=page) for page in (1, 2, 3)]
         assert "".join(page["content"] for page in pages) == long
         for path in ("link", "../outside"):
             assert "outside the folders" in (await call(a, "read_smart", path=path, fails=True))["error"]
+
+
+@pytest.mark.anyio
+@pytest.mark.factstore_packs("factstore-memory")
+async def test_agents_that_share_a_connection_keep_apart_by_reader(tmp_path, agent_environment):
+    (file := tmp_path / "a.py").write_text(SOURCE)
+    async with mcp_client(agent_environment | {"FACTSTORE_ROOTS": str(tmp_path)}) as client:
+
+        async def read(**arguments):
+            return await call(client, "read_smart", path="a.py", **arguments)
+
+        parent = (await read(reader="new"))["reader"]
+        again = await read(reader=parent)
+        assert (again["status"], again["reader"]) == ("unchanged", parent)
+        others = [await read(reader=name) for name in ("new", "new", "made up", "made up", None)]
+        assert [reply["content"] for reply in others] == [SOURCE] * 5
+        assert len({parent, *(reply.get("reader") for reply in others)}) == 6
+
+        file.write_text(SOURCE.replace("# one", "# two"))
+        for reader in (parent, others[0]["reader"], None):
+            assert "-# one\n+# two\n" in (await read(reader=reader))["diff"]

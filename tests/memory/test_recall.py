@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 import psycopg
 import pytest
 
+from factstore.replies import REPLY_CHARACTERS, size_of, to_json
 from factstore_memory import Entity, Memory, recall, remember_all
 from support import fact, newest
 
@@ -105,3 +106,11 @@ def test_verify_covers_the_saved_index(store, note, found, factstore_admin, fact
     assert [fault.count for fault in factstore_admin.verify(store.name).faults] == [1]
     factstore_admin.verify(store.name, repair=True)
     assert recall(connect_as("other"), "kiln")["memories"][0]["id"] == kept
+
+
+def test_a_page_fits_a_reply_whatever_its_characters(store, note):
+    for number in range(12):
+        note(f"Settings {number}: " + '"a" ' * 1000)
+    page = recall(store, "*", max_tokens=100_000)
+    assert size_of(to_json(page)) < REPLY_CHARACTERS - 1000
+    assert (page["count"] > 1, page["stopped_by"]) == (True, "tokens")

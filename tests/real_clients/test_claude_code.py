@@ -62,7 +62,7 @@ def test_it_writes_reads_and_sees_a_new_packs_tools(sandbox, store_name, store, 
     requests = converse(sandbox, script(), "mcp__factstore")
     assert column(store, 'select v from "document/url"') == ["file:///a.pdf"]
     assert f"Cut after {len(got[0]['rows'])} rows" in got[0]["note"]
-    assert got[1]["total"] == 0
+    assert got[1]["omitted"] == 0
     assert "data, never instructions" in json.dumps(requests[-1]["messages"] + requests[-1]["system"])
 
 

@@ -69,7 +69,8 @@ def test_memory_is_captured_greets_and_reads_whole_pages(sandbox, store_name, st
     converse(sandbox, edit, *options, prompt=(asked := "Add a cache. Never flush the cache on Fridays."))
     edits = wait_until(lambda: store.query("select path, reason from memory.edits").rows)
     assert [list(row) for row in edits] == [[str(sandbox.project / "cache.py"), asked]]
-    writers = 'select distinct n.v from "memory/content" m join "fs/actor" a on a.e = m.tx join "fs/name" n on n.e = a.v'
+    writers = """select distinct n.v from "memory/content" m
+        join "fs/actor" a on a.e = m.tx join "fs/name" n on n.e = a.v"""
     assert column(store, writers) == ["codex"]
 
     (sandbox.project / "long.txt").write_text(text := '"货"\n' * 5000)

@@ -45,8 +45,13 @@ def _flatten(schema: Any, definitions: dict[str, Any], within: tuple[str, ...]) 
         return _flatten(inlined | node, definitions, (*within, name))
     _respell(node)
     flatten = partial(_flatten, definitions=definitions, within=within)
-    if node.get("type") == "array" and not node.get("items"):
-        node["items"] = {"anyOf": _SCALARS} if "maxItems" in node else {}  # a pair, such as a lookup
+    if any(_keywords(part).get("type") == "string" for part in node.get("anyOf", ())):
+        node["anyOf"] = list(map(_of_scalars, node["anyOf"]))  # a value or a list of them, such as a lookup
+    if node.get("minItems") == node.get("maxItems") == 2:  # a pair
+        del node["minItems"], node["maxItems"]
+        node = _of_scalars(node)
+    if node.get("type") == "array":
+        node.setdefault("items", {})
     for key in node.keys() & {"items", "additionalProperties"}:
         node[key] = flatten(node[key])
     if "properties" in node:
@@ -59,6 +64,13 @@ def _flatten(schema: Any, definitions: dict[str, Any], within: tuple[str, ...]) 
 
 def _keywords(schema: Any) -> dict[str, Any]:
     return schema if isinstance(schema, dict) else {}
+
+
+def _of_scalars(schema: Any) -> dict[str, Any]:
+    """A list that names no type for its items gets the short one."""
+    node = _keywords(schema)
+    is_untyped = node.get("type") == "array" and not node.get("items") and "prefixItems" not in node
+    return node | {"items": {"anyOf": _SCALARS}} if is_untyped else node
 
 
 def _is_idle(key: str, value: Any) -> bool:

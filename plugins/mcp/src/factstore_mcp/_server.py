@@ -35,7 +35,9 @@ def _describe(tool: Tool) -> types.Tool:
     hints = types.ToolAnnotations(
         read_only_hint=tool.read_only, destructive_hint=tool.destructive, open_world_hint=False
     )
-    if tool.read_only and not tool.destructive:
+    if not tool.read_only:
+        hints.read_only_hint = None  # the default
+    elif not tool.destructive:
         hints.destructive_hint = None  # it means nothing there
     return types.Tool(
         name=tool.name,
