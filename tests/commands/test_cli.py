@@ -26,7 +26,9 @@ def test_each_commands_help_has_an_example_that_parses(cli):
     assert {"init", "query", "mcp", "local start"} <= set(commands)
     for name, command in commands.items():
         assert "Example" in cli(*name.split(), "--help").out, name
-        examples = re.findall(rf"factstore {name}\b([^|)\n]*)", command.help.partition("Example")[2])
+        examples = re.findall(
+            rf"factstore {name}\b((?:%\(\w+\)s|[^|)\n])*)", command.help.partition("Example")[2]
+        )
         assert examples, name
         for arguments in examples:
             command.make_context(name, shlex.split(arguments, comments=True))

@@ -74,6 +74,10 @@ class PersonalDataSwitch:
     advice: str
 
 
+def _ignore_progress(done: float, total: float | None, message: str) -> None:
+    pass
+
+
 @dataclass(frozen=True)
 class ToolContext:
     """What a tool runs with. `state` lasts as long as the client's connection.
@@ -86,7 +90,9 @@ class ToolContext:
     store: "Store"
     state: dict[str, Any] = field(default_factory=dict)
     roots: Sequence[Path] = ()
-    progress: Callable[[float, float | None, str], object] = field(default=lambda *_: None, kw_only=True)
+    progress: Callable[[float, float | None, str], object] = field(
+        default_factory=lambda: _ignore_progress, kw_only=True
+    )
 
     def allows(self, path: str | os.PathLike[str]) -> bool:
         """Whether the path lies inside the roots, once links are resolved. Ask for each file in a folder."""

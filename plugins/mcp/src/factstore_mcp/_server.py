@@ -91,7 +91,12 @@ def build_server(
         progress = Progress(context.session)
         try:
             reply = await run_sync(
-                toolbox.call, request.name, request.arguments or {}, roots, progress, limiter=threads_of(context)
+                toolbox.call,
+                request.name,
+                request.arguments or {},
+                roots,
+                progress,
+                limiter=threads_of(context),
             )
         except UnknownTool as error:
             raise MCPError(types.INVALID_PARAMS, str(error)) from None

@@ -23,6 +23,7 @@ class Rollout:
 
     def translate(self, record: Record | None) -> list[Record]:
         """Only finished items count: the messages sent to the model also hold what Codex adds as the user."""
+        record = record or {}
         match record:
             case {"type": "turn_context", "payload": {"cwd": str(cwd)}}:
                 self.cwd = cwd
