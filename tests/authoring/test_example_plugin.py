@@ -137,6 +137,13 @@ def test_extend_revert(cellar):
     assert column(cellar, 'select v from "tasting/remark"') == []
 
 
+def test_after_install(cellar, factstore_admin, store_name):
+    factstore.home().mkdir(parents=True, exist_ok=True)
+    (menu := factstore.home() / f"cellar-menu-{store_name}.html").write_text("Wines only")
+    factstore_admin.install(store_name, "factstore-documents")
+    assert not menu.exists()
+
+
 def test_after_revert(cellar):
     cellar.transact([fact(WINE, "wine/vintage", 2019)])
     typo = cellar.transact([fact(WINE, "wine/vintage", 1919)]).tx

@@ -6,6 +6,7 @@ from .checkup import check_store
 from .commands import register_commands
 from .duplicates import find_duplicates
 from .excision import extend_excision
+from .installing import after_install
 from .known_at import rewrite_for_known_at
 from .mentions import find_mentions
 from .naming import name_entities
@@ -25,6 +26,7 @@ from .verifying import verify_tables
 
 # switch.py is left out, because it would replace factstore-core's switch in every store.
 __all__ = [
+    "after_install",
     "after_revert",
     "annotate_entity",
     "cellar_badge",
