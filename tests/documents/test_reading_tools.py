@@ -13,7 +13,7 @@ from PIL import Image
 
 from factstore_documents import Document, open_document
 from factstore_documents._reading.stored import in_store
-from factstore_documents._reading_tools import IMAGES_A_PAGE, PAGE_CHARACTERS, _pages
+from factstore_documents._reading_tools import IMAGES_A_PAGE, PAGE_CHARACTERS, pages_of
 from mail_support import mail, mailbox, numbered, save
 from support import call, mcp_client
 
@@ -115,7 +115,7 @@ def test_pages_hold_all_the_text_and_every_scan_once():
         starts = tuple(sum(map(len, sheets[:n])) for n in range(8))
         scanned = tuple(sorted(chance.sample(range(1, 9), chance.randrange(9))))
         text = "".join(sheets)
-        pages = _pages(Document("", "", None, text, page_starts=starts, scanned_pages=scanned))
+        pages = pages_of(Document("", "", None, text, page_starts=starts, scanned_pages=scanned))
         assert "".join(text[start:end] for start, end, _ in pages) == text
         assert tuple(number for *_, numbers in pages for number in numbers) == scanned
         assert all(

@@ -58,6 +58,8 @@ def test_every_kind_of_link_leads_to_a_page_in_which_text_stays_text(company, vi
         sorts[sort] += 1
         response = client.get(link)
         assert response.status_code == 200, (link, words(response))
+        if response.headers["content-type"].startswith("text/csv"):
+            continue
         assert not re.search('<img(?! src="/entity/)|<script>alert|javascript:[^&<]*" ', response.text), link
         assert all(found.startswith("/") for found in links(response)), link
         waiting += links(response)

@@ -116,6 +116,7 @@ def test_a_revision_or_a_kindred_namespace_is_near_and_a_mention_is_not(store):
 
 def test_within_a_batch_names_are_compared_and_either_side_may_excuse(store):
     assert near(refused(store, [ETD, SHIP_DATE])) == {"po/ship_date": ["po/etd"]}
+    assert near(refused(store, [ETD, spec("po/new_etd", "date")])) == {"po/new_etd": ["po/etd"]}
     store.register_attribute([ETD | {"distinct_from": ["po/ship_date"]}, SHIP_DATE])
     assert store.query(DISTINCT).rows == [["po/etd", "po/ship_date"]]
     assert store.register_attribute([spec(f"lot/{name}", doc="A column.") for name in ("mass", "owner")]).tx

@@ -16,7 +16,7 @@ from support import PO, SHOP, SUPPLIER, call, fact, mcp_client, newest, spec
 
 pytestmark = pytest.mark.anyio
 
-READING = {"query", "search_attributes", "stats", "entity", "changes"}
+READING = {"query", "search_attributes", "stats", "entity", "changes", "why"}
 NESTED_TOOL = """
 import factstore
 

@@ -149,3 +149,13 @@ async def test_an_older_client_hears_after_a_call_of_one_installed_elsewhere(
         with anyio.fail_after(120):
             await heard.wait()
         assert await names(client) >= MEMORY
+
+
+@pytest.mark.factstore_packs("ecom-ops", "ecom-index", "documents", "catalogue", "skills")
+async def test_the_demos_whole_list_of_tools_is_short(agent_environment):
+    async with mcp_client(agent_environment) as client:
+        listed = (await client.list_tools()).model_dump(mode="json", by_alias=True, exclude_none=True)
+    assert {"overview", "record_documents", "catalogue_export", "landed_cost"} <= {
+        tool["name"] for tool in listed["tools"]
+    }
+    assert len(json.dumps(listed["tools"])) < 22_000

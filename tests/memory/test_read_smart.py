@@ -177,9 +177,10 @@ def test_a_long_file_counts_as_seen_only_after_every_page(file, text):
 
 def test_a_file_that_changes_between_pages(file):
     file.write_text(LONG)
-    text = send(reader := Reader(), file)["content"]
+    first = send(reader := Reader(), file)
     file.write_text(grown := LONG + "more\n")
-    text += "".join(send(reader, file, page=page)["content"] for page in (2, 3))
+    later = [send(reader, file, page=page) for page in range(2, first["pages"] + 1)]
+    text = "".join(page["content"] for page in [first, *later])
     assert (text, send(reader, file)["status"]) == (grown, "unchanged")
 
     send(reader, file, force=True)

@@ -50,7 +50,7 @@ def test_nothing_is_sent_until_asked_and_then_just_the_preview(
 
     def run_the_hooks_worker():
         (note := tmp_path / "note").write_text(str(said.path))
-        worker._work_through([note], store_name)
+        worker._work_through([note], store_name, "claude-code")
 
     preview = telemetry()
     assert "Telemetry is off" in preview.err

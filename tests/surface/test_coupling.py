@@ -19,6 +19,8 @@ BY_NAME = {manifest["name"]: manifest for manifest in MANIFESTS.values()}
 EXAMPLES = {
     "factstore_commands": ["factstore-ecom-index"],
     "factstore_mcp": ["factstore-ecom-ops"],
+    "factstore_documents/_folder_tools.py": ["factstore-ecom-ops"],
+    "factstore_documents/_statements/records.py": ["factstore-ecom-ops"],
     "factstore_explorer/templates/sql.html": ["factstore-ecom-ops"],
     "factstore_catalogue/_mapping/model.py": ["factstore-ecom-ops"],
 }

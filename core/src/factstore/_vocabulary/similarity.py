@@ -113,8 +113,9 @@ def _can_hold_the_same(new: Profile, old: Profile) -> bool:
 
 
 def _is_a_revision(new: Profile, old: Profile) -> bool:
-    is_marked = any(_REVISIONS.search(one.ident.partition("/")[2]) for one in (new, old))
-    return is_marked and new.unrevised == old.unrevised and bool(new.unrevised - _TURNING)
+    if new.unrevised != old.unrevised or new.unrevised <= _TURNING or not _can_hold_the_same(new, old):
+        return False
+    return any(_REVISIONS.search(one.ident.partition("/")[2]) for one in (new, old))
 
 
 def _are_kin(new: Profile, old: Profile) -> bool:
@@ -132,8 +133,6 @@ def _says_the_same(new: Profile, old: Profile, doc: float) -> bool:
     """For two differently named attributes of one thing."""
     if not _can_hold_the_same(new, old):
         return False
-    if _is_a_revision(new, old):
-        return True
     only_new, only_old = new.name - old.name, old.name - new.name
     named_in_doc = (only_new <= old.meaning, only_old <= new.meaning)
     if not new.name & old.name:
@@ -161,7 +160,7 @@ def compare(new: Profile, old: Profile, *, names_only: bool = False) -> NearMatc
         name = 1.0 if same_name else _overlap(new.name, old.name)
         shared = new.thing | old.thing
         doc = _overlap(new.meaning - shared or new.meaning, old.meaning - shared or old.meaning)
-        near = same_name or (not names_only and _says_the_same(new, old, doc))
+        near = same_name or _is_a_revision(new, old) or (not names_only and _says_the_same(new, old, doc))
     else:
         name = _overlap(new.thing | new.name, old.thing | old.name)
         doc = _overlap(new.meaning, old.meaning)
@@ -179,7 +178,7 @@ def compare(new: Profile, old: Profile, *, names_only: bool = False) -> NearMatc
 
 
 class Neighbours:
-    """Profiles to compare with. `names_only` counts nothing but the same name, however it is spelt."""
+    """Profiles to compare with. `names_only` counts nothing but the same name, however spelt or revised."""
 
     def __init__(self, profiles: Iterable[Profile] = (), *, names_only: bool = False) -> None:
         self._names_only = names_only
@@ -189,7 +188,8 @@ class Neighbours:
 
     def _keys(self, profile: Profile) -> set[object]:
         """Any two profiles that `compare` can match have a key in common."""
-        keys: set[object] = {profile.name, profile.thing | profile.name, profile.name_words[0][:1]}
+        keys: set[object] = {profile.name, profile.unrevised, profile.thing | profile.name}
+        keys.add(profile.name_words[0][:1])
         return keys if self._names_only else keys | profile.thing | profile.name | profile.meaning
 
     def add(self, profile: Profile) -> None:
