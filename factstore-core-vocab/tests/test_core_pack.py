@@ -10,11 +10,15 @@ import pytest
 import factstore
 
 VOCABULARY = {
-    ("string", "one", "identity"): "document/hash",
-    ("string", "one", "none"): "core/authoritative_source core/currency document/url",
+    ("string", "one", "identity"): "document/hash core/rate_key",
+    (
+        "string",
+        "one",
+        "none",
+    ): "core/authoritative_source core/currency document/url core/rate_from core/rate_to",
     ("boolean", "one", "none"): "core/personal",
-    ("decimal", "one", "none"): "core/confidence",
-    ("date", "one", "none"): "core/period core/valid_from core/valid_to",
+    ("decimal", "one", "none"): "core/confidence core/rate",
+    ("date", "one", "none"): "core/rate_on core/period core/valid_from core/valid_to",
     ("instant", "one", "none"): "document/issued_at",
     ("ref", "one", "none"): "core/supersedes core/same_as core/on_behalf_of",
     ("ref", "many", "none"): "core/part_of core/evidence",

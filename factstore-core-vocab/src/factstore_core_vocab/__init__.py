@@ -15,10 +15,14 @@ if TYPE_CHECKING:
 def register_validators() -> Iterable["factstore.Validator"]:
     from ._currencies import check_currency
     from ._duplicates import refuse_cycles
+    from ._rates import KEY, PARTS, RATE, check_key, check_rate, require_agreement
 
     return [
         factstore.Validator("currency", ["core/currency"], check_value=check_currency),
         factstore.Validator("same-as", ["core/same_as"], check_batch=refuse_cycles),
+        factstore.Validator("rate-key", [KEY], check_value=check_key),
+        factstore.Validator("rate", [RATE], check_value=check_rate),
+        factstore.Validator("rate-parts", [KEY, RATE, *PARTS], check_batch=require_agreement),
     ]
 
 
@@ -55,6 +59,7 @@ def find_sources(store: "factstore.Store", path: "Path") -> Iterable[int]:
 
 @factstore.hookimpl
 def register_commands(cli: "typer.Typer") -> None:
-    from ._commands import allow_personal
+    from ._commands import allow_personal, rate
 
-    cli.command()(allow_personal)
+    for command in (allow_personal, rate):
+        cli.command()(command)

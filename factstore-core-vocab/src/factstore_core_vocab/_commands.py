@@ -1,11 +1,23 @@
-"""The pack's command."""
+"""The pack's commands."""
 
-from typing import Annotated
+import sys
+from datetime import date, datetime
+from typing import Annotated, Any
 
 import typer
 
 import factstore
-from factstore.cli import AdminDsnOption, JsonOption, StoreArgument, print_result
+from factstore.cli import (
+    ActorOption,
+    AdminDsnOption,
+    JsonOption,
+    StoreArgument,
+    StoreOption,
+    open_store,
+    print_result,
+)
+
+from ._installed import require_attribute
 
 
 def allow_personal(
@@ -22,12 +34,8 @@ def allow_personal(
       factstore allow-personal acme supplier/contact_name
     """
     with factstore.Admin(admin_dsn).connect(store) as opened:
-        attributes = opened.attributes()
-        if "core/personal" not in attributes:
-            raise factstore.FactstoreError(
-                f"{store} lacks factstore-core. Run: factstore install {store} core"
-            )
-        if attribute not in attributes:
+        require_attribute(opened, "core/personal")
+        if attribute not in opened.attributes():
             raise factstore.FactstoreError(
                 f"{store} has no attribute {attribute!r}. `factstore search` finds them."
             )
@@ -37,3 +45,53 @@ def allow_personal(
         {"attribute": attribute, "personal": not off, "tx": tx},
         f"{attribute} {'refuses' if off else 'may hold'} personal data",
     )
+
+
+def rate(
+    source: Annotated[str, typer.Argument(metavar="FROM", help="A currency's code, such as USD.")],
+    target: Annotated[str, typer.Argument(metavar="TO", help="Another's, such as CNY.")],
+    value: Annotated[
+        str | None, typer.Argument(metavar="[RATE]", help="How much of TO one FROM buys. Records it.")
+    ] = None,
+    on: Annotated[
+        datetime | None, typer.Option(metavar="DATE", formats=["%Y-%m-%d"], help="The day. Default: today.")
+    ] = None,
+    store: StoreOption = None,
+    actor: ActorOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Record an exchange rate, or show the one that applies on a day.
+
+    \b
+    Examples:
+      factstore rate USD CNY 7.24 --on 2026-03-01 --store acme
+      factstore rate CNY USD --on 2026-03-15 --store acme
+    """
+    from ._rates import RATE, record_rate
+
+    source, target = source.upper(), target.upper()
+    day: date = (on or datetime.now().astimezone()).date()
+    with open_store(store, actor, kind="read-only" if value is None else "writer") as opened:
+        require_attribute(opened, RATE)
+
+        def applying() -> dict[str, Any] | None:
+            result = opened.query("select * from core.rate(%s, %s, %s)", [source, target, day])
+            return dict(zip(result.columns, result.rows[0], strict=True)) if result.rows else None
+
+        before = applying()
+        written = {} if value is None else {"tx": record_rate(opened, source, target, day, value)}
+        found = applying() if written else before
+    if found is None:
+        raise factstore.FactstoreError(
+            f"No rate between {source} and {target} is recorded on or before {day}. "
+            f"Record one: factstore rate {source} {target} RATE --on {day}"
+        )
+    if before and not 1 / 2 < found["rate"] / before["rate"] < 2:
+        print(
+            f"Until now it was {before['rate']:.6g}, by {before['key']}. Is one of them upside down?",
+            file=sys.stderr,
+        )
+    text = f"1 {source} = {found['rate']:.6g} {target}"
+    if found["key"]:
+        text += f" ({'the inverse of ' if found['is_inverse'] else ''}{found['key']}: {found['recorded']})"
+    print_result(as_json, found | written, text)
