@@ -1,0 +1,1 @@
+"""Invoices, payments, bank lines and contracts, and what is owed to whom."""

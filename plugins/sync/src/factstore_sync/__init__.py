@@ -1,0 +1,1 @@
+"""`factstore sync`."""
