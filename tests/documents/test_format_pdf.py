@@ -234,3 +234,29 @@ def test_broken_and_huge_images_are_named():
         header = b"IHDR" + struct.pack(">II", side, side) + png[24:29]
         huge = png[:12] + header + struct.pack(">I", zlib.crc32(header)) + png[33:]
         assert "80,000,000 pixels" in refusal(huge, "a.png")
+
+
+def at(x, text, y=800):
+    return f"BT/F 10 Tf {x} {y} Td({text})Tj ET "
+
+
+@pytest.mark.parametrize(
+    ("drawing", "text"),
+    [
+        pytest.param(at(50, "Total") + at(200, "1") + at(300, "278.61"), "Total\t1\t278.61", id="cells"),
+        pytest.param(at(50, "Sum due") + at(200, "1 278,61"), "Sum due\t1 278,61", id="a space in a cell"),
+        pytest.param(at(50, "1") + at(60, "278.61"), "1\t278.61", id="cells that nearly touch"),
+        pytest.param(at(50, "1") + at(58.4, "278,61"), "1 278,61", id="a space that is not typed"),
+        pytest.param(at(50, "1") + at(58.4, "278") + "57 795 m 57 812 l S", "1\t278", id="a border"),
+        pytest.param(at(50, "Total 1 ") + at(200, "278.61"), "Total 1\t278.61", id="a space before the gap"),
+        pytest.param(at(300, "278.61") + at(50, "1"), "1\t278.61", id="drawn from the right"),
+        pytest.param(at(50, "Total 1      278.61"), "Total 1\t278.61", id="padded with spaces"),
+        pytest.param("BT/F 10 Tf 50 800 Td[(1)-3000(278)-280(610)]TJ ET", "1\t278 610", id="one string"),
+        pytest.param("BT/F 1 Tf 10 0 0 10 50 800 Tm(1 278)Tj 9 0 Td(5)Tj ET", "1 278\t5", id="scaled"),
+        pytest.param("0 1 -1 0 900 0 cm " + at(50, "1 278") + at(200, "5"), "1 278\t5", id="turned"),
+        pytest.param("BT/F 10 Tf 40 Tc 50 800 Td(12)Tj ET", "1\t2", id="spaced characters"),
+        pytest.param("8 Tw " + at(50, "we owe 1 278,61 in all"), "we owe 1 278,61 in all", id="justified"),
+    ],
+)
+def test_a_gap_between_columns_is_a_tab(drawing, text):
+    assert read_one(raw_pdf(drawing), "a.pdf").text == text

@@ -70,7 +70,7 @@ def test_a_value_from_a_tilted_scan_is_checked_and_found(store, tmp_path, monkey
     path = save(tmp_path / "scan.pdf", pdf_with("Fax 1/1", 200, 110, io.BytesIO(saved(scan(4), "png"))))
     document = open_document(path, issued_at="2026-03-01")
     assert document.text.startswith("Fax 1/1\n\n[Page 1, read by OCR]\n")
-    assert document.text.endswith("\n".join(map(" | ".join, ROWS)))
+    assert document.text.endswith("\n".join(map("\t".join, ROWS)))
     for wrong in (INVENTED, says(PO, "po/total", "314.50", "Total 152 341.50")):
         with pytest.raises(StatementsRefused):
             record(store, document, [wrong])
@@ -80,7 +80,7 @@ def test_a_value_from_a_tilted_scan_is_checked_and_found(store, tmp_path, monkey
     ]
     assert [one.basis for one in record(store, document, said).statements] == ["ocr", "unchecked"]
     assert (source(store, "po/total")["passage"], source(store, "po/total")["page"]) == (
-        "Total | 152 | 341.50",
+        "Total\t152\t341.50",
         1,
     )
 
@@ -94,4 +94,4 @@ def test_a_value_from_a_tilted_scan_is_checked_and_found(store, tmp_path, monkey
 
 def test_a_page_on_its_side_is_turned(monkeypatch):
     monkeypatch.delenv("FACTSTORE_OCR")
-    assert read_one(saved(scan(90), "png"), "a.png").text.endswith("\n".join(map(" | ".join, ROWS)))
+    assert read_one(saved(scan(90), "png"), "a.png").text.endswith("\n".join(map("\t".join, ROWS)))

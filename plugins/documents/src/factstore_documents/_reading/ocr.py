@@ -16,7 +16,7 @@ from .isolation import isolated
 MOST_PAGES = 30
 ADVICE = "To check and search scans, install factstore with the extra ocr: pip install '.[ocr]' in its clone."
 
-_VERSION = "1"  # of the text that this module makes of a page
+_VERSION = "2"  # of the text that this module makes of a page
 _SURE, _LEGIBLE = 0.9, 0.75
 _ILLEGIBLE = "[illegible]"
 _SECONDS = 100
@@ -108,7 +108,7 @@ def _legibility(boxes: list[Box]) -> float:
 
 
 def rows_of(boxes: list[Box]) -> str:
-    """A line for each row, with " | " between its cells. The page's tilt is taken out first."""
+    """A line for each row, with a tab between its cells. The page's tilt is taken out first."""
     long = [box.corners for box in boxes if box.width > 3 * box.height]
     tilt = median([math.atan2(right[1] - left[1], right[0] - left[0]) for left, right, *_ in long] or [0])
 
@@ -124,5 +124,5 @@ def rows_of(boxes: list[Box]) -> str:
             rows.append([box])
     cells = (sorted(row, key=lambda box: middle(box)[1]) for row in rows)
     return "\n".join(
-        " | ".join(box.text if box.score >= _LEGIBLE else _ILLEGIBLE for box in row) for row in cells
+        "\t".join(box.text if box.score >= _LEGIBLE else _ILLEGIBLE for box in row) for row in cells
     )

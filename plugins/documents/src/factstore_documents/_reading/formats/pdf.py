@@ -13,6 +13,8 @@ from ..options import MAX_PAGES, MAX_TEXT_CHARACTERS, PAGE_IMAGE_SIDE
 from . import xml_text
 from .extracted import NEEDS_DATE, Extracted, Refusal, broken, encrypted, too_large
 from .images import require_page
+from .pdf_columns import column_gaps
+from .pdf_layer import Layer
 from .text import clean, decode_text
 
 if TYPE_CHECKING:
@@ -79,8 +81,13 @@ def read(content: bytes) -> Extracted:
 
 
 def _page_text(page: Any) -> str:
-    with closing(page.get_textpage()) as layer:
-        text = layer.get_text_range(errors="replace")
+    with closing(page.get_textpage()) as textpage:
+        layer = Layer(page, textpage)
+        characters = list(layer.text.replace("\t", " "))  # some fonts give their space as a tab
+        for start, end in column_gaps(layer):
+            characters[start:end] = [""] * (end - start)
+            characters[start - 1] += "\t"
+    text = "".join(characters)
     # PDFium's marks for a hyphen at the end of a line, which may be part of a code.
     text = text.replace("\ufffe", "-").replace("\x02", "-")
     return clean("\n".join([text, *_typed_in(page)])).strip()
