@@ -1,7 +1,8 @@
 """Reads the model-labelled tables in cases/. A file's name is the kind of value that it is about.
 
 A row is `text | quote | accepted values | refused values | context`. An empty quote is the whole text.
-Values are separated by `;`. A context is `day_first`, `month_first`, an issue date or a zone's name.
+Values are separated by `;`, and a bar in the text is `\\u007c`.
+A context is `day_first`, `month_first`, an issue date or a zone's name.
 """
 
 import re
@@ -21,6 +22,8 @@ NATIVE = {
     "boolean": {"true": True, "false": False}.__getitem__,
     "string": str,
     "identifier": str,
+    "name": str,
+    "currency": str,
 }
 
 
@@ -39,7 +42,7 @@ class Case(NamedTuple):
 def states(text, quote, kind, value, context=None):
     source = Source(text)
     places = source.find(quote)
-    assert places, f"{quote!r} is not in {text!r}"
+    assert places or source.inside_a_word(quote), f"{quote!r} is not in {text!r}"
     return any(source.reading(at, value, kind=kind, context=context or Context()).readable for at in places)
 
 

@@ -24,6 +24,13 @@ FOUND = [
     ("Total −5,00 €", "-5,00 €", "−5,00 €"),
     ("Gutschrift 45,00- heute", " 45,00- ", "45,00-"),
     ("cost (a+)+$ [x \\1", "(a+)+$ [x \\1", "(a+)+$ [x \\1"),
+    ("Mug\t12\t4.20", "Mug 12 4.20", None),
+    ("Mug\t12\t4.20", "Mug | 12 | 4.20", None),
+    ("| Mug | 12 |", "Mug 12", "Mug | 12"),
+    ("Pay **90.00** by *Friday*.", "Pay 90.00 by Friday.", None),
+    ("Pay 90.00 now", "Pay **90.00** now", None),
+    ("东⻛⻋业", "东风车业", None),
+    ("USD500", "500", "500"),
     ("\ud83d icon Total 5", "Total 5", "Total 5"),
 ]
 NOT_FOUND = [
@@ -46,6 +53,11 @@ NOT_FOUND = [
     ("abc", ".*"),
     ("a - b", " \u200b "),
     ("", "a"),
+    ("SUBTOTAL 5", "TOTAL 5"),
+    ("Sous-total 5", "total 5"),
+    ("Total 50", "Total 5"),
+    ("60*40", "6040"),
+    ("Colour: ☐ red", "Colour: red"),
 ]
 
 
@@ -61,7 +73,7 @@ def test_a_changed_quote_is_not_found(text, quote):
 
 def test_longer_tokens_do_not_crowd_out_the_real_place():
     text = "SKU-1500 " * 300 + "Qty 50"
-    assert len(Source(text).find("50")) == 50
+    assert len(Source(text).find("50")) == 1
     assert states(text, "50", "decimal", Decimal(50))
 
 

@@ -40,7 +40,7 @@ _LABELLED = re.compile(
         | (?:call|text|ring|reach) (?:\ (?:me|him|her|us|them))? (?:\ (?:at|on))? )
       | 电话 | 電話 | 手机 | 手機 | 座机 | 传真 | 微信 | 致电 | 联系方式 )
     (?: \.?[ _]?(?:number|nummer|no|nr) | 号码? )? (?: \ is | 是 | 为 )?
-    (?P<gap> [ .:=#"']{{0,4}}+ (?:(?<=\ )-\ )? ) [(+]{{0,2}} (?P<number>{_GROUPS}) {_END}
+    (?P<gap> [ \t.:=#"']{{0,4}}+ (?:(?<=\ )-\ )? ) [(+]{{0,2}} (?P<number>{_GROUPS}) {_END}
     """,
     _FLAGS,
 )
@@ -83,9 +83,14 @@ _NAMED_AS_ID = re.compile(
     (?: (?<![a-z]) (?: order|invoice|inv|tracking|[mh]?awb|waybill|booking|entry|ref|reference|po|sku|item|part
         |p/n|mpn|model|serial|s/n|lot|batch|id|account|acct|upc|ean|gtin|isbn|hs|hts|code|sizes?|total|vat
         |qty|quantity|amount|settlement|transaction|payment|receipt|shipment|variant|report|contract
-        |rechnung|bestellung|auftrag|facture|commande|fattura|factura|pedido )
-        \.? (?:\ (?:number|no|nr))? | 单号 | 订单 | 编号 | 货号 | 票号 | 账号 | 型号 | 条码 )
-    [ .:#"]{0,4} \Z
+        |rechnungs?|bestell(?:ung)?|auftrags?|facture|commande|fattura|factura|pedido|factuur|konto
+        # Tax and company registers. "btw" and "EIN" are also ordinary words.
+        |tax(?:payer)?(?:\ (?:identification|registration))?|tin|(?-i:EIN)|utr|gst|abn|eori|registration
+        |(?:umsatz)?steuer(?:identifikations)?|u?st|uid|tva|sire[nt]|fiscale?|nif|cif|iva|rfc|kvk|rsin
+        |btw(?=[ -]?(?:n[ur]|id)) )
+        (?: [ .-]{0,2} (?:id|number|nummer|no|nr|n[°º]) ){0,2} (?: \.?\ (?:is|ist|lautet|est|es) )?
+      | (?: 单号 | 订单 | 编号 | 货号 | 票号 | 账号 | 型号 | 条码 | 税号 | 识别号 | 信用代码 ) [是为]? )
+    [ \t.:#"]{0,4} \Z
     """,
     _FLAGS,
 )
@@ -96,7 +101,7 @@ _DATE = re.compile(
 _YEAR_INSIDE = re.compile(r"[/-]20[0-3]\d[/-]")  # 0815/2024-17 is a document's number
 _DECIMAL = re.compile(r"[\d ]++\.\d++")
 _CUSTOMS_ENTRY_OR_TRACKING = re.compile(r"\d{3}-\d{7}-\d\b|\d{4} \d{4} \d{4} \d\d")
-_TARIFF_CODE = re.compile(r"0\d{3} \d\d \d\d ?\d\d")
+_TARIFF_OR_TAX_NUMBER = re.compile(r"0\d{3} \d\d \d\d ?\d\d|0\d\d \d{3} \d{3} ?\d\d|0\d(?: \d{3}){3}")
 _OWN_COUNTRY_CODE = re.compile(r"\(?00 ?([1-9]\d{0,2})[ ()-]++(.+)")
 
 
@@ -149,7 +154,7 @@ def _masked(text: str, spans: Iterator[tuple[int, int]]) -> str:
 
 def _unless_named_as_id(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
     for found in pattern.finditer(text):
-        if not _NAMED_AS_ID.search(text, max(0, found.start() - 22), found.start()):
+        if not _NAMED_AS_ID.search(text, max(0, found.start() - 40), found.start()):
             yield found
 
 
@@ -187,7 +192,7 @@ def _is_labelled_number(found: re.Match[str]) -> bool:
 def _is_clearly_dialled(number: str) -> bool:
     """For a number with a leading zero. Hyphens alone are also how invoices are numbered."""
     if " " in number or ")" in number:
-        return not _TARIFF_CODE.fullmatch(number) and _may_be_dialled(number)
+        return not _TARIFF_OR_TAX_NUMBER.fullmatch(number) and _may_be_dialled(number)
     if number.startswith("00"):
         return _is_dialled_abroad(number, assigned=True)
     digits = _digits(number)

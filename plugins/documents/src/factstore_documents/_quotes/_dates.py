@@ -6,7 +6,7 @@ from datetime import date
 from functools import cached_property
 
 from ._calendar import Written, written_dates
-from ._types import Context, Passage, Reading
+from ._types import Context, Found, Passage
 
 _CLUES_WITHIN = 50_000
 # With a short year, only slashes tell a date from a version or a part number.
@@ -39,19 +39,38 @@ class Clues:
         self._text = text
 
     @cached_property
-    def orders(self) -> set[bool]:
-        """True if some date can only be day first, False if some date can only be month first."""
-        pairs = {(int(match[1]), int(match[3])) for match in _NUMERIC.finditer(self._text)}
-        return {a > 12 for a, b in pairs if 0 < min(a, b) <= 12 < max(a, b) <= 31}
+    def _written(self) -> list[Written]:
+        return [each for each in written_dates(self._text[:_CLUES_WITHIN]) if not each.is_doubtful]
+
+    @cached_property
+    def has_pairs(self) -> bool:
+        """Whether it writes dates as 4/28."""
+        return any(each.either_order and not each.year for each in self._written)
+
+    @cached_property
+    def _orders(self) -> set[tuple[str, bool]]:
+        """For each date that has only one order, its separator and whether that is day first."""
+        dates = {(match[2], int(match[1]), int(match[3])) for match in _NUMERIC.finditer(self._text)}
+        dates |= {(_separator(self._text, it), it.day, it.month) for it in self._written if it.either_order}
+        return {(mark, a > 12) for mark, a, b in dates if 0 < min(a, b) <= 12 < max(a, b) <= 31}
+
+    def orders(self, separator: str) -> set[bool]:
+        """Dates that are written alike count first: a German mail may quote an American one."""
+        alike = {day_first for mark, day_first in self._orders if mark == separator}
+        return alike or {day_first for _, day_first in self._orders}
 
     @cached_property
     def certain(self) -> list[date]:
         """The dates that have a year and only one reading, in the document's order."""
-        dates = [(each, each.year) for each in written_dates(self._text[:_CLUES_WITHIN]) if each.year]
+        dates = [(each, each.year) for each in self._written if each.year]
         readings = [
             {day for pair in _pairs(each, set()) for day in _valid(year, *pair)} for each, year in dates
         ]
         return [days.pop() for days in readings if len(days) == 1]
+
+
+def _separator(text: str, written: Written) -> str:
+    return text[written.start : written.end].lstrip("0123456789 ")[:1]
 
 
 def _valid(year: int, month: int, day: int) -> list[date]:
@@ -94,9 +113,12 @@ def meanings(passage: Passage, written: Written, context: Context, clues: Clues)
     """The days that it can mean."""
     if _OTHER_CALENDAR.search(passage.text[max(written.start - 4, 0) : written.start]):
         return []
+    if written.is_doubtful and not clues.has_pairs:
+        return []
     pairs = _pairs(written, set())
     if len(set(pairs)) > 1:
-        pairs = _pairs(written, clues.orders if context.day_first is None else {context.day_first})
+        given, separator = context.day_first, _separator(passage.text, written)
+        pairs = _pairs(written, clues.orders(separator) if given is None else {given})
     if written.year is None:
         anchors = [context.issued_at.date()] if context.issued_at else clues.certain[:1]
         return [day for anchor in anchors for pair in pairs for day in _near(passage, written, *pair, anchor)]
@@ -115,6 +137,9 @@ def quoted_dates(passage: Passage) -> list[Written]:
     return [each for each in written_dates(passage.text) if passage.holds(*each.core) and not cuts_year(each)]
 
 
-def reading(passage: Passage, value: date, context: Context, clues: Clues) -> Reading:
-    days = [day for written in quoted_dates(passage) for day in meanings(passage, written, context, clues)]
-    return Reading(value in days, [day.isoformat() for day in days])
+def dates(passage: Passage, value: date, context: Context, clues: Clues) -> list[Found]:
+    return [
+        Found(written.start, written.end, day.isoformat(), day == value)
+        for written in quoted_dates(passage)
+        for day in meanings(passage, written, context, clues)
+    ]

@@ -23,11 +23,25 @@ _SPECIAL = {
     **dict.fromkeys("\r\v\f\x85\u2028\u2029", "\n"),
     **dict.fromkeys("\x02\ufffe", "-\n"),  # how PDFium marks hyphenation
     "º": "°",
+    # PDFs often have a radical for the character that it looks like. NFKC knows only the Kangxi ones.
+    **dict(
+        zip(
+            "⺁⺎⺒⺓⺝⺠⺩⻁⻄⻅⻆⻉⻋⻑⻓⻔⻗⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻧⻨⻩⻪⻫⻬⻭⻮⻯⻰⻱⻲⻳⼾戶戸⾭靑黒",
+            "厂兀巳幺月民王虎西见角贝车長长门雨青韦页风飞食马骨鬼鱼鸟卤麦黄黾斉齐歯齿竜龙龜亀龟户户户青青黑",
+            strict=True,
+        )
+    ),
     **{sign: sign for sign in "，№™℠"},  # as letters, the last three would join the word beside them
 }
 _REPLY_PREFIX = re.compile(r"^[ \t]*+>[> \t]*", re.MULTILINE)
 _DASH_BETWEEN_NAMES = re.compile("–(?<=[a-z]–)(?=[A-Z][a-z])")
 _WIDE_COMMA = re.compile("，(?<=[０-９]，)(?=[０-９]{3})")
+
+# Bold and italics as Markdown and chats mark them. The stars in "60*40" and "2 * 3" are no such marks.
+_EMPHASIS = re.compile(
+    r"(?=[*_])(?:(?<!\*)(?:(?<!\d)\*{2,3}|\*{2,3}(?!\d))(?!\*)"
+    r"|(?<![\w*)])(?:\*|__?)(?=[^\s*_])|(?<=[^\s*_])(?:\*|__?)(?![\w*($€£¥]))"
+)
 
 
 def _fold_character(character: str) -> str:
@@ -51,7 +65,8 @@ class Folded:
     """`text` is the folded form. Only the places where the length changes are remembered."""
 
     def __init__(self, original: str) -> None:
-        # These three keep every offset.
+        # These four keep every offset.
+        original = _EMPHASIS.sub(lambda marks: "\u200b" * len(marks[0]), original)
         original = _DASH_BETWEEN_NAMES.sub("—", _WIDE_COMMA.sub(",", original)).replace("\r\n", "\u200b\n")
         table = {character: _fold_character(character) for character in set(original)}
         marks = "".join(sorted(c for c, to in table.items() if len(to) == 1 and _combines(to)))

@@ -8,7 +8,7 @@ from factstore_formats import ZONE_ABBREVIATIONS, parse_offset
 
 from ._calendar import Written
 from ._dates import Clues, meanings, quoted_dates
-from ._types import Context, Passage, Reading
+from ._types import Context, Found, Passage
 
 _ZONES = {
     **ZONE_ABBREVIATIONS,
@@ -93,14 +93,14 @@ def _zones(clock: time, value: datetime, context: Context) -> list[tzinfo | None
     return [context.timezone, value.tzinfo] if clock == time() else [context.timezone]
 
 
-def reading(passage: Passage, value: datetime, context: Context, clues: Clues) -> Reading:
+def instants(passage: Passage, value: datetime, context: Context, clues: Clues) -> list[Found]:
     passage = replace(passage, text=passage.text.replace("\xa0", " "))
     stated = [
-        datetime.combine(day, clock, zone)
+        (written, datetime.combine(day, clock, zone))
         for written in quoted_dates(passage)
         if (clock := _time_of(passage, written)) is not None
         for zone in _zones(clock, value, context)
         for day in meanings(passage, written, context, clues)
     ]
     # Across zones, == is always false in the hour that a clock change repeats.
-    return Reading(any(not each - value for each in stated), [each.isoformat() for each in stated])
+    return [Found(at.start, at.end, each.isoformat(), not each - value) for at, each in stated]

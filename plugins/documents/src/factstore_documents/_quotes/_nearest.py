@@ -20,10 +20,11 @@ def nearest(text: str, quote: str) -> Place | None:
         match = fuzz.partial_ratio_alignment(lower(quote), lower(block), score_cutoff=45)
         if match and match.score > best[0]:
             best = match.score, (offset + match.dest_start, offset + match.dest_end)
-    if best[1] is None:
-        return None
-    start, end = best[1]
-    # Half a number would mislead, so widen to white space.
+    return best[1] and widened(text, *best[1])
+
+
+def widened(text: str, start: int, end: int) -> Place:
+    """To white space, since half a number would mislead."""
     start -= len(re.split(r"\s", text[max(start - 30, 0) : start + 1])[-1][:-1])
     end += len(re.split(r"\s", text[end - 1 : end + 30])[0][1:])
     return start, end

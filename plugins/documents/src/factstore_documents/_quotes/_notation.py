@@ -25,8 +25,8 @@ _CONTINENTAL = re.compile(
     r"|bedrag|betalen|zahlbar|lieferung|livraison|pedido|prijs|totaal|fatura|preço|quantidade)\b",
     re.IGNORECASE,
 )
-_TABLE = re.compile(
-    r"\b(?:qty|quantity|menge|anzahl|qté|quantité|cantidad|quantità|aantal|qtd)\b", re.IGNORECASE
+QUANTITY = re.compile(
+    r"\b(?:qty|quantity|menge|anzahl|qté|quantité|cantidad|cant\b(?=\.)|quantità|aantal|qtd)\b|数量", re.IGNORECASE
 )
 
 
@@ -60,7 +60,7 @@ def habits(text: str) -> Habits:
         chinese=bool(IS_CJK.search(text)),
         groups_by_space=bool(_SPACE_GROUPS.search(text)),
         groups_otherwise=bool(_OTHER_GROUPS.search(text)),
-        has_table=bool(_TABLE.search(text)),
+        has_table=bool(QUANTITY.search(text)),
     )
 
 

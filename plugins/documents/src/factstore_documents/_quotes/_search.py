@@ -1,8 +1,8 @@
 """Finding a quote in folded text.
 
-White space, dashes, commas and reply marks are the *gaps*, which may be spelled in several ways. The rest is
-the *skeleton*, which must be equal. So a plain substring search finds the candidates, and their gaps are then
-compared. The quote never becomes a regular expression.
+White space, bars between cells, dashes, commas and reply marks are the *gaps*, which may be spelled in several
+ways. The rest is the *skeleton*, which must be equal. So a plain substring search finds the candidates, and their
+gaps are then compared. The quote never becomes a regular expression.
 """
 
 import re
@@ -10,7 +10,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import accumulate, islice
 
-from ._fold import IS_CJK, IS_WORD, REPLY
+from ._fold import IS_CJK, LETTER, REPLY
 from ._types import Place
 
 _MAX_PLACES = 50
@@ -19,17 +19,20 @@ _MAX_CANDIDATES = 5000
 _MAX_COMPARED = 300_000  # characters, over all the candidates for one quote
 _MAX_PADDING = 4000  # how much longer than the quote its place may be
 _BLOCK = 128
-_GAP_CHARACTERS = r"\s\-−—,，>"
+_GAP_CHARACTERS = r"\s|\-−—,，>"
 _GAP = re.compile(f"[{_GAP_CHARACTERS}]+")
 _BONE = re.compile(f"[^{_GAP_CHARACTERS}]")
-_ONE_SPELLING = str.maketrans("−—，", "--,")
+_ONE_SPELLING = str.maketrans("−—，", "--,", "|")
 _INSIDE_NUMBER = re.compile(r"(?<=\d)[.']\d|(?<=\d[.'])\d")
 _HYPHENATION = re.compile(r"-[^\S\n]*\n\s*")
+# A hyphen binds what follows it, as in "Sub-total". Letters and digits part by themselves, as in "USD500".
+_INSIDE_WORD = re.compile(rf"(?<={LETTER}){LETTER}|(?<=\d)\d")
+_AFTER_HYPHEN = re.compile(rf"(?:(?<={LETTER}-)|(?<={LETTER}-\n)){LETTER}")
 
 
 def _skeleton(text: str) -> str:
     text = "".join(text.split())
-    for mark in "-−—,，>":
+    for mark in "|-−—,，>":
         text = text.replace(mark, "")
     return text
 
@@ -116,17 +119,12 @@ class Index:
                 yield start - before, end + after
 
     def places(self, quote: str) -> list[Place]:
-        """A short quote stands inside many longer tokens, which must not crowd out the real place."""
+        """The matches that start and end at word boundaries."""
         most = min(_MAX_PLACES, _MAX_PLACES_LENGTH // (len(quote) + 1) + 1)
-        whole: list[Place] = []
-        cutting: list[Place] = []
-        for place in self.matches(quote):
-            (cutting if any(map(self._cuts, place)) else whole).append(place)
-            if len(whole) == most:
-                break
-        return sorted((whole + cutting)[:most])
+        return list(islice((place for place in self.matches(quote) if not self._cuts_a_word(*place)), most))
 
-    def _cuts(self, offset: int) -> bool:
-        return offset > 0 and bool(
-            IS_WORD.match(self._text, offset - 1) and IS_WORD.match(self._text, offset)
+    def _cuts_a_word(self, start: int, end: int) -> bool:
+        text = self._text
+        return bool(
+            _INSIDE_WORD.match(text, start) or _AFTER_HYPHEN.match(text, start) or _INSIDE_WORD.match(text, end)
         )

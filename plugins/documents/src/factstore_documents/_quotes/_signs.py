@@ -18,7 +18,12 @@ class Sign(NamedTuple):
 _POSITIVE = Sign(False)
 _DASH = ending(r"([-−—负▲△]|\b(?:minus|moins|menos))([ \xa0]{0,3})")
 _JOINED = ending(rf"{WORD}|[)%]|\d ?[€元个件箱]")
-_DEDUCTION = ending(r"\b(?:discount|rabatt|skonto|remise|descuento|korting)[ :]*(?:[\d.,]+ ?% ?)?")
+_DEDUCTION = ending(
+    r"(?:\b(?:discounts?|rebate|refund|coupon|voucher|promo\w*|credit|rabatt|skonto|nachlass|gutschrift|remise"
+    r"|rabais|réduction|escompte|descuento|dto\.|abono|korting)|折扣|优惠|退款)[ :]*(?:[\d.,]+ ?% ?|\([^()]*\) ?)?"
+)
+# Accounting formats put the currency at the cell's left edge, and the digits at its right.
+_MINUS_AT_EDGE = ending(r"(?<!\S)[-−][$€£¥][ \t]+")
 _RATE = re.compile(rf"(?: ?{CURRENCY})? ?(?:each|ea\b|per |/ ?{LETTER})", re.IGNORECASE)
 _TRAILING_MINUS = re.compile(rf"(?: ?{CURRENCY})?[-−](?!{WORD}|[->]|\n\d| ?{CURRENCY}\d)")
 _CLOSING = re.compile(rf"(?: ?{CURRENCY})? ?\)", re.IGNORECASE)
@@ -28,6 +33,8 @@ _SENTENCE_GOES_ON = re.compile(r"[.,;。，]| [a-z]")
 
 def sign_of(before: str, after: str, *, money: bool) -> Sign | None:
     """None if the marks may or may not be a minus. `money` says that the number looks like an amount."""
+    if far := _MINUS_AT_EDGE.search(before):
+        return Sign(True, before=len(far[0]))
     dash = _DASH.search(before)
     leading = _leading(dash, after, money) if dash else _POSITIVE
     if leading != _POSITIVE:
@@ -56,10 +63,10 @@ def _leading(dash: re.Match[str], after: str, money: bool) -> Sign | None:
         r"\d ?\S{1,3} ?\Z" if spaced else r"\d ?\S{1,3}\Z", ahead
     ):
         return minus
-    if not spaced:
-        return None if _JOINED.search(ahead) else minus
-    if money and _DEDUCTION.search(ahead):
+    if money and _DEDUCTION.search(ahead) and not after.lstrip().startswith("%"):
         return minus
+    if not spaced:
+        return None if _JOINED.search(ahead) and not (money and ahead.endswith("%)")) else minus
     bullet = not ahead.rsplit("\n", 1)[-1].strip() and re.match(rf" ?\S* ?{LETTER}{{4}}", after)
     return _POSITIVE if bullet or not money or _RATE.match(after) else None
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
+from typing import NamedTuple
 
 Place = tuple[int, int]
 
@@ -17,19 +18,37 @@ class Context:
 
 @dataclass(frozen=True)
 class Reading:
-    """Whether a quote states the value, and which values of that kind it does state."""
+    """Whether a quote states the value, and which values of that kind it does state.
+
+    `objection` says why a value that is written there doesn't count, and what to do instead.
+    `has_values` is true if any value of that kind is written there, stated or not.
+    """
 
     readable: bool
     found: list[str] = field(default_factory=list)
+    objection: str | None = None
+    has_values: bool = False
+
+
+class Found(NamedTuple):
+    """A value that is written in a passage. `shown` is how a refusal lists it, if it does."""
+
+    start: int
+    end: int
+    shown: str
+    is_wanted: bool
+    objection: str | None = None
 
 
 @dataclass(frozen=True)
 class Passage:
-    """A quote with the folded text around it, so that tokens are judged whole."""
+    """A quote with the folded text around it, so that tokens are judged whole. `text` is at `offset` in `document`."""
 
     text: str
     start: int
     end: int
+    document: str = field(repr=False)
+    offset: int
 
     @property
     def quote(self) -> str:

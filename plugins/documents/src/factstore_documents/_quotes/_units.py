@@ -17,10 +17,11 @@ UNITS = (
 
 
 def ending(pattern: str) -> re.Pattern[str]:
-    """For searching the text just before a number."""
+    """For searching the text just before a value."""
     return re.compile(rf"(?:{pattern})\Z", re.IGNORECASE)
 
 
 MONEY_BEFORE = ending(rf"{CURRENCY}[ \xa0]{{0,3}}")
 MONEY_AFTER = re.compile(rf"[ \xa0]?(?:{CURRENCY}|元)", re.IGNORECASE)
+COUNTED = re.compile(rf"[ \xa0]?(?:(?:{COUNTS})\b|[个件箱套只])", re.IGNORECASE)
 UNIT_AFTER = re.compile(rf"[ \xa0]?(?:{UNITS}|[%€{CJK}])", re.IGNORECASE)

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from ._fold import IS_CJK, IS_WORD, LETTER, WORD, fold, lower
 from ._search import Index
-from ._types import Passage
+from ._types import Found, Passage, Place
 
 _TOKEN = re.compile(rf"{WORD}+(?:[-/._]+{WORD}+)*")
 _LABEL = re.compile(rf"(?:(?<!{WORD})(?:no|r[eé]f|n[uú]m)|nr)\.\Z", re.IGNORECASE)
@@ -19,13 +20,6 @@ GROUPED_CODE = re.compile(
 _CONTAINER = re.compile(r"[A-Z]{3}U\d{7}")
 _FILE_ENDING = re.compile(r"\.(?:pdf|xlsx?|docx?|csv|xml|jpe?g|png|zip)\b", re.IGNORECASE)
 _ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+", re.ASCII)
-_DENIED = re.compile(
-    r"(?:(?:\b(?:not|never|nicht|keine?|pas|non|niet|geen|(?-i:no)"
-    r"|part(?:ial)?ly|almost|teilweise|partiellement|parcialmente|gedeeltelijk)|n't)"
-    r"(?:\s(?:yet|been|be|fully|encore|été|mehr|meer|está|ha sido))*\s|[不未没非无][有能]?|部分)\Z",
-    re.IGNORECASE,
-)
-_NOT_YET = re.compile(r"\b(?:to|will|would|should|must|can|may) be\s\Z", re.IGNORECASE)
 _TRUE = ("yes", "true", "ja", "oui", "sí", "是")
 # "No. 5" and "no later than" are not answers.
 _BOOLEAN = re.compile(
@@ -74,16 +68,34 @@ def _is_whole_token(text: str, start: int, end: int) -> bool:
     return not any(a < end and start < b and (a < start or end < b) for a, b in larger)
 
 
-def has_identifier(passage: Passage, value: str) -> bool:
-    value, text = " ".join(fold(value).split()), passage.text
-    if not 0 < len(value) <= passage.end - passage.start:
-        return False
+def identifier_places(passage: Passage, value: str) -> list[Place]:
+    value = " ".join(fold(value).split())
+    if not 0 < len(value.replace(" ", "")) <= passage.end - passage.start:
+        return []
     exact = "".join({" ": r"\s+", "-": r"-\n?"}.get(c) or re.escape(c) for c in value)
     flags = re.IGNORECASE if _ADDRESS.fullmatch(value) else 0
-    if any(_is_whole_token(text, *match.span()) for match in _matches(exact, passage, flags)):
-        return True
-    if not (re.fullmatch(r"[A-Z\d]{10,40}", value) and sum(map(str.isdigit, value)) >= 6):
+    places = [match.span() for match in _matches(exact, passage, flags)]
+    return [place for place in places if _is_whole_token(passage.text, *place)] or [*_regrouped(passage, value)]
+
+
+def _is_iban(code: str) -> bool:
+    """By its shape and its check digits."""
+    if not re.fullmatch(r"[A-Z]{2}\d\d[A-Z\d]{11,30}", code):
         return False
+    return int("".join(str(int(character, 36)) for character in code[4:] + code[:4])) % 97 == 1
+
+
+def _regrouped(passage: Passage, value: str) -> Iterator[Place]:
+    """Where a long code stands with other spaces than the value has."""
+    text, compact = passage.text, value.replace(" ", "")
+    if _is_iban(compact):  # its check digits show where it ends
+        pattern = rf"(?<!{WORD})" + r"[\s.-]{0,3}".join(compact)
+        matches = _matches(pattern, passage, re.IGNORECASE)
+        yield from (match.span() for match in matches if not IS_WORD.match(text, match.end()))
+        return
+    value = compact if GROUPED_CODE.fullmatch(value) else value
+    if not (re.fullmatch(r"[A-Z\d]{10,40}", value) and sum(map(str.isdigit, value)) >= 6):
+        return
     gap = "[ \xa0-]?" if _CONTAINER.fullmatch(value) else "[ \xa0]?"
     for match in _matches(gap.join(value), passage):
         start, end = match.span()
@@ -93,24 +105,18 @@ def has_identifier(passage: Passage, value: str) -> bool:
         )
         known = "-" in gap or GROUPED_CODE.fullmatch(match[0])
         if _is_whole_token(text, start, end) and (known or not continued):
-            return True
-    return False
+            yield start, end
 
 
-def identifiers(passage: Passage) -> list[str]:
-    """The whole tokens of the quote that look like codes."""
-    return [
-        token[0]
+def identifiers(passage: Passage, value: str) -> list[Found]:
+    """The value, and the whole tokens of the quote that look like codes."""
+    return [Found(*place, "", True) for place in identifier_places(passage, value)] + [
+        Found(*token.span(), token[0], False)
         for token in _TOKEN.finditer(passage.text)
         if passage.holds(*token.span())
         and re.search(r"\d|[A-Z][-_/][A-Z]", token[0])
         and _is_whole_token(passage.text, *token.span())
     ]
-
-
-def _is_denied(before: str, words: str) -> bool:
-    is_participle = words.lower().endswith(("ed", "paid", "sent"))
-    return bool(_DENIED.search(before) or (is_participle and _NOT_YET.search(before)))
 
 
 def _is_whole_words(text: str, start: int, end: int) -> bool:
@@ -121,23 +127,28 @@ def _is_whole_words(text: str, start: int, end: int) -> bool:
     if IS_WORD.match(text[end - 1]) and re.match(rf"(?:-\n?|'(?=t))?{WORD}", after):
         return False
     words = text[start:end]
-    if re.search(r"\d", words):
-        if len(words.split()) == 1 and not _is_whole_token(text, start, end):
-            return False
-    elif _is_denied(text[max(start - 40, 0) : start], words):
+    if re.search(r"\d", words) and len(words.split()) == 1 and not _is_whole_token(text, start, end):
         return False
     return not _cuts_number(text, start, end)
 
 
-def has_string(passage: Passage, value: str) -> bool:
+def strings(passage: Passage, value: str) -> list[Found]:
     """Case does not matter, and an underscore is a space, so that "In production" states `in_production`."""
-    quote, value = (lower(text).replace("_", " ") for text in (passage.quote, fold(value)))
-    return any(
-        _is_whole_words(passage.text, passage.start + start, passage.start + end)
-        for start, end in Index(quote).matches(value)
-    )
+    quote, words = (lower(text).replace("_", " ") for text in (passage.quote, fold(value)))
+    places = [(passage.start + start, passage.start + end) for start, end in Index(quote).matches(words)]
+    whole = [place for place in places if _is_whole_words(passage.text, *place)]
+    return [Found(*place, "", True) for place in whole or _regrouped(passage, fold(value))]
 
 
-def booleans(passage: Passage) -> list[bool]:
-    matches = _BOOLEAN.finditer(passage.text)
-    return [match[0].lower() in _TRUE for match in matches if passage.holds(*match.span())]
+def booleans(passage: Passage, value: bool) -> list[Found]:
+    answers = [(match.span(), match[0].lower() in _TRUE) for match in _BOOLEAN.finditer(passage.text)]
+    return [Found(*at, str(answer).lower(), answer == value) for at, answer in answers if passage.holds(*at)]
+
+
+def respelled(key: str) -> str | None:
+    """A pattern for a key in lower case, with other separators or none. Two numbers never run together."""
+    parts = re.findall(rf"\d+|{LETTER}+", lower(fold(key)))
+    if len(key) > 60 or IS_CJK.search(key) or len({part.isdigit() for part in parts}) < 2:
+        return None
+    gaps = ("[-_/.]" if a.isdigit() and b.isdigit() else "[-_/.# \xa0]{0,3}" for a, b in pairwise(parts))
+    return parts[0] + "".join(gap + part for gap, part in zip(gaps, parts[1:], strict=True))

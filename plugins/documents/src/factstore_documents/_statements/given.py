@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time
 from decimal import Decimal, InvalidOperation
 from functools import partial
@@ -51,13 +51,24 @@ class _Unsupported(Exception):
         self.weight = weight
 
 
+class _Missing(_Unsupported):
+    """The quote is not in the document, even as a part of other words."""
+
+
+class _Contradicted(_Unsupported):
+    """The quote has the value, and the document denies it, strikes it out or the like."""
+
+
 class Quotes(tuple[str, ...]):
     """In place of a statement's quote: any of these, or else a string or a key where the document has it."""
 
 
 @dataclass(frozen=True)
 class Checked:
-    """A statement that has passed its checks."""
+    """A statement that has passed its checks, or all but that of its quote.
+
+    One with a `refusal` is never written. It passes only as the repeat of a statement that is stored.
+    """
 
     index: int
     e: Node
@@ -68,6 +79,8 @@ class Checked:
     place: Place
     valid_from: datetime | None = None
     quote: str = ""  # as the document has it
+    refusal: str | None = None
+    is_misquoted: bool = False  # the refusal is that the document lacks the quote
 
     @property
     def mentions(self) -> list[Node]:
@@ -107,8 +120,15 @@ class Checker:
             try:
                 checked.append(self._with_place(index, given[index], *typed))
             except _Unsupported as problem:
-                problems.append((index, str(problem)))
+                checked.append(self._refused(index, given[index], *typed, problem))
         return checked, problems
+
+    def _refused(
+        self, index: int, one: Mapping[str, Any], e: Node, ident: str, value: Any, problem: _Unsupported
+    ) -> Checked:
+        confidence, valid_from = _confidence(one.get("confidence")), self._valid_from(one.get("valid_from"))
+        refused = Checked(index, e, self.attributes[ident], value, "", confidence, Place(), valid_from)
+        return replace(refused, refusal=str(problem), is_misquoted=isinstance(problem, _Missing))
 
     def _shape_problems(self, one: object) -> list[str]:
         if not isinstance(one, Mapping):
@@ -152,9 +172,10 @@ class Checker:
 
     def _with_place(self, index: int, one: Mapping[str, Any], e: Node, ident: str, value: Any) -> Checked:
         attribute, confidence = self.attributes[ident], _confidence(one.get("confidence"))
-        support = partial(self._support, e, attribute, value, page=one.get("page"))
+        spellings = self._spellings(e, attribute, value)
+        support = partial(self._support, e, attribute, value, spellings, page=one.get("page"))
         if isinstance(one["quote"], Quotes):
-            quote, (basis, place) = self._best_of(one["quote"], support, attribute, value, confidence)
+            quote, (basis, place) = self._best_of(one["quote"], support, attribute, spellings, confidence)
         else:
             quote, (basis, place) = one["quote"], support(one["quote"], confidence=confidence)
         valid_from = self._valid_from(one.get("valid_from"))
@@ -172,17 +193,20 @@ class Checker:
         quotes: Quotes,
         support: Callable[..., tuple[str, Place]],
         attribute: Attribute,
-        value: Any,
+        spellings: list[tuple[str, Any]],
         confidence: Decimal | None,
     ) -> tuple[str, tuple[str, Place]]:
         """The first that states the value. Failing that, the one that an unsure reader worked it out from."""
         is_unsure = bool(quotes) and confidence is not None and confidence < 1
-        texts = [text for kind, text in self._spellings(attribute, value) if kind in ("string", "identifier")]
+        texts = [text for _, text in spellings if isinstance(text, str)]
         own_words = self._as_written(texts)
         tries = [(quote, None) for quote in quotes] + [(quote, confidence) for quote in quotes if is_unsure]
         # A reading from a page's image has nothing to be checked against, so it comes last.
-        unchecked, refusals = [], []
-        for quote, sureness in (*tries, *((words, None) for words in own_words)):
+        unchecked = []
+        refusals: list[_Unsupported] = []
+        for number, (quote, sureness) in enumerate((*tries, *((words, None) for words in own_words))):
+            if number == len(tries) and any(isinstance(refusal, _Contradicted) for refusal in refusals):
+                break  # the same word elsewhere doesn't outweigh the reader's own quote
             try:
                 basis, place = support(quote, confidence=sureness)
             except _Unsupported as refusal:
@@ -207,11 +231,9 @@ class Checker:
             for pattern in patterns
             for match in islice(re.finditer(pattern, self._document.text, re.IGNORECASE), 50)
         )
-        return list(
-            dict.fromkeys(
-                [*(text for text in texts if text.strip() and self.source.find(text[:LONGEST_QUOTE])), *found]
-            )
-        )
+        regrouped = (written for text in texts for written in self.source.regroupings(text))
+        spelled = dict.fromkeys([*texts, *found, *regrouped])
+        return [text for text in spelled if text.strip() and self.source.find(text[:LONGEST_QUOTE])]
 
     def _valid_from(self, given: object) -> datetime | None:
         """An instant, or the start of a date in the reader's time zone, or else in UTC."""
@@ -244,6 +266,7 @@ class Checker:
         e: Node,
         attribute: Attribute,
         value: Any,
+        spellings: list[tuple[str, Any]],
         quote: str,
         page: int | None,
         confidence: Decimal | None,
@@ -253,12 +276,12 @@ class Checker:
             return "unchecked", Place(page=self._scanned_page(quote, page, confidence))
         places.sort(key=lambda place: page_of(self._document, place[0]) != page)
         found: list[str] = []
-        other = None
-        spellings = self._spellings(attribute, value)
+        other = objection = None
         for place in places:
             for kind, spelling in spellings:
                 reading = self.source.reading(place, spelling, kind=kind, context=self._context)
                 found += reading.found
+                objection = objection or reading.objection
                 if not reading.readable:
                     continue
                 read = partial(self.source.reading, value=value, kind=kind, context=self._context)
@@ -271,6 +294,13 @@ class Checker:
                 other = named
         if confidence is not None and confidence < 1:
             return "interpreted", Place.within(self._document, *places[0])
+        shown = str(list(map(as_text, value))) if isinstance(value, tuple) else as_text(value)[:80]
+        instead = f" It gives: {', '.join(list(dict.fromkeys(found))[:5])}." if found else ""
+        if objection:
+            unless = "" if "confidence" in objection else " If it holds all the same, give a confidence below 1."
+            raise _Contradicted(
+                f"the quote does not state {shown} for {attribute.ident}: {objection}.{instead}{unless}", weight=4
+            )
         if other:
             subject = as_text(e[1]) if isinstance(e, tuple) else f"entity {e}"
             raise _Unsupported(
@@ -278,8 +308,6 @@ class Checker:
                 f"{other}, or quote what is said of {subject}. If it holds for both, give a confidence below 1.",
                 weight=3,
             )
-        shown = str(list(map(as_text, value))) if isinstance(value, tuple) else as_text(value)[:80]
-        instead = f" It gives: {', '.join(list(dict.fromkeys(found))[:5])}." if found else ""
         raise _Unsupported(
             f"the quote does not state {shown} for {attribute.ident}.{instead} Correct the value or the quote. "
             "If you worked the value out from the quote, give a confidence below 1.",
@@ -304,29 +332,51 @@ class Checker:
             page = scans[0]
         if page in scans and (page not in recognised or (confidence is not None and confidence < 1)):
             return page
-        nearest = self.source.nearest(quote)
-        advice = f" The nearest passage is: {nearest!r}" if nearest else ""
+        if words := self.source.inside_a_word(quote):
+            raise _Unsupported(
+                f"the quote starts or ends inside a word or number: the document has {words!r}. "
+                "Quote whole words, and check that they say what you took them to.",
+                weight=2,
+            )
+        if marked := self.source.nearest_with_marks(quote):
+            advice = (
+                f" The nearest passage is: {marked!r}. Keep its marks in the quote. "
+                "What is struck out, or has an empty box such as ☐, is not stated."
+            )
+        else:
+            nearest = self.source.nearest(quote)
+            advice = f" The nearest passage is: {nearest!r}" if nearest else ""
         if recognised:
             advice += " If the page's image says otherwise than its OCR text, give the page and a confidence below 1."
         elif scans:
             advice = f" If you read it in a picture, give its page, one of {list(scans[:20])}.{advice}"
-        raise _Unsupported(f"the quote is not in the document. Copy its words exactly.{advice}", weight=2)
+        raise _Missing(f"the quote is not in the document. Copy its words exactly.{advice}", weight=2)
 
     def _has_text(self) -> bool:
         return any(character.isalnum() for character in self._document.text)
 
-    def _spellings(self, attribute: Attribute, value: Any) -> list[tuple[str, Any]]:
+    def _spellings(self, e: Node, attribute: Attribute, value: Any) -> list[tuple[str, Any]]:
         """What in a quote would state this value. An entity is stated by a key or a name of its own."""
         if attribute.type != "ref":
-            return [(_kind(attribute), value)]
-        spellings = [(_kind(self.attributes[value[0]]), value[1])] if isinstance(value, tuple) else []
-        [e] = self._store.resolve([value])
-        if e is not None:
-            for ident, text in self._store.rows("select a, v from facts where e = %s", [e]):
+            is_own_key = e == (attribute.ident, value) and self._store.resolve([e]) != [None]
+            return [(_kind(attribute), value), *(self._respellings(attribute, value) if is_own_key else ())]
+        labels = [(self.attributes[value[0]], value[1])] if isinstance(value, tuple) else []
+        [target] = self._store.resolve([value])
+        if target is not None:
+            for ident, text in self._store.rows("select a, v from facts where e = %s", [target]):
                 known = self.attributes.get(ident)
                 if known and known.type == "string" and (known.unique == "identity" or is_a_name(ident)):
-                    spellings.append((_kind(known), text))
-        return [(kind, spelling) for kind, spelling in spellings if kind != "ref"]
+                    labels.append((known, text))
+        spellings = [(_kind(known), label) for known, label in labels if known.type != "ref"]
+        return list(dict.fromkeys([*spellings, *(one for label in labels for one in self._respellings(*label))]))
+
+    def _respellings(self, attribute: Attribute, key: Any) -> list[tuple[str, Any]]:
+        """PO2602 names the entity keyed PO-2602, unless it could name another."""
+        if attribute.unique != "identity" or attribute.type != "string":
+            return []
+        tokens = self.source.respellings(key)
+        is_clear = tokens and not self._subjects.rivals(attribute.ident, key)
+        return [("identifier", token) for token in tokens if is_clear]
 
 
 def is_bookkeeping(ident: str) -> bool:
@@ -345,7 +395,11 @@ def _quotes_of(one: Mapping[str, Any]) -> tuple[object, ...]:
 def _kind(attribute: Attribute) -> str:
     last_word = attribute.ident.replace("/", "_").rsplit("_", 1)[1]
     is_code = attribute.unique == "identity" or last_word in ("no", "number", "code", "id")
-    return "identifier" if attribute.type == "string" and is_code else attribute.type
+    if attribute.type != "string":
+        return attribute.type
+    if attribute.ident.removesuffix("_code").endswith("currency"):
+        return "currency"
+    return "identifier" if is_code else "name" if is_a_name(attribute.ident) else "string"
 
 
 def _confidence(given: object) -> Decimal | None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from factstore import Attribute, Store
 
+from .._document import Document
 from .._quotes import Source
 from .given import Checked, is_bookkeeping
 from .places import Place
@@ -15,23 +16,26 @@ from .values import Node, as_text, native
 
 
 def resolve(
-    store: Store, checked: Sequence[Checked], earlier: Sequence[Stored], as_of: int
+    store: Store, document: Document, checked: Sequence[Checked], earlier: Sequence[Stored], as_of: int
 ) -> dict[Node, int]:
     """The ID of each node that has one."""
     nodes = list(dict.fromkeys(node for one in checked for node in one.mentions))
     ids = {node: e for node, e in zip(nodes, store.resolve(nodes, as_of=as_of), strict=True) if e is not None}
-    return ids | _read_before(checked, earlier, set(ids.values()))
+    return ids | _read_before(document, checked, earlier, set(ids.values()))
 
 
-def _read_before(checked: Sequence[Checked], earlier: Sequence[Stored], taken: set[int]) -> dict[Node, int]:
+def _read_before(document: Document, checked: Sequence[Checked], earlier: Sequence[Stored], taken: set[int]) -> dict[Node, int]:
     """A temporary ID is the entity of which this document has made the same statements at the same places."""
-    made: dict[tuple[Any, ...], set[int]] = defaultdict(set)
+    made: dict[tuple[str, Any], dict[Place, set[int]]] = defaultdict(lambda: defaultdict(set))
     for old in earlier:
-        made[old.a, Place.parse(old.place).spot, None if old.is_ref else old.v].add(old.e)
+        made[old.a, None if old.is_ref else old.v][Place.parse(old.place).spot].add(old.e)
     fitting: dict[Node, set[int]] = {}
     for one in checked:
         if isinstance(one.e, str):
-            same = made[one.attribute.ident, one.place.spot, None if one.attribute.type == "ref" else one.v]
+            places = made[one.attribute.ident, None if one.attribute.type == "ref" else one.v]
+            same = places.get(one.place.spot) or {
+                e for place, entities in places.items() if _may_repeat(document, one, place) for e in entities
+            }
             fitting[one.e] = fitting.get(one.e, same) & same
     found = {}
     for name, entities in fitting.items():
@@ -39,6 +43,14 @@ def _read_before(checked: Sequence[Checked], earlier: Sequence[Stored], taken: s
             found[name] = min(free)
             taken.add(found[name])
     return found
+
+
+def _may_repeat(document: Document, one: Checked, old: Place) -> bool:
+    """Whether it may be the statement that an earlier release, with another text or check, stored at `old`."""
+    if one.refusal or (old.check and not old.fits(document)):
+        return True
+    words = (re.findall(r"[^\W_]+", document.text[place.start : place.end]) for place in (old, one.place))
+    return old.overlaps(one.place) and next(words) == next(words)
 
 
 def namings(

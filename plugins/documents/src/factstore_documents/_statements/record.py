@@ -108,14 +108,14 @@ def prepare(
         problems.append(
             (None, f"The document's issue time decides what is current, and is not known. {advice}")
         )
-        raise StatementsRefused(problems)
+        raise StatementsRefused([*problems, *((one.index, one.refusal) for one in checked if one.refusal)])
 
-    def attempt() -> Recorded:
-        return _Recording(store, document, checker, store.head(), restore).run(checked, problems)
+    def recording() -> _Recording:
+        return _Recording(store, document, checker, store.head(), restore)
 
-    if problems:
-        attempt()  # it adds the conflicts with what the document has said before, and raises
-    return lambda: retry_on_conflict(attempt)
+    if problems or any(one.refusal for one in checked):
+        recording().plan(checked, problems)
+    return lambda: retry_on_conflict(lambda: recording().run(checked))
 
 
 def _stored_issue_time(store: Store, document: Document) -> datetime | None:
@@ -152,11 +152,16 @@ class _Recording:
             # Forwarding an old invoice must not make it new.
             self._issued_at = min(self._issued_at, self._was_issued_at)
 
-    def run(self, checked: list[Checked], problems: list[Problem]) -> Recorded:
-        self._ids = naming.resolve(self._store, checked, self._earlier, self._basis)
+    def plan(self, checked: list[Checked], problems: list[Problem]) -> tuple[list[Checked], dict[int, Stored]]:
+        """The new statements and the repeated ones. Raises the problems, with any that the store adds."""
+        self._ids = naming.resolve(self._store, self._document, checked, self._earlier, self._basis)
         fresh, matched, conflicts = self._sort_out(checked)
         if problems or conflicts:
             raise StatementsRefused([*problems, *conflicts])
+        return fresh, matched
+
+    def run(self, checked: list[Checked]) -> Recorded:
+        fresh, matched = self.plan(checked, [])
         namings = self._namings(fresh)
         self._note_likeness([*namings, *fresh])
         for number, one in enumerate([*fresh, *namings]):
@@ -208,12 +213,16 @@ class _Recording:
         problems: list[Problem] = []
         for one in checked:
             e, a, v, valid_from = key = self._key(one)
+            old = stored.get((unkeyed.get(e, e), a, unkeyed.get(v, v), valid_from))
+            if one.refusal and not (old and self._excuses(old, one)):
+                problems.append((one.index, one.refusal))
+                continue
             for node in map(self._node, one.mentions):
                 if isinstance(node, int) and node > self._basis:
                     problems.append(
                         (one.index, f"there is no entity {node}. Use an ID that the store returned.")
                     )
-            if old := stored.get((unkeyed.get(e, e), a, unkeyed.get(v, v), valid_from)):
+            if old:
                 matched[one.index] = old
             elif key not in fresh:
                 if one.attribute.cardinality == "one" and (other := standing.get((e, a, valid_from))):
@@ -231,6 +240,25 @@ class _Recording:
                 standing[e, a, valid_from] = f"item {one.index} of this call"
                 fresh[key] = one
         return list(fresh.values()), matched, problems
+
+    def _excuses(self, old: Stored, one: Checked) -> bool:
+        """Whether a statement whose quote is refused passes as a repeat, which writes nothing. It gets a note.
+
+        An earlier check or an earlier text may have let it through. A quote that the same text never had is
+        still refused, and so is a sure reading of what was stored as unsure.
+        """
+        place = Place.parse(old.place)
+        was_unsure, is_unsure = (each.confidence is not None and each.confidence < 1 for each in (old, one))
+        if one.is_misquoted and place.check and place.fits(self._document):
+            return False
+        if old.basis == "interpreted" and was_unsure and not is_unsure:
+            return False
+        if not (old.withdrawn or one.is_misquoted):
+            self._notes.append(
+                f"{old.a} is stored already, as statement {old.statement}, and stays. Withdraw it if it was misread, "
+                f"since a new one would be refused: {one.refusal}"
+            )
+        return True
 
     def _namings(self, fresh: list[Checked]) -> list[Checked]:
         first_use = {node: one.index for one in reversed(fresh) for node in one.mentions}

@@ -18,6 +18,10 @@ _SENTENCE_END = re.compile(r"[.!?;]\s+(?![a-z\d])|[。！？；\n]")
 _TOKEN = re.compile(r"#?[A-Za-z\d]+(?:[-/._][A-Za-z\d]+)*")
 _NUMBER_LABEL = r"(?:#|\b(?:no|nr|number|order|invoice|{})\b[.:]?)\s*"
 _NAMES_IN = 'select e, v from "{}" where length(v) > 3 and strpos(%s, lower(v)) > 0'
+_KEYS_LIKE = """
+    select v from "{0}" where v like %(digits)s and regexp_replace(lower(v), '[^[:alnum:]]', '', 'g') = %(bare)s
+      and core.survivor(e) not in (select core.survivor(e) from "{0}" where v = %(key)s)
+"""
 
 
 class Mention(NamedTuple):
@@ -45,6 +49,7 @@ class Subjects:
             if self._is_label(a):
                 self._in_call[e].add((a, as_text(v)))
         self._labels, self._others = cache(self._read_labels), cache(self._find_others)
+        self.rivals = cache(self._find_rivals)
 
     def _is_label(self, ident: str) -> bool:
         return ident in self._attributes and tells_apart(self._attributes[ident])
@@ -59,6 +64,15 @@ class Subjects:
         )
         held = self._store.rows(sql, {"e": e}) if e else []
         return frozenset(self._in_call[node] | {(a, v) for a, v in held if self._is_label(a)})
+
+    def _find_rivals(self, ident: str, key: str) -> set[str]:
+        """The keys of other entities, in the store or the call, that differ from it only in case and separators."""
+        digits = max(re.findall(r"\d+", key), key=len, default="")
+        rows = self._store.rows(_KEYS_LIKE.format(ident), {"digits": f"%{digits}%", "bare": _bare(key), "key": key})
+        in_call = {text for labels in self._in_call.values() for a, text in labels if a == ident}
+        alike = [text for text in in_call - {key} if digits in text and _bare(text) == _bare(key)]
+        stored = self._store.resolve([ident, text] for text in alike) if alike else []
+        return {text for (text,) in rows} | {text for text, e in zip(alike, stored, strict=True) if e is None}
 
     def another_named(
         self, node: Node, value: Any, quote: Span, read: Callable[[Span], Reading] | None
@@ -95,6 +109,10 @@ class Subjects:
         numbers = {found[1] for _, text in own if (found := re.fullmatch(r"\D*?(\d{3,})", text))}
         spellings = {text for _, text in own} | numbers
         mentions = [Mention(*span, None) for text in spellings for span in self._places(_loosely(text), line)]
+        rivals = self._rivals_in(own, mentions)
+        mentions = [
+            one for one in mentions if not any(start <= one.start and one.end <= end for start, end, _ in rivals)
+        ] + rivals
         taken = [
             *((one.start, one.end) for one in mentions),
             *(span for text in exempt for span in self._places(_loosely(text), line)),
@@ -103,6 +121,18 @@ class Subjects:
             if not any(one[0] <= start and end <= one[1] for one in taken):
                 mentions.append(Mention(start, end, self._text[start:end]))
         return mentions
+
+    def _rivals_in(self, own: frozenset[tuple[str, str]], mentions: list[Mention]) -> list[Mention]:
+        """Those that look like the subject's key, and are exactly another's."""
+        keys = [(a, key) for a, key in own if self._attributes[a].unique == "identity" and not key.isdecimal()]
+        written = [one._replace(other=self._text[one.start : one.end]) for one in mentions]
+        return [
+            one
+            for one in written
+            for a, key in keys
+            if one.other != key and _bare(one.other or "") == _bare(key)
+            if self._attributes[a].type == "string" and one.other in self.rivals(a, key)
+        ]
 
     def _places(self, pattern: str, line: Span) -> list[Span]:
         whole = re.compile(rf"(?<![A-Za-z\d])(?:{pattern})(?![A-Za-z\d])")
@@ -133,6 +163,10 @@ class Subjects:
         fitting = [t for t in tokens if 2 < len(t) < 100 and (attribute.type == "string" or t.isdecimal())]
         found = self._store.resolve([attribute.ident, token] for token in fitting)
         return {(attribute.ident, token) for token, e in zip(fitting, found, strict=True) if e}
+
+
+def _bare(key: str) -> str:
+    return re.sub(r"[\W_]", "", key.lower())
 
 
 def _loosely(label: str) -> str:
@@ -167,7 +201,7 @@ def _with_the_value(mentions: list[Mention], scope: Span, read: Callable[[Span],
     ends = [*(one.start for one in mentions[1:]), scope[1]]
     followed = [(one.other, reading(one.end, end)) for one, end in zip(mentions, ends, strict=True)]
     own = [found for other, found in followed if other is None]
-    if reading(scope[0], mentions[0].start).found or any(found.readable for found in own):
+    if reading(scope[0], mentions[0].start).has_values or any(found.readable for found in own):
         return None
     others = (other for other, found in followed if other and found.readable)
-    return next(others, None) if any(found.found for found in own) else None
+    return next(others, None) if any(found.has_values for found in own) else None
