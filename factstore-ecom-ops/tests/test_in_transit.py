@@ -214,3 +214,25 @@ def test_as_of_sees_neither_later_facts_nor_later_merges(books, ask):
     assert (earlier["as_of"], places(earlier)) == (then, {"MUG": (1000, 0, 0, 0), "mug": (10, 0, 0, 0)})
     assert (latest["as_of"], places(latest)) == (now, {"MUG": (710, 300, 0, 0)})
     assert ask("in_transit", as_of="2001-01-01")["skus"] == []
+
+
+@pytest.mark.parametrize(
+    ("other_key", "quantity", "units", "warning"),
+    [("BK1", 40, 40, "count once"), ("BK1", 30, 70, "both count"), ("PALLET2", 40, 80, "")],
+)
+def test_a_packing_line_keyed_by_the_booking_and_the_bill_counts_once(
+    books, ask, other_key, quantity, units, warning
+):
+    books.po("PO-1", "shipped", currency="USD")
+    books.line("PO-1/1", "MUG", 100)
+    books.shipment("H1", "departed", booking_no="BK1")
+    books.cargo("H1/PO-1/1", 40)
+    again = {
+        "core/part_of": ["shipment/booking_no", "BK1"],
+        "shipment_line/po_line": ["po_line/key", "PO-1/1"],
+        "shipment_line/quantity": quantity,
+    }
+    books.write("shipment_line/key", f"{other_key}/PO-1/1", again)
+    answer = ask("in_transit")
+    assert answer["skus"][0]["shipments"][0]["units"] == units
+    assert [warning in text for text in answer["warnings"] if "repeat" in text] == [True] * bool(warning)

@@ -82,3 +82,18 @@ def test_a_duplicates_value_has_the_duplicates_source(books, says, ask):
     says("new.pdf", 2, (ORDER, "po/status", "ready"))
     books.merge("po/number", "PO1", "PO-1")
     assert ask("late_orders", po="PO-1")["orders"][0]["sources"] == {"status": "new.pdf", "etd": "old.pdf"}
+
+
+@pytest.mark.factstore_packs("factstore-ecom-ops", "factstore-documents")
+def test_a_value_that_was_worked_out_is_marked(store, ask, tmp_path):
+    documents = pytest.importorskip("factstore_documents")
+    (path := tmp_path / "note.txt").write_text("PO-1 is sent, and leaves in two weeks.")
+    [note] = documents.read(path, issued_at="2026-02-01")
+    statements = [
+        {"e": ORDER, "a": "po/status", "v": "sent", "quote": "PO-1 is sent"},
+        {"e": ORDER, "a": "po/etd", "v": "2026-02-15", "quote": "in two weeks", "confidence": "0.8"},
+    ]
+    documents.record(store, note, statements)
+    [row] = ask("late_orders", po="PO-1")["orders"]
+    assert row["sources"] == {"status": "note.txt", "etd": "note.txt (interpreted)"}
+    assert row["history"][0]["source"] == "note.txt (interpreted)"

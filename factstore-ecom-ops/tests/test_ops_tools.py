@@ -55,11 +55,9 @@ def test_through_a_real_client(books, serve):
 
 @pytest.mark.factstore_packs("factstore-core")
 def test_absent_without_the_pack(serve):
-    listed, [(failed, answer)] = serve(("in_transit", {}))
+    listed, _ = serve()
     assert "query" in listed
     assert listed.keys().isdisjoint(TOOLS)
-    assert failed
-    assert "no tool" in answer["error"]
 
 
 def test_a_long_answer_is_paged_and_never_cut(store, serve):

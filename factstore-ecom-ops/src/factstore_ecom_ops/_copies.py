@@ -1,4 +1,4 @@
-"""Finds lines that were entered twice, once under each of two wholes that have since been merged."""
+"""Finds lines that were entered twice, under two wholes that have since been merged, or under two keys of one."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
@@ -32,13 +32,13 @@ def find_copies(candidates: Iterable[Candidate]) -> tuple[dict[int, int], dict[i
             copies[line.e] = original.e
             original.origins |= line.origins
             warnings[original.e].append(
-                f"{line.name} repeats {original.name} under a merged duplicate, so they count once."
+                f"{line.name} repeats {original.name} under a merged duplicate or another key, so they count once."
             )
             continue
         kept[line.subject].append(line)
         if rivals:
             warnings[line.e].append(
-                f"{line.name} may repeat {rivals[0].name} under a merged duplicate, but the quantities differ, "
-                "so both count. If they are one line, merge them with core/same_as."
+                f"{line.name} may repeat {rivals[0].name} under a merged duplicate or another key, "
+                "but the quantities differ, so both count. If they are one line, merge them with core/same_as."
             )
     return copies, warnings

@@ -56,8 +56,10 @@ def etd_histories(snapshot: Snapshot) -> dict[int, list[dict[str, Any]]]:
             if held := [
                 (snapshot.distance(e), -p.place, e, p.etd, p.tx) for e, p in promises[order].items() if p.etd
             ]:
-                *_, etd, stated_in = min(held)
+                *_, holder, etd, stated_in = min(held)
                 history = histories.setdefault(order, [])
                 if not history or history[-1]["etd"] != etd:
-                    history.append({"etd": etd, "tx": tx, "since": since, "source": Cited(tx=stated_in)})
+                    history.append(
+                        {"etd": etd, "tx": tx, "since": since, "source": Cited("po/etd", [holder], stated_in)}
+                    )
     return histories

@@ -15,14 +15,18 @@ _STATED = """
     order by rank collate "C"
 """
 _EVIDENCE = 'select e, v from "core/evidence" where e = any (%s::bigint[]) order by v'
+_NOT_QUOTED = """
+    select b.tx, s.v, a.v, b.v from "statement/basis" b join "statement/entity" s using (e)
+    join "statement/attribute" a using (e) where b.tx = any (%s::bigint[]) and b.v in ('interpreted', 'unchecked')
+"""
 
 
 @dataclass(eq=False)
 class Cited:
-    """Stands for the documents that give these survivors' values of an attribute, or that `tx` cites."""
+    """Stands for the documents that give these entities' values of an attribute: now, or in `tx`."""
 
-    attribute: str = ""
-    entities: Iterable[int] = ()
+    attribute: str
+    entities: Iterable[int]
     tx: int | None = None
 
 
@@ -32,19 +36,23 @@ def name_sources(snapshot: Snapshot, rows: list[dict[str, Any]]) -> None:
     places = [(holder, key, v) for holder in holders for key, v in holder.items() if isinstance(v, Cited)]
     wanted: dict[str, set[int]] = defaultdict(set)
     for *_, cited in places:
-        wanted[cited.attribute].update(cited.entities)
+        wanted[cited.attribute].update(() if cited.tx else cited.entities)
     claimed = {a: _claimed_in(snapshot, a, entities) for a, entities in wanted.items() if entities}
 
-    def transactions(cited: Cited) -> list[int]:
+    def claims(cited: Cited) -> list[tuple[int, int, str]]:
         by_entity = claimed.get(cited.attribute, {})
-        return [cited.tx] if cited.tx else [by_entity[e] for e in cited.entities if e in by_entity]
+        stated = ((cited.tx or by_entity.get(e), e) for e in cited.entities)
+        return [(tx, snapshot.survivor(e), cited.attribute) for tx, e in stated if tx]
 
+    transactions = list({tx for *_, one in places for tx, _, _ in claims(one)})
     evidence = defaultdict(list)
-    for tx, e in snapshot.query(_EVIDENCE, [list({tx for *_, one in places for tx in transactions(one)})]):
+    for tx, e in snapshot.query(_EVIDENCE, [transactions]):
         evidence[tx].append(e)
+    doubts = _doubts(snapshot, transactions)
     names = snapshot.names({e for documents in evidence.values() for e in documents})
     for holder, key, cited in places:
-        found = list(dict.fromkeys(names[e] for tx in transactions(cited) for e in evidence[tx]))
+        named = (names[e] + doubts.get(claim, "") for claim in claims(cited) for e in evidence[claim[0]])
+        found = list(dict.fromkeys(named))
         more = f" and {len(found) - _NAMED} more" if len(found) > _NAMED else ""
         holder[key] = "; ".join(found[:_NAMED]) + more
         if not found:
@@ -52,6 +60,12 @@ def name_sources(snapshot: Snapshot, rows: list[dict[str, Any]]) -> None:
     for holder in holders:
         if holder.get("sources") == {}:
             del holder["sources"]
+
+
+def _doubts(snapshot: Snapshot, transactions: list[int]) -> dict[tuple[int, int, str], str]:
+    """A mark for each value that its document doesn't state in so many words."""
+    rows = snapshot.query(_NOT_QUOTED, [transactions]) if snapshot.registered(["statement/basis"]) else []
+    return {(tx, snapshot.survivor(e), a): f" ({basis})" for tx, e, a, basis in rows}
 
 
 def _dicts_in(data: object) -> Iterator[dict[str, Any]]:

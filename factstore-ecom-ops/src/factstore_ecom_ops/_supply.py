@@ -1,6 +1,7 @@
 """Builds the model from a snapshot."""
 
 from collections.abc import Iterable
+from itertools import product
 
 from ._copies import Candidate, find_copies
 from ._model import CustomsEntry, Money, Named, Order, OrderLine, Shipment, ShipmentLine
@@ -105,13 +106,13 @@ class Supply:
             name, links = names.label(e), wholes.get(e, [])
             orders = [self.orders[whole] for whole in self._survivors(links)]
             order = orders[0] if len(orders) == 1 else None
-            product = sold_as.get(sku[e], sku[e]) if e in sku else None
+            stocked = sold_as.get(sku[e], sku[e]) if e in sku else None
             lines[e] = line = OrderLine(
                 e,
                 name,
                 order,
-                _named(self.sku_names, product),
-                tariff_codes[product][0].v if product in tariff_codes else None,
+                _named(self.sku_names, stocked),
+                tariff_codes[stocked][0].v if stocked in tariff_codes else None,
                 quantity.get(e),
                 self._money(price.get(e), links if order else ()),
                 e in self._superseded or (order is not None and order.superseded),
@@ -182,6 +183,7 @@ class Supply:
             snapshot.all_held(subject),
             snapshot.values(quantity),
         )
+        shipment_keys = {ident: snapshot.all_held(ident) for ident in SHIPMENT_NAMES}
         ranked = []
         for e in subjects.keys() & wholes.keys() - self._superseded:
             if len(parents := self._survivors(wholes[e])) != 1:
@@ -189,11 +191,16 @@ class Supply:
             # An order may list a SKU twice, but a shipment has one line for each order line.
             targets = [held.v for held in subjects[e]] if subject == "shipment_line/po_line" else [0]
             origins = [(link.v, target) for link in wholes[e] for target in targets]
+            # One packing line may be keyed by the booking, and later by the bill of lading.
+            keyed_by = [
+                ident
+                for ident, keys in shipment_keys.items()
+                if any(names.label(e).startswith(f"{key.v}/") for key in keys.get(parents[0], ()))
+            ]
+            written = set(product(origins, keyed_by or SHIPMENT_NAMES))
             about = (parents[0], snapshot.survivor(subjects[e][0].v))
             nearness = min(sum(map(snapshot.distance, origin)) for origin in origins)
-            ranked.append(
-                ((nearness, e), Candidate(e, names.label(e), about, set(origins), quantities.get(e)))
-            )
+            ranked.append(((nearness, e), Candidate(e, names.label(e), about, written, quantities.get(e))))
         copies, warnings = find_copies(line for _, line in sorted(ranked, key=lambda pair: pair[0]))
         for copy, original in copies.items():
             snapshot.merge(copy, original)
