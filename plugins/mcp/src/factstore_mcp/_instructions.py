@@ -14,6 +14,7 @@ _TOPICS: tuple[dict[str, str], ...] = (
         "query": "Answer questions with query, in SQL on the tables kinds.*.",
         "ask": "Answer questions about the store with ask, which lists and runs the saved ones.",
     },
+    {"query": "Its known_at gives what was known on a date."},
     {"why": "why gives a value's sources.", "entity": "entity gives a value's sources."},
     {
         "read_documents record_documents": "To read files into the store, call read_documents, then "
