@@ -141,7 +141,9 @@ async def agent(url, token):
     from mcp.client.streamable_http import streamable_http_client
 
     async with (
-        httpx2.AsyncClient(headers={"Authorization": f"Bearer {token}"}, trust_env=False) as http,
+        httpx2.AsyncClient(
+            headers={"Authorization": f"Bearer {token}"}, trust_env=False, timeout=120
+        ) as http,
         mcp.Client(streamable_http_client(url, http_client=http)) as client,
     ):
         yield client

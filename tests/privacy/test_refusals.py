@@ -122,3 +122,17 @@ def test_loading_the_plugin_imports_no_patterns():
     ).stdout.split()
     ours = {name for name in loaded if name.startswith(("factstore_privacy.", "phonenumbers"))}
     assert ours == {"factstore_privacy._plugin"}
+
+
+@pytest.mark.parametrize(
+    ("text", "is_refused"),
+    [
+        ("Steuernummer 048 815 081 55", False),
+        ("Tax ID: 0123 456 789", False),
+        ("N° TVA 0477 472 701", False),
+        ("Tel. 048 815 081 55", True),
+    ],
+)
+def test_a_tax_number_is_no_phone_number(store, register, text, is_refused):
+    register("order/note")
+    assert bool(store.check([fact("order/note", text)])) == is_refused

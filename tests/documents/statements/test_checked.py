@@ -141,3 +141,18 @@ def test_a_key_that_another_entity_holds_is_refused_at_its_statement(store):
 def test_a_reader_may_not_record(store, connect_as):
     with pytest.raises(factstore.PermissionDenied):
         record(connect_as("viewer", "read-only"), MAIL, [says(PO, "po/total", "41.50", "41,50")])
+
+
+def test_what_a_laxer_check_stored_can_be_sent_again_and_gets_a_note(store, monkeypatch):
+    letter, shipped = (
+        paper(3, "PO-1 is no longer confirmed."),
+        [says(PO, "po/status", "confirmed", "confirmed")],
+    )
+    with monkeypatch.context() as patch:
+        patch.setattr("factstore_documents._quotes._denials.objection", lambda _: None)
+        record(store, letter, shipped)
+    again = record(store, letter, shipped)
+    assert (again.tx, again.statements[0].status) == (None, "known")
+    assert "Withdraw it if it was misread" in again.notes[0]
+    [(_, message)] = refusals(store, shipped, paper(4, "Again: PO-1 is no longer confirmed."))
+    assert "the sentence denies it ('no longer confirmed')" in message

@@ -251,3 +251,43 @@ async def test_the_demos_paperwork_and_questions_take_under_a_third_of_the_chara
         outcomes.append(outcome)
     assert outcomes[0] == outcomes[1]
     assert 3 * totals[1] < totals[0]
+
+
+async def test_a_ref_is_stated_by_a_name_that_the_same_call_gives_it(agent, store, tmp_path):
+    (tmp_path / "mail.eml").write_bytes(mail("PO-1 goes to Acme Mugs.\nPO-2 has 3 lines.\nAcme Mugs is S1."))
+    supplier = {"supplier/code": "S1", "supplier/name": "Acme Mugs"}
+    named = {"po/number": "PO-1", "po/supplier": {"supplier/code": "S1"}, "quote": "PO-1 goes to Acme Mugs"}
+    unnamed = {"po/number": "PO-2", "po/supplier": {"supplier/code": "S2"}, "quote": "PO-2 has 3 lines"}
+    async with agent() as ask:
+        [letter] = (await ask("read_documents", path="."))["documents"]
+        [problem] = (await record(ask, letter["id"], supplier, named, unnamed))["refused"]
+        assert problem.startswith("record 2")
+        assert "no key or name of that entity (S2)" in problem
+        assert await record(ask, letter["id"], retry=True) == {"recorded": 2}
+        [value] = (await ask("why", ref=PO, attribute="supplier"))["values"]
+    assert value["sources"][0]["passage"] == "PO-1 goes to Acme Mugs"
+
+
+async def test_a_chat_counts_once_and_what_is_outranked_is_explained(agent, store, tmp_path):
+    (tmp_path / "chat.txt").write_text(CHAT)
+    store.put({"po/number": "PO-1", "po/etd": "2026-05-01"})
+    early = {"po/number": "PO-1", "po/etd": "2026-03-22", "quote": "ETD is 22 March"}
+    async with agent() as ask:
+        [chat] = (await ask("read_documents", path=".", timezone="UTC"))["documents"]
+        result = await ask("record_documents", documents=[{"id": chat["id"], "records": [early]}])
+        assert result["documents"][0]["not_current"] == ["PO-1 po/etd"]
+        assert "a later source outranks it" in result["note"]
+        assert (await ask("read_documents", path=".", timezone="UTC"))["read_before"] == 1
+
+
+async def test_why_tells_a_tie_from_a_revision_and_says_how_to_see_more(agent, store):
+    for name, day, total in (("a", 1, 7), ("b", 2, 8), ("c", 2, 9)):
+        source = ["document/hash", name * 64]
+        store.put({"po/number": "PO-1", "po/total": total}, source=source, issued_at=f"2026-01-0{day}")
+    async with agent() as ask:
+        [total] = (await ask("why", ref=PO, attribute="total"))["values"]
+        assert [(one["date"], "tied" in one) for one in total["others_say"]] == [
+            ("2026-01-02", True),
+            ("2026-01-01", False),
+        ]
+        assert "For more_, give the attribute" in (await ask("why", ref=PO))["note"]

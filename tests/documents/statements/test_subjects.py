@@ -98,3 +98,24 @@ def test_so_does_a_new_name(store, name, is_like):
     store.put({"supplier/code": "HEXI", "supplier/name": "Ningbo Hexi Ceramics Co., Ltd."})
     said = says(["supplier/code", "NB2"], "supplier/name", name, name)
     assert len(record(store, paper(2, f"NB2: {name}"), [said]).notes) == is_like
+
+
+def test_a_key_without_its_hyphen_names_the_entity_unless_another_fits(store):
+    def outcome(day):
+        order = says(["po/number", "PO-9"], "po/supplier", ["supplier/code", "S-310"], "goes to S310")
+        try:
+            return record(store, paper(day, f"PO-9 goes to S310 ({day})"), [order]).statements[0].basis
+        except StatementsRefused as refusal:
+            return refusal.errors[0]["message"]
+
+    store.put({"supplier/code": "S-310"})
+    assert outcome(1) == "quoted"
+    store.put({"supplier/code": "S310"})
+    assert "no key or name of that entity" in outcome(2)
+
+
+def test_a_date_is_refused_for_the_order_whose_key_only_looks_like_the_one_in_the_quote(store):
+    text = "PO1042 ships on 20 April."
+    assert recorded(store, text, "20 April") == "quoted"
+    store.put({"po/number": "PO1042"})
+    assert "speaks of PO1042" in recorded(store, text + " Thanks.", "20 April")

@@ -21,7 +21,11 @@ from ._statements.values import as_text
 from ._unread import documents_of
 
 _MOST_PROBLEMS, _MOST_NOTES = 20, 10
-_RETRY = 'Nothing of a refused document was written. Send its id again with "retry":true and only the corrected values.'
+_NOTES = {
+    "refused": 'Nothing of a refused document was written. Send its id again with "retry":true and only the corrected '
+    "values.",
+    "not_current": "What is not_current is recorded and needs nothing: a later source outranks it, or it is upcoming.",
+}
 
 
 @dataclass
@@ -51,7 +55,8 @@ def record_documents(context: ToolContext, given: RecordArguments) -> dict[str, 
             raise
         except FactstoreError as error:
             results.append({"id": one.id, "error": str(error)})
-    return {"documents": results} | ({"note": _RETRY} if any("refused" in one for one in results) else {})
+    note = " ".join(text for key, text in _NOTES.items() if any(key in one for one in results))
+    return {"documents": results} | ({"note": note} if note else {})
 
 
 def _record(context: ToolContext, given: RecordArguments, one: Recording) -> dict[str, Any]:

@@ -33,7 +33,8 @@ _FORMS = {
     "han": rf"(?<![\d〇零一二三四五六七八九十])(?:(?P<era>令和|平成|民国|民國)?(?P<y>\d{{1,4}}|{_HAN}{{2,4}}|元)"
     rf"{_HAN_GAP}[年년]{_HAN_GAP})?"
     rf"(?P<core>(?P<m>\d\d?|{_HAN}{{1,2}}){_HAN_GAP}[月월]{_HAN_GAP}(?P<d>\d\d?|{_HAN}{{1,3}})"
-    rf"(?:{_HAN_GAP}[日号號일]|(?=~\d\d?[日号號])|(?<=\d)(?![-.,:~]?\d|\n\d| ?[a-z%个件箱套只台柜单批款吨元块万千百多天周])))",
+    rf"(?:{_HAN_GAP}[日号號일]|(?=~\d\d?[日号號])"
+    r"|(?<=\d)(?![-.,:~]?\d|\n\d| ?[a-z%个件箱套只台柜单批款吨元块万千百多天周])))",
     "iso": rf"{_START}(?P<y>(?:19|2\d)\d\d)(?P<s>[-/.])(?P<m>\d\d?)(?P=s)(?P<d>\d\d?){_END}",
     "numeric": rf"{_START}(?P<d>\d\d?)(?P<s>[-/.]|\. | / )(?P<m>\d\d?)(?P=s)(?P<y>(?:19|2\d)\d\d|(?<! )\d\d){_END}",
     "compact": rf"{_START}(?P<y>(?:19|20)\d\d)(?P<m>0[1-9]|1[0-2])(?P<d>[0-3]\d){_END}",
@@ -188,7 +189,9 @@ def written_dates(text: str) -> list[Written]:
             ):
                 month = day = 0  # the year may come first here, so no reading is safe
             is_doubtful = form == "pair" and _is_doubtful(match)
-            dates.append(Written(start, end, core, year, month, day, form in ("numeric", "pair"), is_doubtful))
+            dates.append(
+                Written(start, end, core, year, month, day, form in ("numeric", "pair"), is_doubtful)
+            )
     dates += [other for written in dates if (other := _other_end(text, written, taken))]
     dates.sort(key=lambda written: written.start)
     return _with_shared_years(text, dates)

@@ -29,7 +29,8 @@ _CELL_START = ending(rf"(?:\A|{_BOUNDARY}) ?[-−(]?(?:{CURRENCY} ?)?[-−]?")
 _CELL_END = re.compile(rf"\)?(?: ?(?:{CURRENCY}|{LETTER}{{1,8}}\.?))? ?(?:\Z|{_BOUNDARY})", re.IGNORECASE)
 _NUMBERS_ONLY = re.compile(rf"(?:\s+{CURRENCY}?[\d.,%]*)*+", re.IGNORECASE)
 _MONEY_COLUMN = re.compile(
-    r"amount|total|price|value|betrag|preis|summe|montant|prix|importe|precio|bedrag|prijs|totaal|金额|单价", re.I
+    r"amount|total|price|value|betrag|preis|summe|montant|prix|importe|precio|bedrag|prijs|totaal|金额|单价",
+    re.I,
 )
 
 

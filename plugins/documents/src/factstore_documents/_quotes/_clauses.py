@@ -1,4 +1,4 @@
-"""The sentence and the clause that a value stands in. They decide whether it is stated, whatever the quote leaves out."""
+"""The sentence and the clause that a value stands in, which count whatever the quote leaves out."""
 
 import re
 from dataclasses import dataclass
@@ -62,7 +62,9 @@ _NAMES_THE_VALUE = re.compile(
 )
 _INDEFINITE = ending(r"\b(?:an?|eine?[nm]?|une?|una|een) (?:\w+ ){1,3}")
 _DEFINITE_BEFORE = ending(rf"\b(?:{DEFINITE}) ")
-_ABOUT = ending(rf"\b(?:of|for|about|with|on|in|für|von|mit|pour|de|sur|para|sobre|voor|van|over) (?:{DEFINITE}) ")
+_ABOUT = ending(
+    rf"\b(?:of|for|about|with|on|in|für|von|mit|pour|de|sur|para|sobre|voor|van|over) (?:{DEFINITE}) "
+)
 _AMOUNT_BEFORE = ending(rf"{CURRENCY} ?|\d[\d.,]* ?")
 _RANGE_BEFORE = ending(rf"\d(?:\w{{0,2}}|\.? \w+){UNTIL}")
 _DAY_RANGE = re.compile(rf"\d\w{{0,2}}(?!-\d+-){UNTIL}\d")

@@ -76,9 +76,7 @@ def _word(pattern: str) -> str:
 
 
 _CURRENCY = re.compile(
-    _word(
-        "|".join(f"(?P<{code}>{code}|{names})" for code, names in _SPELLINGS.items()) + f"|{_SHARED}"
-    ),
+    _word("|".join(f"(?P<{code}>{code}|{names})" for code, names in _SPELLINGS.items()) + f"|{_SHARED}"),
     re.IGNORECASE,
 )
 _OTHER_DOLLAR_LAND = re.compile(
@@ -104,7 +102,9 @@ def shared_signs(text: str) -> dict[str, str]:
         signs["yuan"] = "CNY"
     for sign in named & _LANDS.keys():
         codes = [code for code in _LANDS[sign] if re.search(rf"\b{code}\b", text)]
-        codes = codes or [code for code, land in _LANDS[sign].items() if re.search(rf"(?i)\b(?:{land})", text)]
+        codes = codes or [
+            code for code, land in _LANDS[sign].items() if re.search(rf"(?i)\b(?:{land})", text)
+        ]
         if len(codes) == 1 or (sign == "Rs" and not codes):
             signs[sign] = codes[0] if codes else "INR"
     return signs

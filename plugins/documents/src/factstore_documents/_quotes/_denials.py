@@ -17,7 +17,10 @@ _IDIOM = re.compile(
     re.IGNORECASE,
 )
 # Spanish "no" comes before a verb, and English "no" before a noun or a number.
-_SPANISH_VERB = r"(?:se|l[aeo]s?|nos|me|es|era|son|han?|he|fue|fueron|va|est[áa]n?|pueden?|\w+(?:[aei]mos|rán?|ó|aron|ía))\b"
+_SPANISH_VERB = (
+    r"(?:se|l[aeo]s?|nos|me|es|era|son|han?|he|fue|fueron|va|est[áa]n?|pueden?"
+    r"|\w+(?:[aei]mos|rán?|ó|aron|ía))\b"
+)
 _OF_VERB = re.compile(
     r"\b(?:not|never|cannot|no longer|unable|impossible|fail(?:ed|s)? to|refused? to|doubts?|den(?:y|ies|ied)"
     r"|nicht|nie|niemals|pas|jamais|n(?:e |')\w+ plus|nunca|jamás|tampoco|imposible|niet|nooit"
@@ -25,8 +28,8 @@ _OF_VERB = re.compile(
     re.IGNORECASE,
 )
 _OF_NOUN = re.compile(
-    r"(?<!with )(?<!at )\b(?:no(?![.:#]| ?\S*\d)|none|neither|nor|nothing|nobody|kein\w{0,2}|weder|nichts|aucune?|rien|ni"
-    r"|ning[uú]n[oa]?|nada|geen|niets|noch(?= de| het))\b",
+    r"(?<!with )(?<!at )\b(?:no(?![.:#]| ?\S*\d)|none|neither|nor|nothing|nobody|kein\w{0,2}|weder|nichts"
+    r"|aucune?|rien|ni|ning[uú]n[oa]?|nada|geen|niets|noch(?= de| het))\b",
     re.IGNORECASE,
 )
 _OF_CHINESE = re.compile(rf"(?:没|未|无法|不[能会是再可予用要])(?:(?![已了就才])[{CJK}]){{0,6}} ?\Z")
@@ -46,11 +49,17 @@ _BELIEF = re.compile(
     r"|glaub\w+|sicher|bestätig\w+|pens\w+|cro\w+|sûr|cre\w+|segur[oa]|denk\w*|zeker|bevestig\w+)\b",
     re.IGNORECASE,
 )
-_AND = re.compile(r"\b(?:and|und|et|y|en(?= (?:is|zijn|wordt|we|wij|de|het)\b)|please|as|since|after|when|which|who)\b", re.I)
-_NEW_CLAUSE = re.compile(rf"\b(?:{SUBJECT})\b(?! (?:on|by|at|for|to|in|am|op|until|before)\b)|\b(?:{THAT})\b", re.I)
+_AND = re.compile(
+    r"\b(?:and|und|et|y|en(?= (?:is|zijn|wordt|we|wij|de|het)\b)|please|as|since|after|when|which|who)\b",
+    re.I,
+)
+_NEW_CLAUSE = re.compile(
+    rf"\b(?:{SUBJECT})\b(?! (?:on|by|at|for|to|in|am|op|until|before)\b)|\b(?:{THAT})\b", re.I
+)
 _FINITE = re.compile(rf"\b(?!(?:have|do|werden|zijn)\b)(?:{AUXILIARY})\b", re.IGNORECASE)
 _VERBAL = re.compile(
-    rf"\b(?:{AUXILIARY}|{SUBJECT}|cannot|cant|wont|ne|no|(?:un)?able|(?:im)?poss?ible|möglich|mogelijk)\b|n'", re.I
+    rf"\b(?:{AUXILIARY}|{SUBJECT}|cannot|cant|wont|ne|no|(?:un)?able|(?:im)?poss?ible|möglich|mogelijk)\b|n'",
+    re.I,
 )
 _INCLUDES = re.compile(r"\b(?:inclu|enth[aä]lt|inbegr|compr[ei])", re.IGNORECASE)
 
@@ -73,7 +82,9 @@ _DAY_DENIED = re.compile(
 _STATUS_DENIED = re.compile(
     r" (?:ist|sind|wurden?|hat|haben|is|zijn|werd|heeft|hebben)(?: \w+){0,5} (?:nicht|niet)\b", re.IGNORECASE
 )
-_ANSWERED_NO = re.compile(r"\s*(?:no|not yet|nein|noch nicht|non|pas encore|aún no|nee|nog niet|否|还?没有?)[ .]*(?:\n|\Z)", re.I)
+_ANSWERED_NO = re.compile(
+    r"\s*(?:no|not yet|nein|noch nicht|non|pas encore|aún no|nee|nog niet|否|还?没有?)[ .]*(?:\n|\Z)", re.I
+)
 
 
 def objection(clause: Clause) -> str | None:

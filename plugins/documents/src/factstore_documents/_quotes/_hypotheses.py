@@ -13,12 +13,17 @@ _EXPECTED = "the sentence says that it is still to come ({!r}). Record what hold
 _LEAD = r"\W*(?:(?:and|or|but|so|also|please|und|aber|et|mais|en|maar) )?"
 # These are questions even without their mark.
 _ASKS = re.compile(
-    rf"{_LEAD}(?:(?:can|could|would|will|shall|did|do|does|is|are|has|have)(?:n't)? (?:you|we|i)\b|(?:is|has|does|did) it\b"
+    rf"{_LEAD}(?:(?:can|could|would|will|shall|did|do|does|is|are|has|have)(?:n't)? (?:you|we|i)\b"
+    r"|(?:is|has|does|did) it\b"
     r"|(?:any chance|(?:what|how) about|est-ce qu|könnten sie|(?:pouv|pourri|av)ez-vous|zou u)\b)",
     re.IGNORECASE,
 )
-_ASKS_FIRST = re.compile(r"\W*(?:können sie|kunt u|kun je|kunnen jullie)\b", re.IGNORECASE)  # else after a clause
-_INVERTED = re.compile(rf"{_LEAD}(?:(?:when|why|what|how|who|wann|warum|wanneer) )?(?:{AUXILIARY}|\w+-[nv]ous)\b", re.I)
+_ASKS_FIRST = re.compile(
+    r"\W*(?:können sie|kunt u|kun je|kunnen jullie)\b", re.IGNORECASE
+)  # else after a clause
+_INVERTED = re.compile(
+    rf"{_LEAD}(?:(?:when|why|what|how|who|wann|warum|wanneer) )?(?:{AUXILIARY}|\w+-[nv]ous)\b", re.I
+)
 _WANTS_TO_KNOW = re.compile(
     r"\b(?:whether|(?-i:ob)|(?:know|check|ask|confirm|advise|see|wonder\w*|tell (?:me|us)) if|(?:weten|vragen) of"
     r"|(?:please|kindly|pls) (?:confirm|verify)(?: (?:that\b|the \w+ (?:is|of) \Z|(?:the )?(?:et[ad] )?\Z))"
@@ -28,7 +33,8 @@ _WANTS_TO_KNOW = re.compile(
 )
 _ASKS_LAST = re.compile(r"(?:[吗嗎]|了没有?|行不行|好不好|可不可以)\W*\Z")
 _INFORMS = re.compile(
-    r"\b(?:note|noted|aware|remind\w*|did you know|beachten|noter)\b|\A(?:because|weil|denn|parce|car|porque|omdat|因为)",
+    r"\b(?:note|noted|aware|remind\w*|did you know|beachten|noter)\b"
+    r"|\A(?:because|weil|denn|parce|car|porque|omdat|因为)",
     re.IGNORECASE,
 )
 # A tag that asks whether the sentence is true. One that asks for consent, such as "OK?", leaves it stated.
@@ -69,14 +75,16 @@ _COURTESY = re.compile(
     re.IGNORECASE,
 )
 _PREDICTS = re.compile(
-    rf"\b(?:{MODAL}|\w+(?:[ei]r(?:ons|ait|ont)|[aei]r(?:emos|án?|ía)))\b|'ll\b|'d\b|可以|[能会将就]", re.IGNORECASE
+    rf"\b(?:{MODAL}|\w+(?:[ei]r(?:ons|ait|ont)|[aei]r(?:emos|án?|ía)))\b|'ll\b|'d\b|可以|[能会将就]",
+    re.IGNORECASE,
 )
 _TO_COME = ending(
-    r"(?:\b(?:to|will|would|shall|should|must|can|could|may|might)|'ll)(?: \w+ly| soon| then| also)? (?:be|get)(?: \w+ly)? "
+    r"(?:\b(?:to|will|would|shall|should|must|can|could|may|might)|'ll)(?: \w+ly| soon| then| also)?"
+    r" (?:be|get)(?: \w+ly)? "
     r"|\b(?:hope|assume|expect|awaiting|pending)\b(?:(?!\band\b).)*"
     r"|\b(?:ser(?:a|ont)|serán?|être|ser|estarán?)(?: \w+ment(?:e)?| bientôt)? "
-    r"|\b(?:muss|müssen|soll|sollen|zal|zullen|moet|moeten|(?:wird|werden|wordt|worden) (?:morgen|noch|nog|bald|nächste\w*"
-    r"|volgende|binnenkort))\b(?:(?!\b(?:und|en)\b).)*"
+    r"|\b(?:muss|müssen|soll|sollen|zal|zullen|moet|moeten|(?:wird|werden|wordt|worden) (?:morgen|noch|nog"
+    r"|bald|nächste\w*|volgende|binnenkort))\b(?:(?!\b(?:und|en)\b).)*"
     rf"|(?:将|(?<![展机开])会|待|准备|计划|预计|安排|明天|下周)(?:(?![已了])[{CJK}\d]){{0,6}}"
 )
 
@@ -112,7 +120,9 @@ def _is_asked(clause: Clause) -> bool:
     if not clause.later:
         return bool(_INVERTED.match(before)) or not _CONSENT_TAG.search(before + clause.after)
     opening = [*earlier, before][0]
-    is_inverted = _INVERTED.match(opening) and not re.match(rf"(?i)\W*(?:{MODAL}) (?:be|ship|send)\b", opening)
+    is_inverted = _INVERTED.match(opening) and not re.match(
+        rf"(?i)\W*(?:{MODAL}) (?:be|ship|send)\b", opening
+    )
     return bool(is_inverted) or any(_ASKS.match(each) or "¿" in each for each in earlier) or is_tagged
 
 
@@ -141,6 +151,8 @@ def _condition_beside(clause: Clause) -> str | None:
             continue
         # In "It ships today, if it is late call us" the condition has a main clause of its own.
         is_later = bool(clause.later) and part is clause.later[0]
-        if not (is_later and (clause.later[1:] or opening.start() > 1 or _THEN.search(part[opening.end() :]))):
+        if not (
+            is_later and (clause.later[1:] or opening.start() > 1 or _THEN.search(part[opening.end() :]))
+        ):
             return part[opening.start() :]
     return None

@@ -15,7 +15,9 @@ _IS_UNTICKED = "it is an option that is not ticked. Record the one with ☒ or [
 _REACH = 400
 _MAX_ROWS = 60
 _BRACKET = re.compile(r"\[(struck out:)?|\]")
-_TILDES = re.compile(r"(?<![\w~])(~~?)(?=[^\s~])[^~\n]{1,300}(?<=[^\s(/-])\1(?![\w~$€£¥])")  # Markdown and chats
+_TILDES = re.compile(
+    r"(?<![\w~])(~~?)(?=[^\s~])[^~\n]{1,300}(?<=[^\s(/-])\1(?![\w~$€£¥])"
+)  # Markdown and chats
 _TICKED = r"[☐□][√✓✔]|[√✓✔][☐□]|[☒☑⊠⌧■▣◼◉●✅]|\[ ?[xX×✓✔√✗✘*] ?\]|\( ?[xX×✓✔√•●*] ?\)"
 _UNTICKED = r"[☐□▢◻❏❑⬜○◯]|\[[ \xa0_]{1,3}\]|\([ \xa0_]{1,3}\)|(?<!\S)\[\](?= \w)"
 BOX = re.compile(f"(?P<ticked>{_TICKED})|{_UNTICKED}")
@@ -107,7 +109,9 @@ def _unticked_labels(line: str) -> Iterator[Place]:
         boxes = [box for box in boxes if box[0] not in "○◯"]
     if not boxes:
         return
-    between = list(zip([0, *(box.end() for box in boxes)], [*(box.start() for box in boxes), len(line)], strict=True))
+    between = list(
+        zip([0, *(box.end() for box in boxes)], [*(box.start() for box in boxes), len(line)], strict=True)
+    )
     texts = [line[a:b] for a, b in between]
     if any(not text.strip(" \t|") for text in texts[1:-1]):  # a row of boxes, whose labels head their columns
         return

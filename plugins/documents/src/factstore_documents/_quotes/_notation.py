@@ -26,7 +26,8 @@ _CONTINENTAL = re.compile(
     re.IGNORECASE,
 )
 QUANTITY = re.compile(
-    r"\b(?:qty|quantity|menge|anzahl|qté|quantité|cantidad|cant\b(?=\.)|quantità|aantal|qtd)\b|数量", re.IGNORECASE
+    r"\b(?:qty|quantity|menge|anzahl|qté|quantité|cantidad|cant\b(?=\.)|quantità|aantal|qtd)\b|数量",
+    re.IGNORECASE,
 )
 
 

@@ -126,5 +126,7 @@ class Index:
     def _cuts_a_word(self, start: int, end: int) -> bool:
         text = self._text
         return bool(
-            _INSIDE_WORD.match(text, start) or _AFTER_HYPHEN.match(text, start) or _INSIDE_WORD.match(text, end)
+            _INSIDE_WORD.match(text, start)
+            or _AFTER_HYPHEN.match(text, start)
+            or _INSIDE_WORD.match(text, end)
         )

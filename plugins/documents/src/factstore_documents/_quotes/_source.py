@@ -107,7 +107,9 @@ class Source:
         match kind, value:
             case "currency", str():
                 return _currencies.currencies(passage, value.upper(), self._signs)
-            case "string" | "name", str():
+            case "string", str():
+                return _words.strings(passage, value) or _words.verdicts(passage, value)
+            case "name", str():
                 return _words.strings(passage, value)
             case "identifier", str():
                 return _words.identifiers(passage, value)

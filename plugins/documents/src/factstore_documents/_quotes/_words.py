@@ -75,7 +75,9 @@ def identifier_places(passage: Passage, value: str) -> list[Place]:
     exact = "".join({" ": r"\s+", "-": r"-\n?"}.get(c) or re.escape(c) for c in value)
     flags = re.IGNORECASE if _ADDRESS.fullmatch(value) else 0
     places = [match.span() for match in _matches(exact, passage, flags)]
-    return [place for place in places if _is_whole_token(passage.text, *place)] or [*_regrouped(passage, value)]
+    return [place for place in places if _is_whole_token(passage.text, *place)] or [
+        *_regrouped(passage, value)
+    ]
 
 
 def _is_iban(code: str) -> bool:
@@ -140,6 +142,14 @@ def strings(passage: Passage, value: str) -> list[Found]:
     return [Found(*place, "", True) for place in whole or _regrouped(passage, fold(value))]
 
 
+def verdicts(passage: Passage, value: str) -> list[Found]:
+    """ "Result: PASSED" states PASS. With a word after it, as in "failed to ship", it says something else."""
+    if not re.fullmatch("[A-Za-z]{4,20}", value):
+        return []
+    found = strings(passage, value + ("d" if value[-1] in "eE" else "ed"))
+    return [one for one in found if not re.match(rf"[ \xa0]{WORD}", passage.text[one.end : one.end + 2])]
+
+
 def booleans(passage: Passage, value: bool) -> list[Found]:
     answers = [(match.span(), match[0].lower() in _TRUE) for match in _BOOLEAN.finditer(passage.text)]
     return [Found(*at, str(answer).lower(), answer == value) for at, answer in answers if passage.holds(*at)]
@@ -147,7 +157,7 @@ def booleans(passage: Passage, value: bool) -> list[Found]:
 
 def respelled(key: str) -> str | None:
     """A pattern for a key in lower case, with other separators or none. Two numbers never run together."""
-    parts = re.findall(rf"\d+|{LETTER}+", lower(fold(key)))
+    parts: list[str] = re.findall(rf"\d+|{LETTER}+", lower(fold(key)))
     if len(key) > 60 or IS_CJK.search(key) or len({part.isdigit() for part in parts}) < 2:
         return None
     gaps = ("[-_/.]" if a.isdigit() and b.isdigit() else "[-_/.# \xa0]{0,3}" for a, b in pairwise(parts))

@@ -297,9 +297,12 @@ class Checker:
         shown = str(list(map(as_text, value))) if isinstance(value, tuple) else as_text(value)[:80]
         instead = f" It gives: {', '.join(list(dict.fromkeys(found))[:5])}." if found else ""
         if objection:
-            unless = "" if "confidence" in objection else " If it holds all the same, give a confidence below 1."
+            unless = (
+                "" if "confidence" in objection else " If it holds all the same, give a confidence below 1."
+            )
             raise _Contradicted(
-                f"the quote does not state {shown} for {attribute.ident}: {objection}.{instead}{unless}", weight=4
+                f"the quote does not state {shown} for {attribute.ident}: {objection}.{instead}{unless}",
+                weight=4,
             )
         if other:
             subject = as_text(e[1]) if isinstance(e, tuple) else f"entity {e}"
@@ -307,6 +310,12 @@ class Checker:
                 f"where the quote gives {attribute.ident}, it speaks of {other} and not of {subject}. Record it for "
                 f"{other}, or quote what is said of {subject}. If it holds for both, give a confidence below 1.",
                 weight=3,
+            )
+        if attribute.type == "ref":
+            names = ", ".join(list(dict.fromkeys(as_text(text)[:60] for _, text in spellings))[:4])
+            raise _Unsupported(
+                f"the quote does not state {shown} for {attribute.ident}: it has no key or name of that entity "
+                f"({names or 'it has none'}). Quote one. If you matched the entity yourself, give a confidence below 1."
             )
         raise _Unsupported(
             f"the quote does not state {shown} for {attribute.ident}.{instead} Correct the value or the quote. "
@@ -361,6 +370,11 @@ class Checker:
             is_own_key = e == (attribute.ident, value) and self._store.resolve([e]) != [None]
             return [(_kind(attribute), value), *(self._respellings(attribute, value) if is_own_key else ())]
         labels = [(self.attributes[value[0]], value[1])] if isinstance(value, tuple) else []
+        labels += [
+            (self.attributes[ident], text)
+            for ident, text in sorted(self._subjects.labels(value))
+            if self.attributes[ident].type == "string"
+        ]
         [target] = self._store.resolve([value])
         if target is not None:
             for ident, text in self._store.rows("select a, v from facts where e = %s", [target]):
@@ -368,7 +382,9 @@ class Checker:
                 if known and known.type == "string" and (known.unique == "identity" or is_a_name(ident)):
                     labels.append((known, text))
         spellings = [(_kind(known), label) for known, label in labels if known.type != "ref"]
-        return list(dict.fromkeys([*spellings, *(one for label in labels for one in self._respellings(*label))]))
+        return list(
+            dict.fromkeys([*spellings, *(one for label in labels for one in self._respellings(*label))])
+        )
 
     def _respellings(self, attribute: Attribute, key: Any) -> list[tuple[str, Any]]:
         """PO2602 names the entity keyed PO-2602, unless it could name another."""

@@ -24,7 +24,9 @@ def resolve(
     return ids | _read_before(document, checked, earlier, set(ids.values()))
 
 
-def _read_before(document: Document, checked: Sequence[Checked], earlier: Sequence[Stored], taken: set[int]) -> dict[Node, int]:
+def _read_before(
+    document: Document, checked: Sequence[Checked], earlier: Sequence[Stored], taken: set[int]
+) -> dict[Node, int]:
     """A temporary ID is the entity of which this document has made the same statements at the same places."""
     made: dict[tuple[str, Any], dict[Place, set[int]]] = defaultdict(lambda: defaultdict(set))
     for old in earlier:

@@ -152,7 +152,9 @@ class _Recording:
             # Forwarding an old invoice must not make it new.
             self._issued_at = min(self._issued_at, self._was_issued_at)
 
-    def plan(self, checked: list[Checked], problems: list[Problem]) -> tuple[list[Checked], dict[int, Stored]]:
+    def plan(
+        self, checked: list[Checked], problems: list[Problem]
+    ) -> tuple[list[Checked], dict[int, Stored]]:
         """The new statements and the repeated ones. Raises the problems, with any that the store adds."""
         self._ids = naming.resolve(self._store, self._document, checked, self._earlier, self._basis)
         fresh, matched, conflicts = self._sort_out(checked)

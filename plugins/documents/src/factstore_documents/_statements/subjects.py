@@ -48,7 +48,7 @@ class Subjects:
                     self._in_call[node].add((node[0], as_text(node[1])))
             if self._is_label(a):
                 self._in_call[e].add((a, as_text(v)))
-        self._labels, self._others = cache(self._read_labels), cache(self._find_others)
+        self.labels, self._others = cache(self._read_labels), cache(self._find_others)
         self.rivals = cache(self._find_rivals)
 
     def _is_label(self, ident: str) -> bool:
@@ -68,7 +68,9 @@ class Subjects:
     def _find_rivals(self, ident: str, key: str) -> set[str]:
         """The keys of other entities, in the store or the call, that differ from it only in case and separators."""
         digits = max(re.findall(r"\d+", key), key=len, default="")
-        rows = self._store.rows(_KEYS_LIKE.format(ident), {"digits": f"%{digits}%", "bare": _bare(key), "key": key})
+        rows = self._store.rows(
+            _KEYS_LIKE.format(ident), {"digits": f"%{digits}%", "bare": _bare(key), "key": key}
+        )
         in_call = {text for labels in self._in_call.values() for a, text in labels if a == ident}
         alike = [text for text in in_call - {key} if digits in text and _bare(text) == _bare(key)]
         stored = self._store.resolve([ident, text] for text in alike) if alike else []
@@ -81,9 +83,9 @@ class Subjects:
 
         The narrowest of quote, sentence and line that names either decides. `read` is for a date or a number.
         """
-        own = self._labels(node)
+        own = self.labels(node)
         is_entity = type(value) in (tuple, int)
-        exempt = {text for _, text in self._labels(value)} if is_entity else {as_text(value)}
+        exempt = {text for _, text in self.labels(value)} if is_entity else {as_text(value)}
         sentence, line = self._around(quote)
         mentions = sorted(self._mentions(own, exempt, line), key=lambda one: one[:2])
         for start, end in (quote, sentence, line):
@@ -111,7 +113,9 @@ class Subjects:
         mentions = [Mention(*span, None) for text in spellings for span in self._places(_loosely(text), line)]
         rivals = self._rivals_in(own, mentions)
         mentions = [
-            one for one in mentions if not any(start <= one.start and one.end <= end for start, end, _ in rivals)
+            one
+            for one in mentions
+            if not any(start <= one.start and one.end <= end for start, end, _ in rivals)
         ] + rivals
         taken = [
             *((one.start, one.end) for one in mentions),
@@ -124,7 +128,9 @@ class Subjects:
 
     def _rivals_in(self, own: frozenset[tuple[str, str]], mentions: list[Mention]) -> list[Mention]:
         """Those that look like the subject's key, and are exactly another's."""
-        keys = [(a, key) for a, key in own if self._attributes[a].unique == "identity" and not key.isdecimal()]
+        keys = [
+            (a, key) for a, key in own if self._attributes[a].unique == "identity" and not key.isdecimal()
+        ]
         written = [one._replace(other=self._text[one.start : one.end]) for one in mentions]
         return [
             one

@@ -24,7 +24,7 @@ class Layer:
     """A page's text, and the place of each offset in it. As in PDFium, a character beyond U+FFFF counts as two."""
 
     def __init__(self, page: Any, textpage: Any) -> None:
-        from pypdfium2 import raw
+        from pypdfium2 import raw  # type: ignore[import-untyped,unused-ignore]
 
         self.page, self._raw, self._handle = page, raw, textpage.raw
         self._rectangle, self._matrix = raw.FS_RECTF(), raw.FS_MATRIX()
