@@ -124,7 +124,8 @@ def _print_as_json(found: "Listing", stored: list[bool] | None) -> None:
     ]
     skipped = [{"name": name, "reason": reason} for name, reason in found.skipped]
     failure = {"error": "Nothing could be read. See skipped."} if _is_failure(found) else {}
-    print_json({**failure, "documents": rows, "copies": found.copies, "skipped": skipped})
+    counts = {"copies": found.copies, "lines_left_out": found.lines_left_out}
+    print_json({**failure, "documents": rows, **counts, "skipped": skipped})
 
 
 def _print_as_table(found: "Listing", stored: list[bool] | None) -> None:
@@ -150,4 +151,8 @@ def _print_as_table(found: "Listing", stored: list[bool] | None) -> None:
         )
         _tell(f"{count:,} undated: {flags}")
     _tell_charsets(listed)
+    if found.lines_left_out:
+        _tell(
+            f"Lines left out, as chat apps' notices or stray lines among mail headers: {found.lines_left_out:,}."
+        )
     _tell(f"Documents: {len(listed):,}. Further copies: {found.copies:,}. Skipped: {len(found.skipped):,}.")

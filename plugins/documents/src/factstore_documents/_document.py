@@ -30,12 +30,14 @@ class Document:
     scanned_pages: tuple[int, ...] = ()  # those, counted from 1, whose words the file has only as a picture
     charset: str | None = None  # of a text, chat or mail
     charset_in_doubt: bool = False  # it was a guess, or some bytes don't fit it
-    other_hashes: tuple[str, ...] = field(default=(), repr=False)  # what it would have in other charsets
+    other_hashes: tuple[str, ...] = field(default=(), repr=False)  # in other charsets, or in earlier releases
     picture_pages: tuple[int, ...] = ()  # those that have their text, and also a logo, a stamp or handwriting
     # Each page that OCR has read, with its start and end in `text`.
     ocr_spans: tuple[tuple[int, int, int], ...] = ()
     sender: str = ""  # of a mail or chat message. Like the title and `file_name`, it never reaches the store.
     file_name: str = ""  # of the file on disk that holds it
+    # For a chat message whose layout earlier releases didn't know: the whole file, which stores have as one text.
+    whole_chat: "Document | None" = field(default=None, repr=False, compare=False)
 
     @property
     def hashes(self) -> tuple[str, ...]:

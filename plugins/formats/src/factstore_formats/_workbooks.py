@@ -43,6 +43,7 @@ class Sheet:
     is_hidden: bool
     height: int
     _batches: list[bytes] = field(repr=False)  # of pickled rows, which take a fraction of the room
+    first_column: int = 0  # the one that each row starts with, counted from 0
 
     def rows(self) -> Iterator[list[object]]:
         """Each row from the sheet's first, from the first used column to the last.
@@ -56,7 +57,8 @@ def _sheet(stored: "CalamineSheet", special: SpecialCells, format: str, is_hidde
     height = 1 + max([stored.end[0] if stored.end else -1, *special])
     rows = islice(_rows(stored, special), height)
     batches = [pickle.dumps(batch) for batch in iter(lambda: list(islice(rows, 100)), [])]
-    return Sheet(stored.name, format, is_hidden, height, batches)
+    used = [*(column for row in special.values() for column in row), *(stored.start or ())[1:]]
+    return Sheet(stored.name, format, is_hidden, height, batches, min(used, default=0))
 
 
 def _rows(stored: "CalamineSheet", special: SpecialCells) -> Iterator[list[object]]:

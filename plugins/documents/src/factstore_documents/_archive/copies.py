@@ -11,7 +11,10 @@ from urllib.parse import quote
 from factstore.files import atomic_write
 
 from .._document import Document
+from .._reading.ocr import with_sections
 
+# Raise it when the readers make a better text of the same files, and copies are read again.
+_TEXT_VERSION = 2
 _FIELDS = ("hash", "url", "text", "kind", "title", "sender", "file_name")
 _PAGE_FIELDS = ("page_starts", "scanned_pages", "picture_pages")
 
@@ -28,6 +31,23 @@ class Copy:
     carries: list[str] = field(default_factory=list)
     is_original_erased: bool = False  # because one of those attachments was
     original_sha256: str | None = None  # None if the file was never at hand
+    text_version: int = _TEXT_VERSION
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether an earlier release made its text. That of a chat or a plain text is as it was written."""
+        return self.text_version < _TEXT_VERSION and self.document.kind not in ("chat", "text", "xml")
+
+    def updated(self, document: Document, entity: int, *, is_from_file: bool) -> "Copy":
+        """With a later reading, which keeps what OCR has read. One that is not from the file may be this very copy."""
+        held = self.document
+        if held.text.startswith(document.text) and not (is_from_file and self.is_outdated):
+            document = held
+        elif not document.ocr_spans:
+            pages = {page: held.text[start:end].replace(" | ", "\t") for page, start, end in held.ocr_spans}
+            document = with_sections(document, pages)
+        version = _TEXT_VERSION if is_from_file else self.text_version
+        return replace(self, document=document, entity=entity, text_version=version)
 
 
 class Copies:
@@ -68,6 +88,7 @@ class Copies:
             "carries": copy.carries,
             "original_sha256": copy.original_sha256,
             "is_original_erased": copy.is_original_erased,
+            "text_version": copy.text_version,
         }
         self._path(document.hash, "json").parent.mkdir(0o700, exist_ok=True)
         if copy.is_original_erased:
@@ -91,7 +112,12 @@ def _read(path: Path) -> Copy | None:
         }
         document = Document(issued_at=None, ocr_spans=tuple(map(tuple, saved["ocr_spans"])), **fields)
         return Copy(
-            document, saved["entity"], saved["carries"], saved["is_original_erased"], saved["original_sha256"]
+            document,
+            saved["entity"],
+            saved["carries"],
+            saved["is_original_erased"],
+            saved["original_sha256"],
+            saved.get("text_version", 1),
         )
     except (FileNotFoundError, ValueError, KeyError, TypeError):
         return None

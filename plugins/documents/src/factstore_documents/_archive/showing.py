@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from factstore import FactstoreError, Image, Store
@@ -10,8 +11,10 @@ from factstore import FactstoreError, Image, Store
 from .._document import Document
 from .._reading import formats
 from .._reading.isolation import isolated
-from .._reading.walk import Found
+from .._reading.options import Options
+from .._reading.walk import Found, Walk
 from .archive import ArchiveError, at_hand, opened
+from .copies import Copy
 from .search import search
 
 _ISSUED = (
@@ -27,14 +30,25 @@ def archived(store: Store, hash: str) -> Found:
         copies = list(filter(None, map(archive.copies.get, archive.index.hashes_from(hash))))
         if len(copies) > 1:
             raise ArchiveError(f"Several hashes in the archive start with {hash}. Give the whole hash.")
-        for document in (copy.document for copy in copies):
-            for (issued_at,) in store.rows(_ISSUED, [document.hash]):
-                return Found(
-                    replace(document, issued_at=issued_at), (), archive.copies.original(document.hash) or b""
-                )
+        for copy in copies:
+            for (issued_at,) in store.rows(_ISSUED, [copy.document.hash]):
+                original = archive.copies.original(copy.document.hash) or b""
+                return Found(replace(_as_read_now(copy, original), issued_at=issued_at), (), original)
     raise ArchiveError(
         f"This machine's archive has no document {hash}. Give its file's path, or list that file."
     )
+
+
+def _as_read_now(copy: Copy, original: bytes) -> Document:
+    """An earlier release's text lacks marks, so that struck-out words could be quoted from it."""
+    held = copy.document
+    if not (copy.is_outdated and original):
+        return held
+    inside = Walk(Path(), Options(), lambda *_: None).inside(original, is_mail=held.kind == "mail")
+    if not inside or inside[0].charset_in_doubt:  # the copy may have been read in a charset that was given
+        return held
+    reading = replace(held, text=inside[0].text, page_starts=inside[0].page_starts, ocr_spans=())
+    return copy.updated(reading, copy.entity, is_from_file=True).document
 
 
 def original_name(document: Document, content: bytes) -> str:

@@ -14,7 +14,7 @@ from typing import Any
 
 from factstore import home
 
-_KEPT_SECONDS = 30 * 24 * 3600
+KEPT_SECONDS = 30 * 24 * 3600
 _SCHEMA = """
     PRAGMA synchronous = off; PRAGMA secure_delete = on;
     CREATE TABLE IF NOT EXISTS entry (key TEXT PRIMARY KEY, expires REAL, version TEXT, value BLOB)
@@ -55,7 +55,7 @@ def put(key: str, version: str, value: object) -> None:
     with suppress(Exception), _opened() as cache:
         cache.execute("DELETE FROM entry WHERE expires < ?", (now := time.time(),))
         cache.execute(
-            "REPLACE INTO entry VALUES (?, ?, ?, ?)", (key, now + _KEPT_SECONDS, version, pickle.dumps(value))
+            "REPLACE INTO entry VALUES (?, ?, ?, ?)", (key, now + KEPT_SECONDS, version, pickle.dumps(value))
         )
 
 

@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from datetime import datetime, timezone
 from email.utils import parsedate
+from io import BytesIO
 
 from factstore_formats import ZONE_ABBREVIATIONS, parse_offset
 
@@ -19,6 +20,43 @@ _DATE = re.compile(
         (?: \ ?(?P<half>[ap])m )? (?P<year>\ \d{4})? \ ? (?P<zone>.*)""",
     re.ASCII | re.IGNORECASE | re.VERBOSE,
 )
+
+MAIL_HEADERS = ("from", "to", "date", "subject", "message-id", "content-type")
+# A body's line may start with "Date:", but hardly with one of these.
+_TELLING = {"message-id", "content-type", "content-transfer-encoding", "mime-version"}
+_NAME = re.compile(rb"([!-9;-~]++)[ \t]*:").match
+_MOST_STRAY_LINES, _LONGEST_HEAD = 20, 1 << 18
+
+
+def without_stray_lines(content: bytes) -> tuple[bytes, int]:
+    """The mail without the lines that are no headers but have headers after them, and how many those were.
+
+    Gateways and bad folding leave such lines, and the parser would take the first for the start of the body.
+    """
+    kept: list[bytes] = []
+    before: set[str] = set()  # the headers above the first stray line
+    after: set[str] = set()
+    strays = position = 0
+    repaired = content, 0
+    for line in BytesIO(content[:_LONGEST_HEAD]):
+        position += len(line)
+        if found := _NAME(line):
+            kept.append(found[1] + b":" + line[found.end() :])  # the parser would stop at "Subject :" too
+            (after if strays else before).add(name := found[1].decode().lower())
+            new = after.difference(before).intersection((*MAIL_HEADERS, *_TELLING))
+            if name in new and (
+                len(new) > 1 or new & _TELLING or (name == "date" and b":" in line[found.end() :])
+            ):
+                repaired = b"".join(kept) + content[position:], strays
+        elif line.strip() and line.startswith((b" ", b"\t")) and kept:
+            kept.append(line)
+        elif (
+            not line.strip() and (before | after).intersection(MAIL_HEADERS)
+        ) or strays >= _MOST_STRAY_LINES:
+            break
+        else:
+            strays += 1
+    return repaired
 
 
 def raw_bytes(parsed: str) -> bytes:

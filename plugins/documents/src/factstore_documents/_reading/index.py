@@ -40,6 +40,7 @@ class Index:
     entries: list[Entry] = field(default_factory=list)
     skipped: list[tuple[str, str]] = field(default_factory=list)
     by_prefix: dict[str, list[Entry]] = field(default_factory=dict)
+    lines_left_out: int = 0
 
     def size(self) -> int:
         return 1 + len(self.entries) + len(self.skipped)
@@ -96,7 +97,10 @@ def _walk_and_index(path: Path, index: Index, on_skip: OnSkip) -> Iterator[Found
             index.entries.append(entry := Entry(bare, len(document.text), path, route))
             for prefix in {hash[:8] for hash in document.hashes}:
                 index.by_prefix.setdefault(prefix, []).append(entry)
+            if (whole := document.whole_chat) and route[-1][1] == 1:  # not listed, but found by its hash
+                index.by_prefix.setdefault(whole.hash[:8], []).append(Entry(whole, 0, path, route[:-1]))
         yield found
+    index.lines_left_out = walk.lines_left_out
     if walk.is_repeatable and not index.is_full:
         _remember(key, index)
         if path.stat().st_size >= _CACHED_BYTES:
@@ -162,17 +166,19 @@ class Listing(NamedTuple):
     entries: list[Entry]
     copies: int
     skipped: list[tuple[str, str]]
+    lines_left_out: int
 
 
 def listing(path: Path, options: Options, allows: Allows | None = None) -> Listing:
     """Each document once."""
     best: dict[str, Entry] = {}
-    skipped, count = [], 0
+    skipped, count, left_out = [], 0, 0
     for index in indexes_under(path, options, allows):
         skipped += index.skipped
+        left_out += index.lines_left_out
         count += len(index.entries)
         for entry in index.entries:
             other = best.setdefault(entry.document.hash, entry)
             if other is not entry and rank(entry.document) < rank(other.document):
                 best[entry.document.hash] = entry
-    return Listing(list(best.values()), count - len(best), skipped)
+    return Listing(list(best.values()), count - len(best), skipped, left_out)

@@ -17,8 +17,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from .._document import UnreadableDocument
-from .formats import Decoder, clean, html_to_text
-from .headers import decode_addresses, decode_header, parse_date, raw_bytes
+from .formats import Decoder, clean, html_to_text, shows_more
+from .headers import MAIL_HEADERS, decode_addresses, decode_header, parse_date, raw_bytes, without_stray_lines
 from .options import MAX_TEXT_CHARACTERS
 
 MOST_PARTS = 1000
@@ -34,7 +34,6 @@ _SEALED = re.compile(r"multipart/encrypted|application/(x-)?pkcs7-mime").fullmat
 _ENVELOPE = re.compile(rb"\A\s*+(?:>?From (?!\s*:)[^\n]*+\n)*+")
 _MARKUP = re.compile(r"(?s)<(?:(?i:(style|script)\b.*?(?:</\1>|\Z))|!--.*?(?:-->|\Z)|[^<>]*+>)|&#?\w{1,8};")
 _NOT_BASE64 = re.compile(rb"[^A-Za-z0-9+/=]++")
-_HEADERS = ("from", "to", "date", "subject", "message-id", "content-type")
 # Thunderbird leaves a deleted mail, or an outdated draft, in the file and sets this bit of its status.
 _DELETED = re.compile(r"[0-9a-f]{3}[89a-f]", re.IGNORECASE).fullmatch
 # Most mailboxes don't record whether they added the ">", so no copy keeps any.
@@ -66,6 +65,7 @@ class Mail:
     is_deleted: bool
     charset: str
     charset_in_doubt: bool
+    stray_lines: int
 
     @cached_property
     def hash(self) -> str:
@@ -160,7 +160,19 @@ class _Text(NamedTuple):
         return len("".join((_MARKUP.sub("", self.source) if self.is_html else self.source).split()))
 
     def rendered(self) -> str:
-        return _tidy(html_to_text(self.source)) if self.is_html else self.source
+        return _ESCAPED_FROM.sub("", html_to_text(self.source)) if self.is_html else self.source
+
+
+def _best_form(forms: list[list[_Text]]) -> list[_Text]:
+    """The plain form, which comes first, unless it says only "view this in a browser", or would mislead."""
+    sizes = [sum(text.rough_size() for text in form) for form in forms]
+    first = next(form for form, size in zip(forms, sizes, strict=True) if 2 * size >= max(sizes))
+    if any(text.is_html for text in first):
+        return first
+    plain = "\n".join(text.source for text in first)
+    return next(
+        (form for form in forms if any(t.is_html and shows_more(t.source, plain) for t in form)), first
+    )
 
 
 class _Contents:
@@ -179,11 +191,11 @@ class _Contents:
             return []
         if part.is_multipart():
             bodies = [self.body_of(child) for child in part.get_payload()]
-            if kind != "multipart/alternative":
-                return [text for body in bodies for text in body]
-            # The plain form comes first. Some senders put only "view this in a browser" in it.
-            sizes = [sum(text.rough_size() for text in body) for body in bodies]
-            return next(body for body, size in zip(bodies, sizes, strict=True) if 2 * size >= max(sizes))
+            return (
+                _best_form(bodies)
+                if kind == "multipart/alternative"
+                else [t for body in bodies for t in body]
+            )
         if _SIGNATURE(kind):
             return []
         name = part.file_name(self.decoder, self.charset)
@@ -218,7 +230,7 @@ class _Contents:
     def _digest(self, attachment: Attachment) -> str:
         if attachment.is_mail and self.levels:
             try:
-                return parse_mail(attachment.content, self.decoder, self.levels - 1).hash
+                return parse_mail(attachment.content, self.decoder, self.levels - 1, strict=True).hash
             except UnreadableDocument:
                 pass  # it is reported when its own turn comes
         content = attachment.content.replace(b"\r\n", b"\n").rstrip(b"\n")
@@ -238,17 +250,21 @@ def as_lines(content: bytes) -> bytes:
 
 
 def _parsed(content: bytes) -> Message:
-    content = _ENVELOPE.sub(b"", as_lines(content), count=1)
     if max(content.count(b"\n"), content.count(b"\r")) > MOST_LINES:
         raise UnreadableDocument(f"The mail has over {MOST_LINES:,} lines. Save the part that you need.")
     message = BytesParser(_Part, policy=_RawHeaders()).parsebytes(content)
-    if not any(name in message for name in _HEADERS):
+    if not any(name in message for name in MAIL_HEADERS):
         raise UnreadableDocument("It has no mail headers. Save the message again as .eml.")
     return message
 
 
-def parse_mail(content: bytes, decoder: Decoder, levels: int = 3) -> Mail:
-    """`levels` is how many mails within mails are hashed as mails, not as bytes. It is part of the hash."""
+def parse_mail(content: bytes, decoder: Decoder, levels: int = 3, strict: bool = False) -> Mail:
+    """`levels` is how many mails within mails are hashed as mails, not as bytes. It is part of the hash.
+
+    If `strict`, a stray line ends the headers, as it did in the releases whose hashes stores hold.
+    """
+    content = _ENVELOPE.sub(b"", as_lines(content), count=1)
+    content, stray_lines = (content, 0) if strict else without_stray_lines(content)
     message = _parsed(content)
     charset = next(filter(None, message.get_charsets()), None)
     contents = _Contents(decoder, charset, levels)
@@ -290,4 +306,5 @@ def parse_mail(content: bytes, decoder: Decoder, levels: int = 3) -> Mail:
         is_deleted=bool(_DELETED(message.get("x-mozilla-status", "").strip())),
         charset=decoder.charset,
         charset_in_doubt=decoder.in_doubt,
+        stray_lines=stray_lines,
     )

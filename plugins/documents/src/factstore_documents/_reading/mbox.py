@@ -5,6 +5,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from io import BytesIO
+from itertools import takewhile, tee
 from typing import IO
 
 _FROM = (b"From ", codecs.BOM_UTF8 + b"From ")
@@ -36,11 +37,20 @@ def _header_names(lines: Iterable[bytes]) -> set[bytes]:
     return names
 
 
+def _is_header_block(lines: Iterable[bytes]) -> bool:
+    """Whether these are a mail's headers, though stray lines are among them."""
+    block = takewhile(lambda line: line.strip() and not line.startswith(_FROM), lines)
+    names = {found[1].lower() for found in map(_HEADER, block) if found}
+    return len(names & _MAIL_HEADERS) >= 3 and len(names & _TRANSPORT_HEADERS) >= 2
+
+
 def _separates(line: bytes, following: Iterator[bytes]) -> bool:
     """A line such as "From April the price is 2.40." does not, even where the mailbox left it unescaped."""
+    following, again = tee(following)
     if _USUAL_SEPARATOR(line):
         after = next(following, b"")
-        return not after or bool(_USUAL_SEPARATOR(after.removeprefix(b">")) or _HEADER(after))
+        is_sure = not after or _USUAL_SEPARATOR(after.removeprefix(b">")) or _HEADER(after)
+        return bool(is_sure) or _is_header_block(again)
     return bool(_POSSIBLE_SEPARATOR(line)) and len(_header_names(following) & _MAIL_HEADERS) >= 2
 
 
@@ -52,6 +62,11 @@ def is_mbox(head: bytes) -> bool:
 def is_mail(head: bytes) -> bool:
     """By headers that only mail programs write: a memo in a text file starts with From and To as well."""
     return len(_header_names(BytesIO(head.lstrip())) & _TRANSPORT_HEADERS) >= 2
+
+
+def is_mail_with_stray_lines(head: bytes) -> bool:
+    """It must start with a header, unlike a note with a mail pasted under it."""
+    return bool(_HEADER(head)) and _is_header_block(BytesIO(head))
 
 
 class _Lines:

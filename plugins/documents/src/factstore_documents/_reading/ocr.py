@@ -30,9 +30,14 @@ def with_ocr(document: Document, content: bytes) -> Document:
     """With a section for each scanned page. They come last, so that offsets into the rest hold without OCR too."""
     if not (document.scanned_pages and is_available()):
         return document
+    pages = document.scanned_pages[:MOST_PAGES]
+    return with_sections(document, {page: _page_text(document, content, page) for page in pages})
+
+
+def with_sections(document: Document, words_by_page: dict[int, str]) -> Document:
     text, spans = document.text, []
-    for page in document.scanned_pages[:MOST_PAGES]:
-        if words := _page_text(document, content, page):
+    for page, words in words_by_page.items():
+        if words:
             text += "\n\n" * bool(text) + f"[Page {page}, read by OCR]\n{words}"
             spans.append((page, len(text) - len(words), len(text)))
     return replace(document, text=text, ocr_spans=tuple(spans))

@@ -68,7 +68,7 @@ def _only_one(path: Path, indexes: list[Index]) -> list[Entry]:
     raise UnreadableDocument(f"{printable(path)} holds {count:,} documents. List them, and give one's hash.")
 
 
-def find(location: str, hash: str, fits: Callable[[Document], bool] = lambda _: True) -> Found | None:
+def find(location: str, hash: str, fits: Callable[[Document], object] = lambda _: True) -> Found | None:
     """The document that was read at `location`, or None if it is gone or has changed. It never raises.
 
     If its charset is in doubt, this is its first reading that `fits`, or else its usual one.

@@ -39,13 +39,18 @@ class Options:
         day_first: str | bool | None = None,
         charset: str | None = None,
     ) -> "Options":
-        """Options from text or native values. A bare date counts from 00:00 UTC."""
+        """Options from text or native values. A bare date counts from `day_start`."""
         zone = _zone(timezone)
         return cls(_issue_time(issued_at, zone), zone, _flag(day_first), _codec(charset))
 
     def instant(self, naive: datetime) -> datetime | None:
         """A wall-clock time in UTC, or None without a zone. `naive.fold` picks within a repeated hour."""
         return None if self.timezone is None else _in_utc(naive.replace(tzinfo=self.timezone))
+
+
+def day_start(day: date, zone: tzinfo | None) -> datetime:
+    """The first moment at which it is that day both in the zone and in UTC, in which stores show dates."""
+    return max(datetime.combine(day, time(), UTC), datetime.combine(day, time(), zone or UTC)).astimezone(UTC)
 
 
 def _in_utc(moment: datetime) -> datetime:
@@ -82,8 +87,12 @@ def _issue_time(value: object, zone: tzinfo | None) -> datetime | None:
         raise FactstoreError(
             f"issued_at {value!r} is not an ISO date or time. Write 2026-03-15 or 2026-03-15T09:30+08:00."
         )
+    if not 1900 <= parsed.year <= datetime.now(UTC).year + 100:
+        raise FactstoreError(
+            f"issued_at {parsed.isoformat()} cannot be when a document was issued. Check the year."
+        )
     if not isinstance(parsed, datetime):
-        return datetime.combine(parsed, time(), UTC)
+        return day_start(parsed, zone)
     if parsed.utcoffset() is None:
         if zone is None:
             raise FactstoreError(

@@ -10,7 +10,7 @@ from email.utils import format_datetime
 from typing import Any
 
 from .._document import UnreadableDocument
-from .formats import decode_text
+from .formats import decode_text, shows_more
 
 TNEF = b"\x78\x9f\x3e\x22"
 
@@ -101,7 +101,7 @@ def _rtf_text(compressed: bytes) -> str:
 
 
 def tnef_files(content: bytes, with_body: bool) -> list[tuple[str, bytes]]:
-    """The name and bytes of each attachment, then of the mail's text if it is asked for."""
+    """The name and bytes of each attachment, then of the mail's text if it is asked for or shows more than plain text."""
     from tnefparse import TNEF as Tnef  # noqa: N811
 
     found = Tnef(content)
@@ -116,6 +116,11 @@ def tnef_files(content: bytes, with_body: bool) -> list[tuple[str, bytes]]:
     text = decode_text(body, found.codepage) if isinstance(body, bytes) else body or ""
     if with_body and text.strip("\0 \r\n"):
         files.append(("body", text.encode()))
+    html = (
+        decode_text(found.htmlbody, found.codepage) if isinstance(found.htmlbody, bytes) else found.htmlbody
+    )
+    if html and (found.body or not with_body) and shows_more(html, text if found.body else ""):
+        files.append(("body", html.encode()))
     if with_body and not files:
         raise UnreadableDocument("It holds no text and no file.")
     return files

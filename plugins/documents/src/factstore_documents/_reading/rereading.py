@@ -22,17 +22,27 @@ _MOST_MIXTURES = 27
 
 
 def other_mail_hashes(content: bytes, mail: Mail) -> tuple[str, ...]:
+    """In other charsets, and as earlier releases read a mail with stray lines among its headers."""
+    hashes = _in_other_charsets(content, mail, strict=False)
+    with suppress(UnreadableDocument):
+        if mail.stray_lines:
+            earlier = parse_mail(content, Decoder(), strict=True)
+            hashes += [earlier.hash, *_in_other_charsets(content, earlier, strict=True)]
+    return tuple(hash for hash in dict.fromkeys(hashes) if hash != mail.hash)
+
+
+def _in_other_charsets(content: bytes, mail: Mail, strict: bool) -> list[str]:
     """With all of it in another charset, or only some fields, since each header and part is guessed by itself."""
     readings = {}
-    for charset in OTHER_CHARSETS:
+    for charset in OTHER_CHARSETS if mail.charset_in_doubt else ():
         with suppress(UnreadableDocument):
-            readings[charset] = parse_mail(content, Decoder(charset)).identity
+            readings[charset] = parse_mail(content, Decoder(charset), strict=strict).identity
     hashes: list[str] = []
     for other in readings.values():
         # cp1252 is what a guess falls back on, so any field may have been read in it.
         fields = zip(other, mail.identity, readings.get("cp1252", other), strict=False)
         hashes += map(hash_of, islice(product(*map(dict.fromkeys, fields)), _MOST_MIXTURES))
-    return tuple(hash for hash in dict.fromkeys(hashes) if hash != mail.hash)
+    return hashes
 
 
 def other_chat_readings(content: bytes, digest: str, name: str, chat: Chat) -> list[Chat]:

@@ -7,18 +7,18 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 from io import BytesIO
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
 from .._document import Document, UnreadableDocument
-from . import formats, mbox, outlook, places
+from . import cache, formats, issue_times, mbox, outlook, places
 from .disk import OnSkip, is_litter, open_regular, printable, reason_for
 from .isolation import Exhausted, isolated, isolated_if_long
 from .mail import Attachment, as_lines, parse_mail
-from .options import MAX_ARCHIVE_MEMBERS, MAX_FILE_BYTES, MAX_NESTING, MAX_UNPACKED_BYTES, Options
+from .options import MAX_ARCHIVE_MEMBERS, MAX_FILE_BYTES, MAX_NESTING, MAX_UNPACKED_BYTES, Options, day_start
 from .parsed import parse_file
 from .places import Route
 from .rereading import other_chat_readings, other_mail_hashes
@@ -60,7 +60,8 @@ class _Item:
 class Walk:
     """One pass over a file. With `only`, it parses nothing that isn't on that route.
 
-    `is_repeatable` turns false if something was skipped that another pass might read.
+    `is_repeatable` turns false if something was skipped that another pass might read. `lines_left_out` counts
+    chat apps' notices and stray lines among mail headers.
     """
 
     def __init__(self, path: Path, options: Options, on_skip: OnSkip, only: Route | None = None) -> None:
@@ -69,6 +70,7 @@ class Walk:
         self._url: str | None = None
         self._expanded = self._members = 0
         self.is_repeatable = True
+        self.lines_left_out = 0
 
     def __iter__(self) -> Iterator[Found]:
         """Raises UnreadableDocument, with the reason alone, if the file as a whole can't be read."""
@@ -88,10 +90,10 @@ class Walk:
             self.is_repeatable &= not isinstance(error, Exhausted | OSError | MemoryError)
             yield reason_for(error)
 
-    def inside(self, content: bytes) -> list[Document]:
-        """The documents in a mail that was found in this file, itself included."""
+    def inside(self, content: bytes, is_mail: bool = True) -> list[Document]:
+        """The documents in a mail or file that was found in this file, itself included."""
         found = self._or_reason(
-            partial(self._any, BytesIO(content), _Item("", "", (("part", 0),), is_mail=True))
+            partial(self._any, BytesIO(content), _Item("", "", (("part", 0),), is_mail=is_mail))
         )
         return [one.document for one in found if isinstance(one, Found)]
 
@@ -125,6 +127,9 @@ class Walk:
             yield from self._archive(BytesIO(_whole(stream)) if item.route else stream, item)
         elif item.is_mail or suffix == ".eml" or mbox.is_mail(head):
             yield from self._mail(_whole(stream), item)
+        elif mbox.is_mail_with_stray_lines(head):
+            content = _whole(stream)  # earlier releases took it for a text file
+            yield from self._mail(content, item, file_hash=hashlib.sha256(content).hexdigest())
         elif suffix in (".mbox", ".mbx"):
             if head.strip():
                 raise UnreadableDocument(
@@ -144,7 +149,9 @@ class Walk:
             if self._only is not None:
                 return
 
-    def _mail(self, content: bytes | None, item: _Item, original: bytes = b"") -> _Results:
+    def _mail(
+        self, content: bytes | None, item: _Item, original: bytes = b"", file_hash: str = ""
+    ) -> _Results:
         if content is None:
             raise _too_large()
         mail = isolated_if_long(parse_mail, content, formats.Decoder(self._options.charset))
@@ -152,7 +159,11 @@ class Walk:
             raise UnreadableDocument("It was deleted or moved in Thunderbird. Compact the folder to drop it.")
         if not item.route or (item.depth == 1 and self._real.suffix.lower() in (".eml", ".msg")):
             self._url = places.file_url(self._real, [mail.people])  # mail programs name the file after them
-        sent, needs = mail.sent, _NEEDS_DATE
+        self.lines_left_out += mail.stray_lines
+        has_others = mail.charset_in_doubt or mail.stray_lines
+        others = isolated_if_long(other_mail_hashes, content, mail) if has_others else ()
+        sent, needs = self._if_possible(mail.sent, _NEEDS_DATE)
+        has_own_date = sent is not None
         if sent and not sent.tzinfo:
             sent, needs = self._options.instant(sent), _NEEDS_ZONE
         document = Document(
@@ -166,9 +177,9 @@ class Walk:
             needs=needs,
             charset=mail.charset,
             charset_in_doubt=mail.charset_in_doubt,
-            other_hashes=isolated_if_long(other_mail_hashes, content, mail) if mail.charset_in_doubt else (),
+            other_hashes=(*others, file_hash) if file_hash else others,
         )
-        found = self._placed(document, item, has_own_date=mail.sent is not None)
+        found = self._placed(document, item, has_own_date)
         yield found._replace(content=original or content)
         carrier = {
             "carried_at": found.document.issued_at,
@@ -234,28 +245,41 @@ class Walk:
         # The carrier's time comes before the one that was given, so the formats don't get that.
         parsed = parse_file(content, digest, name, item.charset, replace(self._options, issued_at=None))
         if isinstance(parsed, formats.Chat):
-            others = other_chat_readings(content, digest, name, parsed)
-            yield from self._chat(parsed, others, item)
-            return
+            whole = None
+            if parsed.was_plain_text:
+                text = formats.extract(content, name, Options(charset=self._options.charset), item.charset)
+                whole = self._extracted(text, digest, item)
+                if self._only == item.route:
+                    yield Found(whole, item.route, content)
+                    return
+            yield from self._chat(parsed, other_chat_readings(content, digest, name, parsed), item, whole)
+        else:
+            yield Found(self._extracted(parsed, digest, item), item.route, content)
+
+    def _extracted(self, parsed: formats.Extracted, digest: str, item: _Item) -> Document:
+        day, needs = self._if_possible(parsed.issued_at, parsed.needs)  # a file gives only its day
         steps = {step for step, _ in item.route}
         url = places.urn("attachment" if "part" in steps else "file", digest) if steps else self._file_url()
         document = Document(
             digest,
             url,
-            parsed.issued_at,
+            day and day_start(day.date(), self._options.timezone),
             parsed.text,
             kind=parsed.kind,
-            title=name,
-            needs=parsed.needs,
+            title=item.name.rpartition("/")[2],
+            needs=needs,
             page_starts=tuple(parsed.page_starts),
             scanned_pages=tuple(parsed.scanned_pages),
             picture_pages=parsed.picture_pages,
             charset=parsed.charset,
             charset_in_doubt=parsed.charset_in_doubt,
         )
-        yield self._placed(document, item, has_own_date=False)._replace(content=content)
+        return self._placed(document, item, has_own_date=False).document
 
-    def _chat(self, chat: formats.Chat, others: list[formats.Chat], item: _Item) -> _Results:
+    def _chat(
+        self, chat: formats.Chat, others: list[formats.Chat], item: _Item, whole: Document | None
+    ) -> _Results:
+        self.lines_left_out += chat.lines_left_out
         file_url = places.file_url(self._real, chat.senders, may_hold_chat=True)
         numbers = range(len(chat.messages))
         if self._only is not None:
@@ -263,24 +287,33 @@ class Walk:
         for number in numbers:
             said = chat.messages[number]
             route = (*item.route, ("message", number + 1))
+            sent, needs = self._if_possible(said.issued_at, said.needs)
             # One time for messages that each have their own would lose their order.
-            given = self._options.issued_at if "issued_at" in (said.needs or "") else None
+            given = self._options.issued_at if "issued_at" in (needs or "") else None
             document = Document(
                 said.hash,
                 places.urn("chat", said.hash),
-                said.issued_at or given,
+                sent or given,
                 said.text,
                 kind="chat",
                 title=said.title,
                 sender=said.title,
                 file_name=printable(self._path.name),
                 location=places.location(file_url, route),
-                needs=None if given else said.needs,
+                needs=None if given else needs,
                 charset=chat.charset,
                 charset_in_doubt=chat.charset_in_doubt,
                 other_hashes=tuple(dict.fromkeys(other.messages[number].hash for other in others)),
+                whole_chat=whole,
             )
             yield Found(document, route)
+
+    def _if_possible(self, own: datetime | None, needs: str | None) -> tuple[datetime | None, str | None]:
+        """The time that a document gives and what it needs without one, or else no time and why."""
+        if own is None or issue_times.is_possible(own):
+            return own, needs
+        self.is_repeatable &= not issue_times.is_possible(own, after=timedelta(seconds=cache.KEPT_SECONDS))
+        return None, issue_times.NEEDS_POSSIBLE
 
     def _placed(self, document: Document, item: _Item, has_own_date: bool) -> Found:
         """With its location, and its time: its own, else its carrier's, else the one given."""

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, groupby, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from factstore import Erasure, Reader, Store, ToErase
 
@@ -13,18 +13,21 @@ from .._archive import at_hand
 from .._archive.search import MOST_MATCHES, best_sections, coverage_note
 from .._archive.terms import phrase
 from .._reading import find
+from .earlier_text import found_again
 from .places import Place
 from .values import is_a_name
 from .writing import PACK, QUOTE
 
+_TELLING_CHARACTERS = 12
 _MADE = """
     select s.e from history."statement/entity" s join history."statement/attribute" a using (e)
     where s.v = %(e)s and (%(whole)s or a.v = any (%(idents)s::text[]))
     union select e from history."statement/document" where v = %(e)s and %(whole)s
 """
-_BESIDE = """
-    select distinct d.v, d.e, p.v from history."statement/document" d join history."statement/place" p using (e)
-    where d.v in (select v from history."statement/document" where e = any (%s::bigint[]))
+_BESIDE = f"""
+    select distinct d.v, d.e, p.v, d.tx, (select v from history."{QUOTE}" where e = d.e order by tx limit 1)
+    from history."statement/document" d join history."statement/place" p using (e)
+    where d.op = 'assert' and d.v in (select v from history."statement/document" where e = any (%s::bigint[]))
 """
 _STRINGS = """
     select distinct f.a, f.v, u.v = 'identity' from unnest(%s::bigint[]) given,
@@ -48,6 +51,32 @@ _CITING = """
 """
 
 
+class _Quote(NamedTuple):
+    place: Place
+    tx: int
+    words: str
+
+    def overlaps(self, other: "_Quote") -> bool:
+        """Two recordings may have had different texts of the document, so then the words count as well as the offsets."""
+        if self.tx == other.tx:
+            return self.place.overlaps(other.place)
+        shared = max(_shared(self.words, other.words), _shared(other.words, self.words))
+        is_verbatim = self.place.is_of(self.words) and other.place.is_of(other.words)
+        return shared >= _TELLING_CHARACTERS or (
+            self.place.overlaps(other.place) and bool(shared or not is_verbatim)
+        )
+
+
+def _shared(first: str, second: str) -> int:
+    """How many letters and digits the second has inside the first, or carries on from its end."""
+    first, second = (re.sub(r"\[struck out: |\[=[^\]]*|[\W_]", "", words) for words in (first, second))
+    if second in first:
+        return len(second)
+    return next(
+        (size for size in range(min(len(first), len(second)), 0, -1) if first.endswith(second[:size])), 0
+    )
+
+
 def erased_with(reader: Reader, entity: int, attributes: Sequence[str] | None) -> list[Erasure]:
     """The statements about the entity, or that it makes; and other statements' quotes that would give it away."""
     has_statements, has_quotes = reader.resolve([["fs/ident", "statement/settled"], ["fs/ident", QUOTE]])
@@ -67,12 +96,12 @@ def _telling_quotes(
     rows: Callable[[str, Any], list[list[Any]]], entity: int, attributes: Sequence[str] | None, made: set[int]
 ) -> Iterator[int]:
     """Those that share words with an erased statement's quote, lead to the entity, or spell out a key or name of it."""
-    by_document: dict[int, dict[int, Place]] = defaultdict(dict)
-    for document, statement, place in rows(_BESIDE, [list(made)]):
-        by_document[document][statement] = Place.parse(place)
-    for places in by_document.values():
-        erased = {place for statement, place in places.items() if statement in made}
-        yield from (e for e, place in places.items() if e not in made and any(map(place.overlaps, erased)))
+    by_document: dict[int, dict[int, _Quote]] = defaultdict(dict)
+    for document, statement, place, tx, words in rows(_BESIDE, [list(made)]):
+        by_document[document][statement] = _Quote(Place.parse(place), tx, words or "")
+    for quoted in by_document.values():
+        erased = {quote for statement, quote in quoted.items() if statement in made}
+        yield from (e for e, quote in quoted.items() if e not in made and any(map(quote.overlaps, erased)))
     if attributes is None:
         yield from (e for (e,) in rows('select e from history."statement/ref" where v = %s', [entity]))
     if names := _names(rows(_STRINGS, [[entity]]), attributes):
@@ -86,7 +115,7 @@ def _unquoted(rows: Callable[[str, Any], list[list[Any]]]) -> Iterator[tuple[int
     for (hash, location), statements in groupby(rows(_UNQUOTED, None), key=lambda row: row[:2]):
         if found := find(location or "", hash):
             for *_, e, text in statements:
-                place = Place.parse(text)
+                place = found_again(stored := Place.parse(text), found.document) or stored
                 yield e, found.document.text[place.start : place.end]
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from .._reading.ocr import with_ocr
 from .._reading.opening import find, is_at
 from .._reading.options import Options
 from .._reading.walk import Found, Walk
+from .earlier_text import found_again
 from .masking import masked_quote
 from .places import Place
 from .writing import MENDED, PACK, QUOTE, Fact, fact, write
@@ -115,7 +117,7 @@ def _mend_archive(
                     held
                     and held.entity == one.e
                     and not _lacks_original(archive, held)
-                    and not _lacks_ocr(held)
+                    and not (_lacks_ocr(held) or held.is_outdated)
                 ):
                     continue
                 with suppress(UnreadableDocument):
@@ -140,9 +142,7 @@ def _archive(archive: Archive, document: Document, e: int, found: Found | None =
     """Returns whether it added anything. A reading without OCR doesn't replace one with it."""
     held = archive.copies.get(document.hash)
     location = document.location
-    if held and held.document.text.startswith(document.text):
-        document = held.document
-    copy = replace(held, document=document, entity=e) if held else Copy(document, e)
+    copy = held.updated(document, e, is_from_file=found is not None) if held else Copy(document, e)
     original = b""
     if _lacks_original(archive, copy) and (found := found or find(location or "", document.hash)):
         original = found.content
@@ -211,8 +211,8 @@ def _quotes(store: Store, known: list[_Known], basis: int) -> Iterator[tuple[int
         return
     documents = {one.e: one.document for one in known}
     for e, statement, a, text in store.rows(_UNQUOTED, [list(documents)], as_of=basis):
-        place, document = Place.parse(text), documents[e]
-        if not place.fits(document) and (found := find(document.location or "", document.hash, place.fits)):
+        place_in, document = partial(found_again, Place.parse(text)), documents[e]
+        if not place_in(document) and (found := find(document.location or "", document.hash, place_in)):
             documents[e] = document = replace(found.document, hash=document.hash)
-        if place.fits(document):
+        if place := place_in(document):
             yield e, fact(statement, QUOTE, clean(masked_quote(store, document.text, place, a)))

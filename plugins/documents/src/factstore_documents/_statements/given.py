@@ -13,6 +13,7 @@ from factstore import Attribute, FactstoreError, Store
 
 from .._document import Document, ocr_page_of, page_of
 from .._quotes import Context, Source
+from .earlier_text import as_written_now
 from .places import Place
 from .subjects import Subjects
 from .values import Node, as_text, is_a_name, native
@@ -248,7 +249,7 @@ class Checker:
         page: int | None,
         confidence: Decimal | None,
     ) -> tuple[str, Place]:
-        places = self.source.find(quote) or self._in_ocr_text(quote)
+        places = self.source.find(quote) or self._in_ocr_text(quote) or self._with_marks(quote)
         if not places:
             return "unchecked", Place(page=self._scanned_page(quote, page, confidence))
         places.sort(key=lambda place: page_of(self._document, place[0]) != page)
@@ -287,12 +288,16 @@ class Checker:
         )
 
     def _in_ocr_text(self, quote: str) -> list[tuple[int, int]]:
-        """A reader of the image sees no " | " between a row's cells, and OCR may lose a space."""
+        """A reader of the image sees no tab between a row's cells, and OCR may lose a space."""
         loosely = re.compile(r"[\s|]*".join(map(re.escape, quote.split())), re.IGNORECASE)
         found = (
             loosely.search(self._document.text, start, end) for _, start, end in self._document.ocr_spans
         )
         return [place for one in found if one for place in self.source.find(one[0])]
+
+    def _with_marks(self, quote: str) -> list[tuple[int, int]]:
+        """For a quote that has bars between cells, or leaves out marks. The words as they stand are then checked."""
+        return [place for words in as_written_now(self._document, quote) for place in self.source.find(words)]
 
     def _scanned_page(self, quote: str, page: int | None, confidence: Decimal | None) -> int:
         """For a quote that is not in the text. Only a reader who is unsure may differ from what OCR has read."""

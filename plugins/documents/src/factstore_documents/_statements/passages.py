@@ -10,6 +10,7 @@ from factstore import Store
 
 from .._archive import Archive, at_hand
 from .._document import Document, page_of
+from .earlier_text import found_again
 from .masking import masked_quote
 from .places import Place
 from .stored import Stored
@@ -64,26 +65,26 @@ class Passages:
         if one.statement in self._erased:
             return {"no_passage": "its quote was erased"}
         if one.statement in self._quotes:
-            archived = not place.page and self._archive and self._open(one, place, files_too=False)
-            page = {"page": page_of(archived, place.start)} if archived and place.fits(archived) else {}
+            archived = not place.page and self._archive and self._find(one, files_too=False)
+            page = {"page": page_of(archived[0], archived[1].start)} if archived else {}
             return {"passage": self._quotes[one.statement]} | page
         if not place.check:
             return {}
-        if not (document := self._open(one, place, files_too=True)):
-            return {"no_passage": _NOT_KEPT}
-        if not place.fits(document):
-            return {"no_passage": "this version reads the file's text differently"}
+        if not (found := self._find(one, files_too=True)):
+            is_at_hand = self._opened[one.document]
+            return {
+                "no_passage": "this version reads the file's text differently" if is_at_hand else _NOT_KEPT
+            }
+        document, place = found
         passage = masked_quote(self._store, document.text, place, one.a)
         return {"passage": passage, "page": page_of(document, place.start)}
 
     def in_context(self, one: Stored) -> tuple[str, str, str] | None:
         """Unmasked, like the document itself."""
-        place = Place.parse(one.place)
-        document = (
-            place.check and one.statement not in self._erased and self._open(one, place, files_too=True)
-        )
-        if not (document and place.fits(document)):
+        is_quoted = Place.parse(one.place).check and one.statement not in self._erased
+        if not (found := is_quoted and self._find(one, files_too=True)):
             return None
+        document, place = found
         start, end, text = place.start, place.end, document.text
         before = re.sub(r"\s+", " ", text[max(0, start - _CONTEXT) : start])
         after = re.sub(r"\s+", " ", text[end : end + _CONTEXT])
@@ -93,22 +94,25 @@ class Passages:
             after = re.sub(r"[!-~]{0,20}$", "…", after, count=1)
         return before.lstrip(), text[start:end], after.rstrip()
 
-    def _open(self, one: Stored, place: Place, *, files_too: bool) -> Document | None:
-        """The archive's copy, else the file that it was read from, which no bearer token gets to read."""
+    def _find(self, one: Stored, *, files_too: bool) -> tuple[Document, Place] | None:
+        """Its place in the archive's copy, else in the file that it was read from, which no bearer token gets to read."""
         e = one.document
+
+        def place_in(document: Document | None) -> Place | None:
+            return document and found_again(Place.parse(one.place), document, self._quotes.get(one.statement))
+
         if e not in self._opened:
             self._opened[e] = self._archive.document(e) if self._archive else None
-        held = self._opened[e]
+        place = place_in(document := self._opened[e])
         # Statements about one document may have been recorded under different charsets.
-        if files_too and not (held and place.fits(held)) and not self._store.is_remote and self._files_left:
+        if files_too and not place and not self._store.is_remote and self._files_left:
             from .._reading import find
 
             self._files_left -= 1
             facts = self._facts[e]
             locations = filter(None, (facts.get("document/location"), facts.get("document/url")))
-            found = next(
-                filter(None, (find(url, facts.get("document/hash", ""), place.fits) for url in locations)),
-                None,
-            )
-            self._opened[e] = found.document if found else held
-        return self._opened[e]
+            files = (find(url, facts.get("document/hash", ""), place_in) for url in locations)
+            if found := next(filter(None, files), None):
+                self._opened[e] = document = found.document
+                place = place_in(document)
+        return (document, place) if document and place else None

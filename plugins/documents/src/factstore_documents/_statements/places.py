@@ -40,7 +40,10 @@ class Place(NamedTuple):
 
     def fits(self, document: Document) -> bool:
         """Whether this reading of the document still has the quote there."""
-        return _checksum(document.text[self.start : self.end]) == self.check
+        return self.is_of(document.text[self.start : self.end])
+
+    def is_of(self, passage: str) -> bool:
+        return len(passage) == self.end - self.start and _checksum(passage) == self.check
 
     def overlaps(self, other: "Place") -> bool:
         return self.start < other.end and other.start < self.end

@@ -20,7 +20,7 @@ from .._quotes import Context
 from .._reading import ocr
 from .._reading.formats import clean
 from .._reading.options import Options
-from .._reading.stored import stored_hashes
+from .._reading.stored import as_stored
 from . import evidence, naming
 from .given import Checked, Checker, Problem, StatementsRefused
 from .likeness import notes_on_likeness
@@ -94,12 +94,11 @@ def prepare(
         )
     require_pack(store)
     store.require_claims("Recording statements")
+    document = as_stored(store, document)
     # One time for all of a chat's messages would lose their order.
     lacks_only_a_setting = document.needs and "issued_at" not in document.needs
     if options.issued_at and (document.dated_by_carrier or not (document.issued_at or lacks_only_a_setting)):
         document = replace(document, issued_at=options.issued_at, dated_by_carrier=False)
-    if document.other_hashes:
-        document = replace(document, hash=stored_hashes(store, [document])[0] or document.hash)
     document = replace(document, issued_at=document.issued_at or _stored_issue_time(store, document))
     checker = Checker(store, document, Context(document.issued_at, options.day_first, options.timezone))
     checked, problems = checker.check(statements)

@@ -94,6 +94,7 @@ def quotes_in_context(store: Store, statements: Sequence[int], as_of: int) -> di
 def documents_in(store: Store, path: Path) -> list[int]:
     """The documents of a file that the store has: a mailbox holds many, and a mail its attachments."""
     from .._reading import read
+    from .._reading.stored import all_hashes
 
     if PACK not in store.packs():
         return []
@@ -102,7 +103,7 @@ def documents_in(store: Store, path: Path) -> list[int]:
         return [e for e, _ in found] if len({place for _, place in found}) == len(found) else []
     try:
         lookups = [
-            ("document/hash", hash) for one in read(path, on_skip=lambda *_: None) for hash in one.hashes
+            ("document/hash", hash) for one in read(path, on_skip=lambda *_: None) for hash in all_hashes(one)
         ]
     except UnreadableDocument:
         return []

@@ -13,7 +13,7 @@ from ..options import MAX_FILE_BYTES, MAX_TEXT_CHARACTERS, Options
 from . import images, markup, office, pdf, wechat, wechat_csv, whatsapp
 from .chats import Chat, ChatMessage
 from .extracted import Extracted, Refusal, broken, too_large
-from .html_text import html_to_text
+from .html_text import html_to_text, shows_more
 from .office import COMPOUND_FILE
 from .text import Decoder, clean, decode_text, is_binary
 
@@ -33,6 +33,7 @@ __all__ = [
     "html_to_text",
     "page_image",
     "page_picture",
+    "shows_more",
 ]
 
 _HEAD_CHARACTERS = 16_384

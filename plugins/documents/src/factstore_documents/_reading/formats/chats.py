@@ -42,6 +42,8 @@ class Chat:
     messages: tuple[ChatMessage, ...] = field(repr=False)
     charset: str | None = None
     charset_in_doubt: bool = False
+    lines_left_out: int = 0  # the app's notices
+    was_plain_text: bool = False  # to earlier releases, which didn't know its layout
 
 
 @dataclass(slots=True)

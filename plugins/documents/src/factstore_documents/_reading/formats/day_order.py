@@ -1,7 +1,7 @@
 """Whether a chat writes the day or the month first: decided once for the file, from evidence."""
 
 from collections.abc import Sequence
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 from itertools import pairwise
 
@@ -34,6 +34,10 @@ def _runs_forward(days: Sequence[date]) -> bool:
 
 def dates_of(written: Sequence[Written], day_first: bool | None, *, east_asian: bool) -> list[date] | None:
     """Each date, or None if the file fits several orders and `day_first` doesn't choose."""
+    # Thai phones write the year 2569 as 69.
+    years = range(_FIRST_YEAR + _BUDDHIST_ERA, datetime.now(UTC).year + _BUDDHIST_ERA + 2)
+    if all(2500 + last in years for *_, last in written):
+        written = [(first, second, 2500 + last) for first, second, last in written]
     fits = {}
     for order in _ORDERS:
         days = [day for numbers in written if (day := _reading(numbers, order))]

@@ -1,6 +1,5 @@
 """PDF: text by page, embedded invoice XML, and pictures of pages."""
 
-import ctypes
 import re
 import threading
 from collections.abc import Iterator
@@ -13,8 +12,8 @@ from ..options import MAX_PAGES, MAX_TEXT_CHARACTERS, PAGE_IMAGE_SIDE
 from . import xml_text
 from .extracted import NEEDS_DATE, Extracted, Refusal, broken, encrypted, too_large
 from .images import require_page
-from .pdf_columns import column_gaps
 from .pdf_layer import Layer
+from .pdf_marks import annotations, marked_text
 from .text import clean, decode_text
 
 if TYPE_CHECKING:
@@ -82,49 +81,9 @@ def read(content: bytes) -> Extracted:
 
 def _page_text(page: Any) -> str:
     with closing(page.get_textpage()) as textpage:
-        layer = Layer(page, textpage)
-        characters = list(layer.text.replace("\t", " "))  # some fonts give their space as a tab
-        for start, end in column_gaps(layer):
-            characters[start:end] = [""] * (end - start)
-            characters[start - 1] += "\t"
-    text = "".join(characters)
+        text = marked_text(Layer(page, textpage))
     # PDFium's marks for a hyphen at the end of a line, which may be part of a code.
-    text = text.replace("\ufffe", "-").replace("\x02", "-")
-    return clean("\n".join([text, *_typed_in(page)])).strip()
-
-
-def _annotations(page: Any) -> Iterator[tuple[int, Any]]:
-    """The kind and handle of each one that shows."""
-    from pypdfium2 import raw
-
-    for index in range(raw.FPDFPage_GetAnnotCount(page)):
-        annotation = raw.FPDFPage_GetAnnot(page, index)
-        try:
-            if not raw.FPDFAnnot_GetFlags(annotation) & raw.FPDF_ANNOT_FLAG_HIDDEN:
-                yield raw.FPDFAnnot_GetSubtype(annotation), annotation
-        finally:
-            raw.FPDFPage_CloseAnnot(annotation)
-
-
-def _string(getter: Any, *arguments: Any) -> str:
-    """PDFium's getters are called twice: for the size, then for the UTF-16."""
-    buffer = ctypes.create_string_buffer(getter(*arguments, None, 0))
-    getter(*arguments, ctypes.cast(buffer, ctypes.POINTER(ctypes.c_ushort)), len(buffer))
-    return buffer.raw[:-2].decode("utf-16-le", "replace")
-
-
-def _typed_in(page: Any) -> Iterator[str]:
-    """Filled form fields and text boxes, which show on the page but are not in its text layer."""
-    from pypdfium2 import raw
-
-    for kind, annotation in _annotations(page):
-        if kind == raw.FPDF_ANNOT_WIDGET and page.formenv:
-            if value := _string(raw.FPDFAnnot_GetFormFieldValue, page.formenv, annotation):
-                yield f"[Form field {_string(raw.FPDFAnnot_GetFormFieldName, page.formenv, annotation)}] {value}"
-        elif kind == raw.FPDF_ANNOT_FREETEXT and (
-            note := _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")
-        ):
-            yield f"[Note on the page] {note}"
+    return clean(text.replace("\ufffe", "-").replace("\x02", "-")).strip()
 
 
 def _lacks_text(text: str, page: Any, pictured: float) -> bool:
@@ -154,7 +113,7 @@ def _has_marks(page: Any) -> bool:
     from pypdfium2 import raw
 
     marks = raw.FPDF_ANNOT_STAMP, raw.FPDF_ANNOT_INK, raw.FPDF_ANNOT_STRIKEOUT
-    return any(kind in marks for kind, _ in list(_annotations(page)))
+    return any(kind in marks for kind, _ in list(annotations(page)))
 
 
 def _pictured_share(page: Any) -> float:

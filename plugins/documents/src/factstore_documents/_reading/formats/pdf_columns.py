@@ -49,6 +49,7 @@ def column_gaps(layer: Layer) -> Iterator[tuple[int, int]]:
     borders = sorted(
         (x, shape.bottom, shape.top)
         for shape in layer.shapes
+        if shape.top - shape.bottom > 5
         for x in ([shape.middle[0]] if shape.right - shape.left < 3 else [shape.left, shape.right])
     )
     for _, grouped in groupby(gaps, key=lambda gap: gap.line):

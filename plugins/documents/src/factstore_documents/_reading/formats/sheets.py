@@ -1,17 +1,22 @@
 """XLSX and XLS: every sheet, a line for each row."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime, time
 from decimal import Decimal
 from io import BytesIO
+from zipfile import ZipFile
 
 from factstore_formats import Sheet, SpecialCell, WorkbookError, read_workbook
 
 from ..options import MAX_SHEET_CELLS, MAX_TEXT_CHARACTERS, MAX_XML_BYTES
+from . import cell_looks, marks, number_formats
+from .cell_looks import Looks, Style
 from .extracted import Extracted, Refusal, too_large
 from .text import clean
 
 NO_RESULT = "[formula with no stored result]"
+_PLAIN = Style()
 
 
 def read(content: bytes, kind: str) -> Extracted:
@@ -25,35 +30,47 @@ def read(content: bytes, kind: str) -> Extracted:
         )
     except WorkbookError as error:
         raise Refusal(error.reason) from None
+    looks = cell_looks.of_xls(content) if kind == "xls" else cell_looks.of_xlsx(ZipFile(BytesIO(content)))
     lines, length = [], 0
-    for line in (line for sheet in sheets for line in _lines(sheet)):
+    for line in (line for sheet in sheets for line in _lines(sheet, looks.get(sheet.name, Looks()))):
         if (length := length + len(line)) > MAX_TEXT_CHARACTERS:
             raise too_large("characters of text", MAX_TEXT_CHARACTERS)
         lines.append(line)
     return Extracted(kind, clean("\n".join(lines)).lstrip("\n"))
 
 
-def _lines(sheet: Sheet) -> Iterator[str]:
+def _lines(sheet: Sheet, looks: Looks) -> Iterator[str]:
     yield f"\n[{'Hidden sheet' if sheet.is_hidden else 'Sheet'}: {sheet.name}]"
-    rows = [
-        {column: text for column, cell in enumerate(row) if cell != "" and (text := _marked(cell, sheet))}
-        for row in sheet.rows()
-    ]
-    first = min((min(row) for row in rows if row), default=0)
-    for row in filter(None, rows):
-        yield " | ".join(row.get(column, "") for column in range(first, max(row) + 1))
+    rows: dict[int, dict[int, str]] = defaultdict(dict)
+    for row, cells in enumerate(sheet.rows()):
+        for column, cell in enumerate(cells, sheet.first_column):
+            if cell != "" and (text := looks.texts.get((row, column))):
+                rows[row][column] = marks.in_one_cell(text)
+            elif cell != "" and (text := _cell(cell, looks.styles.get((row, column), _PLAIN))):
+                rows[row][column] = text
+    for (row, column), boxes in looks.boxes.items():
+        rows[row][column] = marks.in_one_cell(" ".join([*boxes, rows[row].get(column, "")]))
+    for (row, column), comment in looks.comments.items():
+        rows[row][column] = f"{rows[row].get(column, '')} [comment: {marks.in_one_cell(comment)}]".lstrip()
+    first = min(map(min, rows.values()), default=0)
+    for _, texts in sorted(rows.items()):
+        yield marks.CELL.join(texts.get(column, "") for column in range(first, max(texts) + 1))
 
 
-def _marked(cell: object, sheet: Sheet) -> str:
-    if not isinstance(cell, SpecialCell):
-        return _shown(cell)
-    # Statements hold offsets into the text of XLS files, in which an error is a blank.
-    if cell.error and sheet.format != "xls":
-        return cell.error
-    return _shown(cell.value) if cell.has_result else NO_RESULT
+def _cell(cell: object, style: Style) -> str:
+    """What the cell shows, and then its exact value if that reads differently."""
+    if isinstance(cell, SpecialCell):
+        if cell.error or not cell.has_result:
+            return cell.error or NO_RESULT
+        cell = cell.value
+    exact = _exact(cell)
+    if style is _PLAIN or not exact:
+        return exact
+    shown = number_formats.shown(cell, style.number_format)
+    return style.applied(exact if shown in (None, exact) else f"{shown} [={exact}]".lstrip())
 
 
-def _shown(value: object) -> str:
+def _exact(value: object) -> str:
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, float):
@@ -63,4 +80,4 @@ def _shown(value: object) -> str:
         )
     if isinstance(value, datetime) and value.time() == time():
         return value.date().isoformat()
-    return " ".join(str(value).split())
+    return marks.in_one_cell(str(value))

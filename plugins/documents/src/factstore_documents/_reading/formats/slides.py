@@ -1,11 +1,13 @@
 """PPTX: a page for each slide, with its tables, the figures of its charts, and the speaker's notes."""
 
+import re
 from collections.abc import Iterator
 from io import BytesIO
 from itertools import accumulate
 from typing import Any
 
 from ..options import MAX_PAGES
+from . import marks
 from .extracted import Extracted, too_large
 from .text import clean
 
@@ -40,12 +42,12 @@ def _shapes(shapes: Any) -> Iterator[str]:
             yield _text(shape.text_frame)
         elif getattr(shape, "has_table", False):
             for row in shape.table.rows:
-                yield " | ".join(" ".join(_text(cell.text_frame).split()) for cell in row.cells)
+                yield marks.CELL.join(marks.in_one_cell(_text(cell.text_frame)) for cell in row.cells)
         elif getattr(shape, "has_chart", False):
             for plot in shape.chart.plots:
-                yield " | ".join(["[Chart]", *plot.categories])
+                yield marks.CELL.join(["[Chart]", *plot.categories])
                 for series in plot.series:
-                    yield " | ".join(
+                    yield marks.CELL.join(
                         [series.name, *("" if v is None else f"{v:.15g}" for v in series.values)]
                     )
         elif not shape.element.tag.endswith("}cxnSp"):  # a line
@@ -53,12 +55,17 @@ def _shapes(shapes: Any) -> Iterator[str]:
 
 
 def _text(frame: Any) -> str:
-    return "\n".join("".join(map(_run, paragraph._p.content_children)) for paragraph in frame.paragraphs)
+    lines = ("".join(map(_run, paragraph._p.content_children)) for paragraph in frame.paragraphs)
+    return marks.joined("\n".join(lines))
 
 
 def _run(run: Any) -> str:
-    """Unmarked, an old price would read as a current one, and 12 with a raised 99 as 1299."""
     style: Any = next((child.attrib for child in run if child.tag.endswith("}rPr")), {})
-    is_raised = run.text[:1].isdigit() and style.get("baseline", "0")[0] not in "0-"
-    text = "^" * is_raised + str(run.text)
-    return text if style.get("strike", "noStrike") == "noStrike" else f"[struck out: {text}]"
+    fonts = {one.tag.rpartition("}")[2]: one.get("typeface", "") for one in run.iterfind("{*}rPr/*")}
+    # The font for symbols draws only the characters of the private use area.
+    text = re.sub("[\uf000-\uf0ff]", lambda one: marks.in_font(one[0], fonts.get("sym", "")), str(run.text))
+    is_raised = (
+        text[:1].isdigit() and style.get("baseline", "0")[0] not in "0-"
+    )  # 12 and a raised 99 is not 1299
+    text = "^" * is_raised + marks.in_font(text, fonts.get("latin", ""))
+    return text if style.get("strike", "noStrike") == "noStrike" else marks.struck(text)

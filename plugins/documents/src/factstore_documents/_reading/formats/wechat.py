@@ -1,6 +1,7 @@
 """The text that WeChat shares: a rule for each day, then "Name  16:21" above each message."""
 
 import re
+from dataclasses import replace
 from datetime import date, datetime, time
 from typing import NamedTuple
 
@@ -50,6 +51,7 @@ def read(text: str, name: str, options: Options) -> Chat:
     senders: set[str] = set()
     day = gap = None
     is_spaced, after_break = False, True
+    left_out = 0
     lines = plain(clean(text)).split("\n")
     for number, line in enumerate(lines, 1):
         if rule := _RULE.fullmatch(line.strip()):
@@ -69,8 +71,10 @@ def read(text: str, name: str, options: Options) -> Chat:
             clocks.append(datetime.combine(day, speaker.clock))
         elif entries and (line.strip() or entries[-1].lines):
             entries[-1].lines.append(line)
+        else:
+            left_out += bool(line.strip())
         after_break = not line.strip()
-    return chat_of("wechat", entries, instants(clocks, options), NEEDS_ZONE)
+    return replace(chat_of("wechat", entries, instants(clocks, options), NEEDS_ZONE), lines_left_out=left_out)
 
 
 def _day(rule: re.Match[str], line_number: int) -> date:

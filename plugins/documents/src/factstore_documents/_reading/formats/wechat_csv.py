@@ -5,6 +5,7 @@ import html
 import io
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from ..options import Options
@@ -91,6 +92,7 @@ def _row(cells: list[str], columns: list[str], delimiter: str) -> dict[str, str]
 
 def read(text: str, name: str, options: Options) -> Chat:
     entries, times, everyone = [], [], []
+    left_out = 0
     for line, row in _rows(text):
         for column, (pattern, meaning) in _NUMBERS.items():
             if not (number := re.fullmatch(rf"({pattern})(?:\.0+)?", row[column])):
@@ -100,6 +102,7 @@ def read(text: str, name: str, options: Options) -> Chat:
                 )
             row[column] = number[1]
         if row["type"] in _SYSTEM_TYPES:
+            left_out += 1
             continue
         moment = datetime.fromtimestamp(int(row["createtime"][:10]), UTC)  # some tools add milliseconds
         names = [row[column] for column in _NAMES if row.get(column)]
@@ -109,7 +112,7 @@ def read(text: str, name: str, options: Options) -> Chat:
         # The account goes into the text, and so the hash, because a contact can be renamed.
         entries.append(Entry(names[-1], _written_time(row.get("strtime", ""), moment), _body(row), names[0]))
         times.append(moment)
-    return chat_of("wechat", entries, times, None, everyone)
+    return replace(chat_of("wechat", entries, times, None, everyone), lines_left_out=left_out)
 
 
 def _written_time(local: str, moment: datetime) -> str:

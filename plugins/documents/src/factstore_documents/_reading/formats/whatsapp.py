@@ -1,29 +1,24 @@
-"""WhatsApp's "Export chat" text, from Android and iOS."""
+"""WhatsApp's "Export chat" text, from Android and iOS, and messages that were copied from it."""
 
 import re
-from datetime import datetime, time
+from dataclasses import replace
+from datetime import datetime
 from itertools import compress
-from typing import NamedTuple
 
 from ..options import Options
-from .chats import NEEDS_ZONE, Chat, Entry, chat_of, clock_time, instants, plain
-from .day_order import Written, dates_of, is_possible
+from .chats import NEEDS_ZONE, Chat, Entry, chat_of, instants, plain
+from .day_order import dates_of
 from .extracted import Refusal
 from .text import clean
+from .whatsapp_stamps import USUAL, Stamp, is_year_first, period, shape, stamp_of
 
 _NEEDS_ORDER = "The chat's dates fit day-first and month-first order: pass day_first."
 _NEEDS_BOTH = "The chat gives no time zone, and its dates fit either order: pass timezone and day_first."
+_NEEDS_YEAR = "The chat's dates have no year: pass issued_at, or export the chat."
 
-_PERIOD = r"[^\W\d_]{1,11}\.?(?: ?[^\W\d_]\.)?"
-_HEADER = re.compile(
-    r" *(?P<bracket>\[)?(?P<stamp>"
-    r"(?P<a>\d{1,4})(?P<separator>[./-]) ?(?P<b>\d{1,2})[./-] ?(?P<c>\d{1,4})\.?(?: г\.)?"
-    r"(?P<comma>[,،])? (?:(?:à|às|um|kl\.?|klo|a las) )?"
-    rf"(?:(?P<before>{_PERIOD}) ?)?(?P<hour>\d{{1,2}})[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d))?"
-    rf"(?: ?(?P<after>{_PERIOD}))?"
-    r")(?(bracket)\]| [-–])(?: |$)(?P<rest>.*)"
-)
 _SENDER = re.compile(r"(?:~ ?)?(.{1,100}?) ?(?:: |:$|：)(.*)")
+# With no space after the colon, which is then not that of a time or a link.
+_CLOSE_SENDER = re.compile(r"(?:~ ?)?([^:]{1,100}?):(?!//|(?<=\b\d:)\d\d\b|(?<=[ (]\d\d:)\d\d\b)(.*)")
 _OPEN_QUOTE = re.compile(r"""(?: "|[“„«])[^"“”»]*$""")
 _QUOTED = re.compile(r"„[^“]*“[^“]*$")  # German closes with the mark that English opens with
 _NOTICE = re.compile(
@@ -44,44 +39,21 @@ _LOG_LEVEL = re.compile(
 _PROGRAM = re.compile(r"[a-z0-9_./-]+|\S*[\[\]_=/]\S*|\w+(?:\.\w+)+")
 
 
-class _Header(NamedTuple):
-    day: Written
-    clock: time
-    match: re.Match[str]
-
-
-def _header(line: str) -> _Header | None:
-    match = _HEADER.match(line)
-    if not match:
-        return None
-    day = (int(match["a"]), int(match["b"]), int(match["c"]))
-    clock = clock_time(match["hour"], match["minute"], match["second"], _period(match))
-    return _Header(day, clock, match) if clock and is_possible(day) else None
-
-
-def _period(match: re.Match[str]) -> str | None:
-    return match["before"] or match["after"]
-
-
-def _shape(match: re.Match[str]) -> tuple[object, ...]:
-    return match["bracket"], match["separator"], len(match["a"]) == 4, bool(match["second"])
-
-
 def _has_unreadable_time(line: str, first: re.Match[str]) -> bool:
     """Such a message would otherwise pass for part of the one before, with its sender and time."""
-    match = _HEADER.match(line)
+    match = first.re.match(line)
     if not match or not _SENDER.match(match["rest"]):
         return False
-    return _shape(match) == _shape(first) and bool(_period(match)) == bool(_period(first))
+    return shape(match) == shape(first) and bool(period(match)) == bool(period(first))
 
 
 def opens_chat(start: str) -> bool:
-    return _header(plain(start.lstrip().partition("\n")[0])) is not None
+    return stamp_of(plain(start.lstrip().partition("\n")[0])) is not None
 
 
-def _entry(header: _Header, raw_line: str) -> Entry | None:
+def _entry(header: Stamp, raw_line: str) -> Entry | None:
     """None for WhatsApp's own notices. On iOS, the one about encryption carries a person's name."""
-    said = _SENDER.match(header.match["rest"])
+    said = _SENDER.match(header.match["rest"]) or _CLOSE_SENDER.match(header.match["rest"])
     # In 'Ann changed the subject to "PO 7: samples"' the colon ends no name.
     if not said or (_OPEN_QUOTE.search(said[1]) and not _QUOTED.search(said[1])):
         return None
@@ -90,21 +62,23 @@ def _entry(header: _Header, raw_line: str) -> Entry | None:
     return Entry(said[1].strip(), header.match["stamp"], [said[2]])
 
 
-def _is_conversation(text: str, name: str, first: _Header, entries: list[Entry]) -> bool:
+def _is_conversation(text: str, name: str, first: Stamp, entries: list[Entry]) -> bool:
     """Logs have the same layout, so look at who speaks."""
     senders = {entry.sender for entry in entries}
     if sum(bool(_LOG_LEVEL.search(entry.sender)) for entry in entries) * 2 > len(entries):
         return False
     if _NOTICE.search(plain(text[:1000])):
         return True
-    if not entries or (first.match["second"] and not first.match["bracket"]):
+    # Old iPhones ended the stamp with a colon. Otherwise, only logs have seconds and no brackets.
+    has_colon = first.match.string.startswith(":", first.match.end("stamp"))
+    if not entries or (first.match["second"] and not (first.match["bracket"] or has_colon)):
         return False
     if re.search(r"whatsapp|(?:^|/)_chat", name, re.IGNORECASE) or _TRACE.search(text):
         return True
     people = [sender for sender in senders if not _PROGRAM.fullmatch(sender)]
     if not people or any(_LOG_LEVEL.search(sender) for sender in senders):
         return False
-    is_iso = first.match["separator"] == "-" and len(first.match["a"]) == 4
+    is_iso = first.match["separator"] == "-" and is_year_first(first.match)
     if not first.match["comma"] and (is_iso or first.match["second"]):  # the usual stamps of logs
         return len(senders) > 1 and any(" " in person or not person.isascii() for person in people)
     return True
@@ -112,23 +86,27 @@ def _is_conversation(text: str, name: str, first: _Header, entries: list[Entry])
 
 def read(text: str, name: str, options: Options) -> Chat | None:
     entries: list[Entry] = []
-    headers: list[_Header] = []
+    headers: list[Stamp] = []
     spoken: list[bool] = []
     first = entry = unreadable = None
+    left_out = 0
     for number, raw_line in enumerate(clean(text).split("\n"), 1):
         line = plain(raw_line)
-        header = _header(line)
+        header = stamp_of(line, first.match.re if first else None)
         first = first or header
         # Lines pasted from another phone's chat have another shape, and stay inside their message.
-        if header and first and _shape(header.match) == _shape(first.match):
+        if header and first and shape(header.match) == shape(first.match):
             headers.append(header)
             if entry := _entry(header, raw_line):
                 entries.append(entry)
             spoken.append(entry is not None)
+            left_out += entry is None
         elif first and _has_unreadable_time(line, first.match):
             unreadable = unreadable or number
         elif entry:
             entry.lines.append(line)
+        else:
+            left_out += bool(line.strip())
     if first is None or not _is_conversation(text, name, first, entries):
         return None
     if unreadable:
@@ -136,12 +114,17 @@ def read(text: str, name: str, options: Options) -> Chat | None:
             f"has a date or time on line {unreadable} that cannot be read. "
             "Correct it, or export the chat again with the phone on a 24-hour clock."
         )
-    # Notices count as evidence for the order of day and month too.
-    east_asian = bool(re.match(r"[\u3000-\ud7ff]", first.match["before"] or ""))
-    days = dates_of([header.day for header in headers], options.day_first, east_asian=east_asian)
-    if days is None:
-        return chat_of(
-            "whatsapp", entries, [None] * len(entries), _NEEDS_ORDER if options.timezone else _NEEDS_BOTH
-        )
+    times, needs = _times(headers, options)
+    chat = chat_of("whatsapp", entries, compress(times, spoken), needs)
+    return replace(chat, lines_left_out=left_out, was_plain_text=first.match.re is not USUAL)
+
+
+def _times(headers: list[Stamp], options: Options) -> tuple[list[datetime | None], str]:
+    """And what those that are None need. Notices count as evidence for the order of day and month too."""
+    if not (written := [header.day for header in headers if header.day]):
+        return [None] * len(headers), _NEEDS_YEAR
+    east_asian = bool(re.match(r"[\u3000-\ud7ff]", headers[0].match["before"] or ""))
+    if (days := dates_of(written, options.day_first, east_asian=east_asian)) is None:
+        return [None] * len(headers), _NEEDS_ORDER if options.timezone else _NEEDS_BOTH
     clocks = (datetime.combine(day, header.clock) for day, header in zip(days, headers, strict=True))
-    return chat_of("whatsapp", entries, compress(instants(clocks, options), spoken), NEEDS_ZONE)
+    return list(instants(clocks, options)), NEEDS_ZONE
