@@ -4,8 +4,11 @@ import io
 import struct
 import tempfile
 import zipfile
+from functools import cache
 from pathlib import Path
 
+import docx
+import openpyxl
 import pytest
 
 import factstore_documents
@@ -63,6 +66,49 @@ def with_part(package, name, change):
         for part, content in parts.items():
             new.writestr(part, content)
     return stream.getvalue()
+
+
+@cache
+def _empty_word():
+    return saved(docx.Document())
+
+
+def word_with(xml):
+    """A Word file whose body is this XML."""
+    return with_part(_empty_word(), "word/document.xml", lambda old: old.replace("<w:body>", "<w:body>" + xml))
+
+
+def run(text, style=""):
+    return f"<w:r><w:rPr>{style}</w:rPr><w:t>{text}</w:t></w:r>"
+
+
+def workbook_of(*rows):
+    workbook = openpyxl.Workbook()
+    for row in rows:
+        workbook.active.append(row)
+    return workbook
+
+
+def raw_pdf(drawing, *, font="", page="", catalog="", objects=()):
+    """One page, for what fpdf2 doesn't write. `objects` are numbered from 6."""
+    bodies = [
+        f"<</Type/Catalog/Pages 2 0 R{catalog}>>",
+        "<</Type/Pages/Kids[3 0 R]/Count 1>>",
+        f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Contents 4 0 R/Resources<</Font<</F 5 0 R>>>>{page}>>",
+        stream(drawing),
+        f"<</Type/Font/Subtype/Type1/BaseFont/Helvetica{font}>>",
+        *objects,
+    ]
+    numbered = "".join(f"{number} 0 obj\n{body}\nendobj\n" for number, body in enumerate(bodies, 1))
+    return f"%PDF-1.7\n{numbered}trailer<</Root 1 0 R>>\n%%EOF".encode()
+
+
+def stream(content):
+    return f"<</Length {len(content)}>>stream\n{content}\nendstream"
+
+
+def at(x, text, y=800):
+    return f"BT/F 10 Tf {x} {y} Td({text})Tj ET "
 
 
 def compound_file(stream_name, content=b""):

@@ -175,3 +175,42 @@ def test_a_log_is_no_chat(text):
 
 def test_an_endless_chat_is_refused():
     assert "20,000,000 characters" in refusal(on_days("15/03/26") * 600_000)
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "[20:15, {}/02/2026] ",
+        "[8:15 pm, 2/{}/2026] ",
+        "20:15, {}/2/2026 - ",
+        "20.15, {}.02.26 - ",
+        "8:15 PM, Feb {}, 2026 - ",
+        "{} Feb 2026, 20:15 - ",
+        "{} de febrero de 2026 20:15 - ",
+        "{}/02/2026, 20:15:00: ",
+        "[2026年2月{}日 下午8:15:00] ",
+        "2026-02-{}, 8:15 p.m. - ",
+    ],
+)
+def test_other_layouts(layout):
+    text = "".join(f"{layout.format(day)}{said}\n" for day, said in ((19, "Ann Li: sent"), (20, "Bo Wu: ok")))
+    messages = read_all(text, timezone="UTC")
+    assert (bodies(messages), times(messages)) == (["sent", "ok"], ["2026-02-19 20:15:00", "2026-02-20 20:15:00"])
+
+
+def test_copied_messages_with_no_year_ask_for_a_date():
+    messages = read_all("[19/02, 20:15] Ann Li: sent\n[19/02, 20:16] Bo Wu: ok\n", timezone="UTC")
+    assert [(one.issued_at, "no year" in one.needs) for one in messages] == [(None, True)] * 2
+
+
+@pytest.mark.parametrize("body", ["?", "36 bowls", "9:30 then", "https://example.com/a", "ok: sent"])
+def test_a_message_with_no_space_after_its_sender_is_kept(body):
+    messages = read_all(f"19/02/26, 20:15 - Ann Li: sent\n19/02/26, 20:16 - Bo Wu:{body}\n")
+    assert len(messages) == 2
+    assert body.rpartition(": ")[2] in messages[1].text
+
+
+def test_notices_are_counted(cli, tmp_path):
+    (path := tmp_path / "chat.txt").write_text(ANDROID, encoding="utf-8")
+    assert cli("documents", path, "--json").json["lines_left_out"] == 4
+    assert "Lines left out, as chat apps' notices or stray lines among mail headers: 4." in cli("documents", path).err

@@ -4,33 +4,12 @@ import struct
 from datetime import date, datetime, time
 
 import docx
-import openpyxl
 import pytest
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
-from formats_support import compound_file, read_one, refusal, saved, with_part
+from formats_support import compound_file, read_one, refusal, run, saved, with_part, word_with, workbook_of
 
 SHEET = "xl/worksheets/sheet1.xml"
-
-
-@pytest.fixture(scope="module")
-def word_with():
-    """A Word file whose body is this XML."""
-    empty = saved(docx.Document())
-    return lambda xml: with_part(
-        empty, "word/document.xml", lambda old: old.replace("<w:body>", "<w:body>" + xml)
-    )
-
-
-def run(text, style=""):
-    return f"<w:r><w:rPr>{style}</w:rPr><w:t>{text}</w:t></w:r>"
-
-
-def workbook_of(*rows):
-    workbook = openpyxl.Workbook()
-    for row in rows:
-        workbook.active.append(row)
-    return workbook
 
 
 def sheet_with(cells):
@@ -51,7 +30,7 @@ def test_word_keeps_paragraphs_and_tables_in_order_then_adds_headers():
     word.sections[0].footer.add_paragraph("Net 30")
     document = read_one(saved(word), "order.docx")
     assert document.text == (
-        "Order PO-7\nSKU | Qty | Sum\nMUG-1 |  | 12.00\nTotal |  | 12.00\n交期\t5月10日"
+        "Order PO-7\nSKU\tQty\tSum\nMUG-1\t\t12.00\nTotal\t\t12.00\n交期\t5月10日"
         "\n\n[Footer]\nNet 30\n\n[Header]\nLotus Ceramics"
     )
     assert document.kind == "docx"
@@ -59,18 +38,18 @@ def test_word_keeps_paragraphs_and_tables_in_order_then_adds_headers():
     assert read_one(saved(word), "no extension").text == document.text
 
 
-def test_tracked_changes_are_shown_as_accepted_and_said_to_be(word_with):
+def test_tracked_changes_are_shown_as_accepted_and_said_to_be():
     content = word_with(
         f"<w:p>{run('Price ')}<w:del><w:r><w:delText>2.40</w:delText></w:r></w:del><w:ins>{run('2.55')}</w:ins></w:p>"
         f"<w:p><w:moveFrom>{run('Net 30')}</w:moveFrom></w:p><w:p><w:moveTo>{run('Net 30')}</w:moveTo></w:p>"
         f"<w:tbl><w:tr><w:trPr><w:del/></w:trPr><w:tc><w:p>{run('Gone')}</w:p></w:tc></w:tr></w:tbl>"
     )
     assert (
-        read_one(content, "a.docx").text == "[Has tracked changes, shown as if accepted]\nPrice 2.55\nNet 30"
+        read_one(content, "a.docx").text == "[Has tracked changes, shown as if accepted]\nPrice 2.55 [struck out: 2.40]\nNet 30\n[struck out: Gone]"
     )
 
 
-def test_word_text_that_could_mislead_or_go_missing(word_with):
+def test_word_text_that_could_mislead_or_go_missing():
     raised = '<w:vertAlign w:val="superscript"/>'
     box = f"<w:txbxContent><w:p>{run('In a box')}</w:p></w:txbxContent>"
     paragraphs = {
@@ -94,8 +73,8 @@ def test_cells_are_written_as_people_mean_them():
         [500.0, 0.1 + 0.2, 4006381333931, 1e-7, "two\nlines"],
     )
     expected = (
-        "[Sheet: Sheet]\n订单 |  | 007 | TRUE\n2026-05-10 | 2026-05-10 09:30:00 | 09:30:00\n"
-        "500 | 0.3 | 4006381333931 | 0.0000001 | two lines"
+        "[Sheet: Sheet]\n订单\t\t007\tTRUE\n2026-05-10\t2026-05-10 09:30:00\t09:30:00\n"
+        "500\t0.3\t4006381333931\t0.0000001\ttwo lines"
     )
     assert read_one(saved(workbook), "a.xlsx").text == expected
     workbook.epoch = CALENDAR_MAC_1904
@@ -110,7 +89,7 @@ def test_a_formula_gives_its_stored_result_or_says_it_has_none():
     )
     assert (
         read_one(content, "a.xlsx").text
-        == "[Sheet: Sheet]\n42 | a |  | #DIV/0! | [formula with no stored result]"
+        == "[Sheet: Sheet]\n42\ta\t\t#DIV/0!\t[formula with no stored result]"
     )
 
 
@@ -133,7 +112,7 @@ def test_an_old_workbook_is_read():
     document = read_one(
         compound_file("Workbook", book + index + record(10) + sheet + cells + record(10)), "a.xls"
     )
-    assert (document.kind, document.text) == ("xls", "[Sheet: Prices]\nMUG-1 | 2.4")
+    assert (document.kind, document.text) == ("xls", "[Sheet: Prices]\nMUG-1\t2.4")
 
 
 @pytest.mark.parametrize(
@@ -148,7 +127,7 @@ def test_office_files_that_cannot_be_read_say_what_to_do(stream, name, reason):
     assert reason in refusal(compound_file(stream), name)
 
 
-def test_damaged_office_files_are_named(word_with):
+def test_damaged_office_files_are_named():
     workbook = saved(workbook_of(["x"]))
     assert "damaged" in refusal(workbook[:-40], "a.xlsx")
     assert "damaged" in refusal(with_part(workbook, SHEET, lambda xml: xml[:-20]), "a.xlsx")
@@ -156,7 +135,7 @@ def test_damaged_office_files_are_named(word_with):
     assert "damaged" in refusal(b"", "a.docx")
 
 
-def test_small_files_that_would_fill_the_memory_are_refused(word_with):
+def test_small_files_that_would_fill_the_memory_are_refused():
     corners = '<row r="1"><c r="A1"><v>1</v></c></row><row r="1048576"><c r="XFD1048576"><v>1</v></c></row>'
     assert "stray cells" in refusal(sheet_with(corners), "a.xlsx")
     repeats = sheet_with('<row><c t="s"><v>0</v></c></row>' * 1000)

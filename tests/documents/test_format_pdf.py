@@ -12,7 +12,7 @@ from PIL import Image
 
 from factstore_documents import UnreadableDocument
 from factstore_documents._reading.formats import page_image
-from formats_support import factur_x, read_one, refusal, saved, times, ubl
+from formats_support import at, factur_x, raw_pdf, read_one, refusal, saved, stream, times, ubl
 
 
 def pdf_of(*pages):
@@ -26,24 +26,6 @@ def pdf_of(*pages):
 
 def read_pdf(pdf, **options):
     return read_one(bytes(pdf.output()), "invoice.pdf", **options)
-
-
-def raw_pdf(drawing, *, font="", page="", catalog="", objects=()):
-    """One page, for what fpdf2 doesn't write. `objects` are numbered from 6."""
-    bodies = [
-        f"<</Type/Catalog/Pages 2 0 R{catalog}>>",
-        "<</Type/Pages/Kids[3 0 R]/Count 1>>",
-        f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Contents 4 0 R/Resources<</Font<</F 5 0 R>>>>{page}>>",
-        stream(drawing),
-        f"<</Type/Font/Subtype/Type1/BaseFont/Helvetica{font}>>",
-        *objects,
-    ]
-    numbered = "".join(f"{number} 0 obj\n{body}\nendobj\n" for number, body in enumerate(bodies, 1))
-    return f"%PDF-1.7\n{numbered}trailer<</Root 1 0 R>>\n%%EOF".encode()
-
-
-def stream(content):
-    return f"<</Length {len(content)}>>stream\n{content}\nendstream"
 
 
 def line(text):
@@ -234,10 +216,6 @@ def test_broken_and_huge_images_are_named():
         header = b"IHDR" + struct.pack(">II", side, side) + png[24:29]
         huge = png[:12] + header + struct.pack(">I", zlib.crc32(header)) + png[33:]
         assert "80,000,000 pixels" in refusal(huge, "a.png")
-
-
-def at(x, text, y=800):
-    return f"BT/F 10 Tf {x} {y} Td({text})Tj ET "
 
 
 @pytest.mark.parametrize(

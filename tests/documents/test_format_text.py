@@ -87,12 +87,12 @@ def test_the_same_bytes_give_the_same_text_under_any_name(content, kind):
     [
         ("<p>ETD\n is <b>10</b>&nbsp;May</p>A&amp;B<br>&#8364;5", "ETD is 10 May\nA&B\n€5"),
         ("<style>p{}</style><script>x='<p>'</script><!-- old --><![if x]>Seen<![endif]>", "Seen"),
-        ("<table><tr><th>Qty<th>Price<tr><td>5<td>20</table>End", "Qty | Price\n5 | 20\nEnd"),
+        ("<table><tr><th>Qty<th>Price<tr><td>5<td>20</table>End", "Qty\tPrice\n5\t20\nEnd"),
         (
             "<table><tr><td><p>MUG-1</p></td><td><p>&nbsp;</p></td><td><p>2.40</p></td></table>",
-            "MUG-1 | | 2.40",
+            "MUG-1\t\t2.40",
         ),
-        ("<table><tr><td colspan=2>Total</td><td>12</td></table>", "Total | | 12"),
+        ("<table><tr><td colspan=2>Total</td><td>12</td></table>", "Total\t\t12"),
         ("<table><tr><td><p>Dear Ann,</p><p>It ships.</p></td></table>", "Dear Ann,\nIt ships."),
         ("<s>2.40</s> 2.55", "[struck out: 2.40] 2.55"),
         ('<span style="text-decoration:line-through"><span>2</span>.40</span> 3', "[struck out: 2.40] 3"),

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import pytest
 
 from factstore_documents import UnreadableDocument, read
-from mail_support import SENT, attachment, body_of, documents_in, mail, multipart, part, read_all, save
+from mail_support import SENT, attachment, body_of, documents_in, mail, mailbox, multipart, part, read_all, save
 
 
 @pytest.fixture
@@ -268,3 +268,20 @@ def test_damage_anywhere_gives_documents_or_a_plain_reason(eml):
         assert not [reason for reason in skipped.values() if "Error" in reason], content
         for document in documents:
             assert b"\0" not in (document.text + document.title + document.url).encode()
+
+
+@pytest.mark.parametrize("name", ["a.eml", "a.mbox", "saved mail"])
+@pytest.mark.parametrize("before", [b"From:", b"Date:", b"Message-ID:"])
+def test_a_stray_line_among_the_headers_is_left_out_and_counted(name, before, cli, tmp_path):
+    clean = b"Received: by mx.shop.example\n" + mail()
+    content = clean.replace(before, b"checked for viruses\n" + before)
+    path = save(tmp_path / name, mailbox(content) if name == "a.mbox" else content)
+    [found], [expected] = read_all(path)[0], documents_in(tmp_path / "clean.eml", clean)
+    assert (found.hash, found.text, found.issued_at) == (expected.hash, expected.text, SENT)
+    assert cli("documents", path, "--json").json["lines_left_out"] == 1
+
+
+def test_a_body_that_follows_the_headers_with_no_blank_line_is_kept(tmp_path):
+    content = mail("Dear Ann,\nDate: 10 May\nTo: Rotterdam\n").replace(b"\n\n", b"\n")
+    [found] = documents_in(tmp_path / "a.eml", content)
+    assert body_of(found) == "Dear Ann,\nDate: 10 May\nTo: Rotterdam"

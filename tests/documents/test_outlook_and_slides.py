@@ -117,12 +117,23 @@ def test_a_sent_msg_with_a_body_in_rtf_and_a_mail_attached():
     assert (question.issued_at, body_of(question)) == (earlier, "Any left?")
 
 
+def test_words_that_only_the_rtf_of_a_msg_strikes_out_are_marked_under_the_same_hash():
+    source = rb"{\rtf1\ansi Now {\strike 3.{\b 10}} 3.25, \strike air\strike0  sea\par}"
+    plain = {0x0037: "Price", 0x1000: "Now 3.10 3.25, air sea"}
+    bare, rich, damaged = (
+        read_one(compound(storage(32, plain | more)), "a.msg")
+        for more in ({}, {0x1009: compressed_rtf.compress(source)}, {0x1009: b"cut off"})
+    )
+    assert body_of(rich) == "Now [struck out: 3.10] 3.25, [struck out: air] sea"
+    assert (rich.hash, damaged.text) == (bare.hash, bare.text)
+
+
 def winmail(body, name, content):
     def item(level, key, data):
         return struct.pack("<BII", level, key, len(data)) + data + struct.pack("<H", sum(data) & 0xFFFF)
 
-    items = [(1, 0x69007, struct.pack("<Q", 1252)), (1, 0x2800C, body), (2, 0x69002, bytes(14))]
-    items += [(2, 0x18010, name.encode("cp1252") + b"\0"), (2, 0x6800F, content)]
+    items = [(1, 0x69007, struct.pack("<Q", 1252)), (1, 0x2800C, body)] if body else []
+    items += [(2, 0x69002, bytes(14)), (2, 0x18010, name.encode("cp1252") + b"\0"), (2, 0x6800F, content)]
     return b"\x78\x9f\x3e\x22\1\0" + b"".join(item(*one) for one in items)
 
 
@@ -133,6 +144,11 @@ def test_a_winmail_dat_gives_its_files_and_the_text_that_its_mail_lacks():
     bare = multipart([part(""), attachment("winmail.dat", content)], Subject="PO-1")
     assert [one.text for one in read_all(bare, "a.eml")[1:]] == ["ETD is 10 May.", "See the file."]
     assert "damaged" in refusal(content[:-9], "winmail.dat")
+
+
+def test_a_winmail_dat_with_no_code_page_and_no_body():
+    content = winmail(None, "etd.txt", b"It leaves on 9 June.")
+    assert read_all(mail("Attached.", attachment("winmail.dat", content)), "a.eml")[1].text == "It leaves on 9 June."
 
 
 def test_slides_with_a_table_a_chart_notes_and_an_old_price():
@@ -152,8 +168,8 @@ def test_slides_with_a_table_a_chart_notes_and_an_old_price():
     second.element.set("show", "0")
     document = read_one(saved(deck), "range.pptx")
     assert document.text == (
-        "[Slide 1]\nSpring range\nSKU | Price\nMUG-1 | 2.00[struck out: 2.40]\n[Notes] Ask about Glacier\n\n"
-        "[Hidden slide 2]\n[Chart] | Q1 | Q2\nSold | 120 | 95.5"
+        "[Slide 1]\nSpring range\nSKU\tPrice\nMUG-1\t2.00[struck out: 2.40]\n[Notes] Ask about Glacier\n\n"
+        "[Hidden slide 2]\n[Chart]\tQ1\tQ2\nSold\t120\t95.5"
     )
     assert document.text[document.page_starts[1] :].startswith("[Hidden slide 2]")
     assert "damaged" in refusal(saved(deck)[:-300], "range.pptx")

@@ -58,7 +58,7 @@ def _sheet(stored: "CalamineSheet", special: SpecialCells, format: str, is_hidde
     rows = islice(_rows(stored, special), height)
     batches = [pickle.dumps(batch) for batch in iter(lambda: list(islice(rows, 100)), [])]
     used = [*(column for row in special.values() for column in row), *(stored.start or ())[1:]]
-    return Sheet(stored.name, format, is_hidden, height, batches, min(used, default=0))
+    return Sheet(stored.name, format, is_hidden, height, batches, first_column=min(used, default=0))
 
 
 def _rows(stored: "CalamineSheet", special: SpecialCells) -> Iterator[list[object]]:

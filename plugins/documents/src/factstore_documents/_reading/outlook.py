@@ -10,7 +10,7 @@ from email.utils import format_datetime
 from typing import Any
 
 from .._document import UnreadableDocument
-from .formats import decode_text, shows_more
+from .formats import decode_text, rtf, shows_more
 
 TNEF = b"\x78\x9f\x3e\x22"
 
@@ -31,10 +31,13 @@ def is_msg(content: bytes) -> bool:
         return bool(file.exists(_MESSAGE_STREAM))
 
 
-def msg_as_mail(content: bytes) -> bytes:
+def msg_as_mail(content: bytes) -> tuple[bytes, str | None]:
+    """The mail, and a better text for its body if only the RTF form shows that words are struck out."""
     from oxmsg import Message as Msg
 
-    return _mail(Msg.load(content)).as_bytes()
+    msg = Msg.load(content)
+    rich = None if msg.html_body else msg.properties.binary_prop_value(_RTF_BODY)
+    return _mail(msg).as_bytes(), rtf.marked_text(rich) if rich else None
 
 
 def _mail(msg: Any) -> Message:
@@ -42,8 +45,8 @@ def _mail(msg: Any) -> Message:
     for name, value in _headers(msg).items():
         if value := " ".join((value or "").split()):
             mail[name] = value if value.isascii() else Header(value, "utf-8").encode()
-    rtf = None if msg.body or msg.html_body else msg.properties.binary_prop_value(_RTF_BODY)
-    forms = {"plain": _rtf_text(rtf) if rtf else msg.body, "html": msg.html_body}
+    rich = None if msg.body or msg.html_body else msg.properties.binary_prop_value(_RTF_BODY)
+    forms = {"plain": rtf.plain_text(rich) if rich else msg.body, "html": msg.html_body}
     if bodies := [MIMEText(text.rstrip("\0"), kind, "utf-8") for kind, text in forms.items() if text]:
         mail.attach(MIMEMultipart("alternative", _subparts=bodies))
     for attachment in msg.attachments:
@@ -92,14 +95,6 @@ def _attachment(attachment: Any) -> Message:
     return part
 
 
-def _rtf_text(compressed: bytes) -> str:
-    from compressed_rtf import decompress
-    from striprtf.striprtf import rtf_to_text
-
-    rtf = decompress(compressed + b"\0").decode("cp1252", "replace")
-    return str(rtf_to_text(rtf, errors="replace"))  # type: ignore[no-untyped-call]
-
-
 def tnef_files(content: bytes, with_body: bool) -> list[tuple[str, bytes]]:
     """The name and bytes of each attachment, then of the mail's text if it is asked for or shows more than plain text."""
     from tnefparse import TNEF as Tnef  # noqa: N811
@@ -112,15 +107,16 @@ def tnef_files(content: bytes, with_body: bool) -> list[tuple[str, bytes]]:
         # The library takes a short name for UTF-8, though it is in the sender's code page.
         one._name = decode_text(one._name, one.codepage) if isinstance(one._name, bytes) else one._name
         files.append((one.long_filename() or "unnamed", bytes(one.data)))
-    body = found.body or found.htmlbody or (found._rtfbody and _rtf_text(found._rtfbody))
+    body = found.body or found.htmlbody or (found._rtfbody and rtf.plain_text(found._rtfbody))
     text = decode_text(body, found.codepage) if isinstance(body, bytes) else body or ""
     if with_body and text.strip("\0 \r\n"):
         files.append(("body", text.encode()))
-    html = (
-        decode_text(found.htmlbody, found.codepage) if isinstance(found.htmlbody, bytes) else found.htmlbody
-    )
+    html = found.htmlbody
+    html = decode_text(html, found.codepage) if isinstance(html, bytes) else html
     if html and (found.body or not with_body) and shows_more(html, text if found.body else ""):
         files.append(("body", html.encode()))
+    elif not html and found._rtfbody and (marked := rtf.marked_text(found._rtfbody)):
+        files.append(("body", marked.encode()))
     if with_body and not files:
         raise UnreadableDocument("It holds no text and no file.")
     return files

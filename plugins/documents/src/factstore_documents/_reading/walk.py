@@ -115,7 +115,8 @@ class Walk:
         if start.startswith(formats.COMPOUND_FILE):
             content = _whole(stream)
             if isolated(outlook.is_msg, content):
-                yield from self._mail(isolated(outlook.msg_as_mail, content), item, content)
+                mail, body = isolated(outlook.msg_as_mail, content)
+                yield from self._mail(mail, item, original=content, body=body)
             else:
                 yield from self._file(content, item)
         elif start.startswith(outlook.TNEF):
@@ -150,8 +151,9 @@ class Walk:
                 return
 
     def _mail(
-        self, content: bytes | None, item: _Item, original: bytes = b"", file_hash: str = ""
+        self, content: bytes | None, item: _Item, *, original: bytes = b"", body: str | None = None, file_hash: str = ""
     ) -> _Results:
+        """`body` is a better text for the body, and `file_hash` a further hash under which a store may have the mail."""
         if content is None:
             raise _too_large()
         mail = isolated_if_long(parse_mail, content, formats.Decoder(self._options.charset))
@@ -170,7 +172,7 @@ class Walk:
             mail.hash,
             places.mail_url(mail),
             sent,
-            mail.text,
+            "\n\n".join([mail.text.partition("\n\n")[0], body]) if body else mail.text,
             kind="mail",
             title=mail.subject,
             sender=mail.sender,

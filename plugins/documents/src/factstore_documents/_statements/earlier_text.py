@@ -44,14 +44,15 @@ _BARS, _SPACES = _replacing("\t", " | "), _replacing("\t", " ")
 _TIDY_BARS = _replacing(r"(?m)(?:^|(?<= )) (?=\|)|(?<=\|) $")
 _NO_BOXES, _NO_SPACED_BOXES = _replacing("[☐☒]"), _replacing("[☐☒] ?")
 _UNSTRUCK = _unwrapping(r"\[struck out: ([^\]]*+)\]")
+_UNHIDDEN = _unwrapping(r"\[hidden: ([^\]]*+)\]")
 _NO_DELETIONS = _replacing(r" ?\[struck out: [^\]]*+\](?![^\t\n])")
-_NO_COMMENTS = _replacing(r" ?\[comment: [^\t\n]*+")
+_NO_COMMENTS = _replacing(r" ?\[(?:comment|text box): [^\t\n]*+")
 _EXACT = _unwrapping(r"(?<![^\t\n])[^\t\n]{0,300}?[\[(]=([^\t\n]*)[\])](?![^\t\n])")
 _SHOWN = _replacing(r" \[=[^\t\n]*+")
 
 # For each kind, the steps in order. Each is a choice among those listed, of which None does nothing.
-_CELLS = [[_NO_COMMENTS], [_UNSTRUCK], [_EXACT], [_BARS]]
-_HTML: list[list[_Step | None]] = [[None, _UNSTRUCK], [None, _NO_SPACED_BOXES], [_BARS], [_TIDY_BARS]]
+_CELLS = [[_NO_COMMENTS], [_UNSTRUCK], [_UNHIDDEN], [_EXACT], [_BARS]]
+_HTML: list[list[_Step | None]] = [[None, _UNSTRUCK], [_UNHIDDEN], [None, _NO_SPACED_BOXES], [_BARS], [_TIDY_BARS]]
 _UNDOING: dict[str, Iterable[Iterable[_Step | None]]] = {
     "pdf": [[_UNSTRUCK], [None, _NO_SPACED_BOXES], [_SPACES]],
     "image": [[_BARS]],
@@ -63,8 +64,8 @@ _UNDOING: dict[str, Iterable[Iterable[_Step | None]]] = {
     "mail": _HTML,
 }
 _WITHOUT_MARKS = [
-    (_NO_COMMENTS, _UNSTRUCK, _EXACT, _NO_BOXES),
-    (_NO_COMMENTS, _UNSTRUCK, _SHOWN, _NO_BOXES),
+    (_NO_COMMENTS, _UNSTRUCK, _UNHIDDEN, _EXACT, _NO_BOXES),
+    (_NO_COMMENTS, _UNSTRUCK, _UNHIDDEN, _SHOWN, _NO_BOXES),
     (_NO_DELETIONS, _NO_BOXES),
     (),
 ]

@@ -10,7 +10,7 @@ from factstore import Image
 
 from ..._document import UnreadableDocument
 from ..options import MAX_FILE_BYTES, MAX_TEXT_CHARACTERS, Options
-from . import images, markup, office, pdf, wechat, wechat_csv, whatsapp
+from . import images, markup, office, pdf, rtf, wechat, wechat_csv, whatsapp
 from .chats import Chat, ChatMessage
 from .extracted import Extracted, Refusal, broken, too_large
 from .html_text import html_to_text, shows_more
@@ -33,6 +33,7 @@ __all__ = [
     "html_to_text",
     "page_image",
     "page_picture",
+    "rtf",
     "shows_more",
 ]
 

@@ -1,4 +1,4 @@
-"""What a workbook shows beside its cells' values: formats, strike-outs, comments and tick boxes."""
+"""What a workbook shows beside its cells' values: formats, strike-outs, comments, boxes, and what is hidden."""
 
 import posixpath
 import re
@@ -17,7 +17,10 @@ from .xml_text import local_name, parse
 
 Position = tuple[int, int]  # row and column, from 0
 
+_LAST_COLUMN = 16_383
 _REFERENCE = re.compile(r"([A-Z]{1,3})(\d{1,7})", re.IGNORECASE).match
+_HIDDEN = re.compile(rb"""<(?:\w+:)?(row|col)(?=[^<>]*\shidden=["'][1t])(\s[^<>]*)""")
+_NUMBER = re.compile(rb"""\s(r(?==)|(?:min|max)(?==["']\d{1,5}\D))=["'](\d{1,7})""")
 _SHAPE = re.compile(r"<(?:\w+:)?shape\b")
 
 
@@ -39,6 +42,9 @@ class Looks:
     texts: dict[Position, str] = field(default_factory=dict)
     comments: dict[Position, str] = field(default_factory=dict)
     boxes: dict[Position, list[str]] = field(default_factory=lambda: defaultdict(list))
+    text_boxes: dict[Position, list[str]] = field(default_factory=lambda: defaultdict(list))
+    hidden_rows: set[int] = field(default_factory=set)
+    hidden_columns: set[int] = field(default_factory=set)
 
 
 def _style(number_format: str, is_struck: bool, font: str) -> Style:
@@ -73,7 +79,9 @@ def of_xls(content: bytes) -> dict[str, Looks]:
     styles, found = dict(enumerate(map(style, book.xf_list))), {}
     for sheet in book.sheets():
         found[sheet.name] = looks = Looks(
-            comments={at: note.text for at, note in sheet.cell_note_map.items()}
+            comments={at: note.text for at, note in sheet.cell_note_map.items()},
+            hidden_rows={row for row, info in sheet.rowinfo_map.items() if info.hidden},
+            hidden_columns={column for column, info in sheet.colinfo_map.items() if info.hidden},
         )
         for at in ((row, column) for row in range(sheet.nrows) for column in range(sheet.row_len(row))):
             if any(cell := styles.get(sheet.cell(*at).xf_index, Style())):
@@ -159,6 +167,12 @@ class _Workbook:
 
     def _sheet(self, path: str) -> Looks:
         looks = Looks()
+        for kind, attributes in _HIDDEN.findall(self._read(path)):
+            numbers = {name: int(number) - 1 for name, number in _NUMBER.findall(attributes)}
+            if kind == b"row":
+                looks.hidden_rows.add(numbers.get(b"r", -1))
+            else:
+                looks.hidden_columns.update(range(numbers.get(b"min", 0), numbers.get(b"max", -1) + 1))
         if self._strings or any(map(any, self._styles.values())) or self._may_have_marks(path):
             for at, cell in self._cells(path):
                 if any(style := self._styles.get(cell.get("s", "0"), Style())):
@@ -178,9 +192,10 @@ class _Workbook:
             elif kind == "vmlDrawing":
                 for at, box in _boxes(self._read(part).decode(errors="replace")):
                     looks.boxes[at].append(box)
-        looks.comments |= (
-            threads  # a thread's cell also has a comment for old versions, which says so at length
-        )
+            elif kind == "drawing":
+                for at, text in _text_boxes(self._xml(part)):
+                    looks.text_boxes[at].append(text)
+        looks.comments |= threads  # in place of the long notice that old versions of Excel are given
         return looks
 
     def _cells(self, path: str) -> Iterator[tuple[Position, Element]]:
@@ -204,6 +219,21 @@ def _comments(comments: Iterable[Element]) -> dict[Position, str]:
                 (one.text or "") + _in_runs(_runs(one), Style()) for one in comment.iterfind("{*}text")
             ]
     return {at: "; ".join(texts) for at, texts in found.items()}
+
+
+def _text_boxes(drawing: Element) -> Iterator[tuple[Position, str]]:
+    """The text of each shape, at the cell under its top left corner."""
+
+    def words(run: Element) -> str:
+        is_struck = any(one.get("strike", "noStrike") != "noStrike" for one in run.iterfind("{*}rPr"))
+        return Style(is_struck=is_struck).applied(run.findtext("{*}t", "\n" * (local_name(run.tag) == "br")))
+
+    for anchor in drawing:
+        if local_name(anchor.tag).endswith("Anchor"):
+            at = int(anchor.findtext("{*}from/{*}row", "0")), int(anchor.findtext("{*}from/{*}col", "0"))
+            lines = ("".join(map(words, line)) for line in anchor.iterfind(".//{*}txBody/{*}p"))
+            if text := marks.joined("\n".join(lines)).strip():
+                yield (at[0], min(at[1], _LAST_COLUMN)), text
 
 
 def _boxes(drawing: str) -> Iterator[tuple[Position, str]]:

@@ -27,6 +27,7 @@ _CELLS = _names("td th")
 _ENDED_BY = {tag: ("p",) for tag in _BLOCKS - {"br"}} | {"li": ("p", "li"), "dt": ("dd",), "dd": ("dt",)}
 _SHOWS_NO_VALUE = _names("hidden password submit reset button image file")
 _LINE_THROUGH = re.compile("line-through", re.IGNORECASE).search
+_NOT_DISPLAYED = re.compile(r"(?<![\w-])display\s*:\s*none", re.IGNORECASE).search
 _STYLE_SHEET = re.compile(r"<style\b(.*?)(?:</style|\Z)", re.IGNORECASE | re.DOTALL)
 _MAY_HAVE_MARKS = re.compile(
     r"<(?:s|del|strike|input|select|textarea)[\s/>]|line-through|aria-checked|(?:wing|web)dings",
@@ -40,6 +41,7 @@ class _Element(NamedTuple):
     tag: str = ""
     is_struck: bool = False
     font: str = ""
+    is_hidden: bool = False
 
 
 class _Reader(HTMLParser):
@@ -50,9 +52,8 @@ class _Reader(HTMLParser):
         self._line: list[str] = []
         self._unseen: str | None = None
         self._open, self._open_tags = [_Element()], Counter[str]()
-        self._options: list[tuple[bool, list[str]]] | None = (
-            None  # of the open list: is each chosen, and its text
-        )
+        # Those of the open list: whether each is chosen, and its text.
+        self._options: list[tuple[bool, list[str]]] | None = None
         self._takes_first = self._raised = self._after_value = False
         self._separators = 0  # due before the row's next cell
         # Word wraps each cell's text in a paragraph, so a block ends a line only between texts of one cell.
@@ -79,9 +80,9 @@ class _Reader(HTMLParser):
             outer, style = self._open[-1], attributes.get("style", "")
             font = re.search(r"(?<![\w-])font(?:-family)?\s*:([^;]*)", style, re.IGNORECASE)
             is_struck = outer.is_struck or tag in _STRUCK or bool(_LINE_THROUGH(style))
-            self._open.append(
-                _Element(tag, is_struck, font[1] if font else attributes.get("face", outer.font))
-            )
+            is_hidden = outer.is_hidden or "hidden" in attributes or bool(_NOT_DISPLAYED(style))
+            face = font[1] if font else attributes.get("face", outer.font)
+            self._open.append(_Element(tag, is_struck, face, is_hidden))
             self._open_tags[tag] += 1
         self._field(tag, attributes)
 
@@ -183,7 +184,8 @@ class _Reader(HTMLParser):
             if self._break_due:
                 self.end_line()
             self._has_text, self._after_value = True, False
-        self._line.append(marks.struck(text) if self._open[-1].is_struck else text)
+        look = self._open[-1]
+        self._line.append(marks.struck(text) if look.is_struck else marks.hidden(text) if look.is_hidden else text)
 
 
 def _with_styles_inline(html: bytes) -> str:

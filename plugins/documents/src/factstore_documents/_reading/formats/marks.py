@@ -1,4 +1,4 @@
-"""How every format writes what plain text would hide: cells, tick boxes and struck-out words."""
+"""How every format writes what plain text would hide: cells, tick boxes, and struck-out or hidden words."""
 
 import re
 
@@ -7,7 +7,7 @@ TICKED, UNTICKED = "☒", "☐"
 STRUCK = "[struck out: "
 
 _STRETCH = re.compile(r"\S(?:[^\t\n]*\S)?")
-_STRUCK_IN_A_ROW = re.compile(r"(?:\[struck out: [^\]]*+\] *+){2,}")
+_IN_A_ROW = re.compile(r"(\[(?:struck out|hidden): )[^\]]*+\](?: *+\1[^\]]*+\])+")
 _BRACKETS = str.maketrans("[]", "()")
 # What these fonts draw in place of a letter. Programs store the letter's code, or that plus 0xF000.
 _SYMBOLS = {
@@ -35,13 +35,22 @@ def in_font(text: str, font: str) -> str:
 
 
 def struck(text: str) -> str:
-    """Unmarked, an old price would read as a current one. A mark stays in its cell and line, and holds no bracket."""
-    return _STRETCH.sub(lambda words: f"{STRUCK}{words[0].translate(_BRACKETS)}]", text)
+    """Marked as struck out. Unmarked, an old price would read as a current one."""
+    return _marked(STRUCK, text)
+
+
+def hidden(text: str) -> str:
+    return _marked("[hidden: ", text)
+
+
+def _marked(opening: str, text: str) -> str:
+    """A mark stays in its cell and line, and holds no bracket."""
+    return _STRETCH.sub(lambda words: f"{opening}{words[0].translate(_BRACKETS)}]", text)
 
 
 def joined(text: str) -> str:
-    """With one mark for struck-out pieces that follow each other: editors split words anywhere."""
-    return _STRUCK_IN_A_ROW.sub(lambda row: re.sub(r"\]( *)\[struck out: ", r"\1", row[0]), text)
+    """With one mark for marked pieces that follow each other: editors split words anywhere."""
+    return _IN_A_ROW.sub(lambda row: re.sub(r"\]( *)" + re.escape(row[1]), r"\1", row[0]), text)
 
 
 def in_one_cell(text: str) -> str:

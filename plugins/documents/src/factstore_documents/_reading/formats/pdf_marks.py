@@ -75,7 +75,7 @@ class _Page:
             characters[found.start()] = marks.in_font(found[0], layer.font(found.start()))
         for start, end in column_gaps(layer):
             characters[start:end] = [""] * (end - start)
-            characters[start - 1] += marks.CELL
+            characters[start] = marks.CELL + characters[start]
         for shape in layer.shapes:
             if shape.top - shape.bottom <= _THICKEST_LINE < shape.right - shape.left:
                 self._struck.update(self._crossed_by(shape))

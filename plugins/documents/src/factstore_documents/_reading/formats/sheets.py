@@ -44,14 +44,18 @@ def _lines(sheet: Sheet, looks: Looks) -> Iterator[str]:
     rows: dict[int, dict[int, str]] = defaultdict(dict)
     for row, cells in enumerate(sheet.rows()):
         for column, cell in enumerate(cells, sheet.first_column):
-            if cell != "" and (text := looks.texts.get((row, column))):
-                rows[row][column] = marks.in_one_cell(text)
-            elif cell != "" and (text := _cell(cell, looks.styles.get((row, column), _PLAIN))):
-                rows[row][column] = text
+            if cell == "":
+                continue
+            text = marks.in_one_cell(looks.texts.get((row, column), ""))
+            if text := text or _cell(cell, looks.styles.get((row, column), _PLAIN)):
+                is_hidden = row in looks.hidden_rows or column in looks.hidden_columns
+                rows[row][column] = marks.hidden(text) if is_hidden and marks.STRUCK not in text else text
     for (row, column), boxes in looks.boxes.items():
         rows[row][column] = marks.in_one_cell(" ".join([*boxes, rows[row].get(column, "")]))
-    for (row, column), comment in looks.comments.items():
-        rows[row][column] = f"{rows[row].get(column, '')} [comment: {marks.in_one_cell(comment)}]".lstrip()
+    notes = [(at, "comment", text) for at, text in looks.comments.items()]
+    notes += [(at, "text box", text) for at, texts in looks.text_boxes.items() for text in texts]
+    for (row, column), kind, text in notes:
+        rows[row][column] = f"{rows[row].get(column, '')} [{kind}: {marks.in_one_cell(text)}]".lstrip()
     first = min(map(min, rows.values()), default=0)
     for _, texts in sorted(rows.items()):
         yield marks.CELL.join(texts.get(column, "") for column in range(first, max(texts) + 1))

@@ -64,8 +64,7 @@ def _run(run: Any) -> str:
     fonts = {one.tag.rpartition("}")[2]: one.get("typeface", "") for one in run.iterfind("{*}rPr/*")}
     # The font for symbols draws only the characters of the private use area.
     text = re.sub("[\uf000-\uf0ff]", lambda one: marks.in_font(one[0], fonts.get("sym", "")), str(run.text))
-    is_raised = (
-        text[:1].isdigit() and style.get("baseline", "0")[0] not in "0-"
-    )  # 12 and a raised 99 is not 1299
+    # 12 with a raised 99 is not 1299.
+    is_raised = text[:1].isdigit() and style.get("baseline", "0")[0] not in "0-"
     text = "^" * is_raised + marks.in_font(text, fonts.get("latin", ""))
     return text if style.get("strike", "noStrike") == "noStrike" else marks.struck(text)

@@ -150,13 +150,11 @@ class _Reader:
         settings = {name: _attribute(one, "val") or "on" for name, one in looks.items()}
         if run.find("{*}t") is not None:
             text = marks.in_font(text, _attribute(looks.get("rFonts"), "ascii") or "")
-        if (
-            text[0].isdigit() and settings.get("vertAlign") == "superscript"
-        ):  # 12 with a raised 99 is not 1299
-            text = "^" + text
+        if text[0].isdigit() and settings.get("vertAlign") == "superscript":
+            text = "^" + text  # 12 with a raised 99 is not 1299
         if settings.get("strike") not in _OFF or settings.get("dstrike") not in _OFF:
             return marks.struck(text)
-        return text if settings.get("vanish") in _OFF else f"[hidden: {text}]"
+        return text if settings.get("vanish") in _OFF else marks.hidden(text)
 
 
 def _symbol(symbol: Element) -> str:
