@@ -91,6 +91,13 @@ def test_what_lies_over_the_cells(kind, xml, row):
     assert rows_of(with_part(content, "xl/over.xml", lambda _: xml)) == [row]
 
 
+def test_damaged_comments_cost_no_value():
+    workbook = workbook_of(["Cargo"])
+    workbook.active["A1"].comment = Comment("Late?", "Ops")
+    content = with_part(saved(workbook), "xl/comments/comment1.xml", lambda xml: xml[:-30])
+    assert rows_of(content) == ["Cargo", "", "[Formats, strike-outs and comments are damaged, and were not read]"]
+
+
 def test_an_old_workbook_has_its_formats_too():
     def record(kind, layout="", *values):
         return struct.pack(f"<HH{layout}", kind, struct.calcsize("<" + layout), *values)

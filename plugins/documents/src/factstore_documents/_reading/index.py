@@ -33,6 +33,11 @@ class Entry(NamedTuple):
     path: Path
     route: Route
 
+    def whole_chat(self) -> "Entry | None":
+        """For a chat message, its file, if earlier releases read that as one text."""
+        whole = self.document.whole_chat
+        return whole and Entry(whole, len(whole.text), self.path, self.route[:-1])
+
 
 @dataclass
 class Index:
@@ -97,8 +102,8 @@ def _walk_and_index(path: Path, index: Index, on_skip: OnSkip) -> Iterator[Found
             index.entries.append(entry := Entry(bare, len(document.text), path, route))
             for prefix in {hash[:8] for hash in document.hashes}:
                 index.by_prefix.setdefault(prefix, []).append(entry)
-            if (whole := document.whole_chat) and route[-1][1] == 1:  # not listed, but found by its hash
-                index.by_prefix.setdefault(whole.hash[:8], []).append(Entry(whole, 0, path, route[:-1]))
+            if (whole := entry.whole_chat()) and route[-1][1] == 1:  # not listed, but found by its hash
+                index.by_prefix.setdefault(whole.document.hash[:8], []).append(whole)
         yield found
     index.lines_left_out = walk.lines_left_out
     if walk.is_repeatable and not index.is_full:

@@ -17,6 +17,7 @@ Span = tuple[int, int]
 _Step = Callable[[str], Iterable[tuple[int, int, str]]]  # each stretch of a text to replace, and by what
 
 _MOST_MATCHES = 50
+_OPENING = re.compile(r"\[(?:struck out|hidden): \Z")
 _MASK = re.compile(r"\[(?!struck out: |comment: )[a-z][a-z -]{3,30}\]")
 
 
@@ -101,7 +102,9 @@ _edited = lru_cache(maxsize=16)(_Edited)
 
 
 def _closed(text: str, start: int, end: int) -> Span:
-    """With the bracket that ends a mark which starts in it."""
+    """With the whole of a mark that it starts or ends with."""
+    if opening := _OPENING.search(text, max(0, start - 20), start):
+        start = opening.start()
     return start, end + (
         text[end : end + 1] == "]" and text.rfind("[", start, end) > text.rfind("]", start, end)
     )

@@ -88,6 +88,8 @@ def mend(store: Store, entries: Sequence[Entry], options: Options) -> Mended:
         return mended  # doctor advises the upgrade
     if PACK not in store.packs():
         return mended
+    wholes = {whole.document.hash: whole for entry in entries if (whole := entry.whole_chat())}
+    entries = [*entries, *wholes.values()]
     for start in range(0, len(entries), _BATCH):
         batch = entries[start : start + _BATCH]
         if known := _known(store, [entry.document for entry in batch]):

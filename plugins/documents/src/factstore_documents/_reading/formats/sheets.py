@@ -16,6 +16,7 @@ from .extracted import Extracted, Refusal, too_large
 from .text import clean
 
 NO_RESULT = "[formula with no stored result]"
+_NO_LOOKS = "\n[Formats, strike-outs and comments are damaged, and were not read]"
 _PLAIN = Style()
 
 
@@ -30,13 +31,18 @@ def read(content: bytes, kind: str) -> Extracted:
         )
     except WorkbookError as error:
         raise Refusal(error.reason) from None
-    looks = cell_looks.of_xls(content) if kind == "xls" else cell_looks.of_xlsx(ZipFile(BytesIO(content)))
-    lines, length = [], 0
+    lines, length, notice = [], 0, []
+    try:
+        looks = cell_looks.of_xls(content) if kind == "xls" else cell_looks.of_xlsx(ZipFile(BytesIO(content)))
+    except MemoryError:
+        raise
+    except Exception:  # xlrd raises all kinds, and the values are still worth having
+        looks, notice = {}, [_NO_LOOKS]
     for line in (line for sheet in sheets for line in _lines(sheet, looks.get(sheet.name, Looks()))):
         if (length := length + len(line)) > MAX_TEXT_CHARACTERS:
             raise too_large("characters of text", MAX_TEXT_CHARACTERS)
         lines.append(line)
-    return Extracted(kind, clean("\n".join(lines)).lstrip("\n"))
+    return Extracted(kind, clean("\n".join(lines + notice)).lstrip("\n"))
 
 
 def _lines(sheet: Sheet, looks: Looks) -> Iterator[str]:
