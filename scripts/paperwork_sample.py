@@ -27,8 +27,20 @@ from factstore_local import LocalPostgres
 ROWS = [["Item", "Count", "Sum"], ["Bowl", "2", "180.00"], ["Plate", "36", "95.40"]]
 HEADERS = "From: ann@maker.example\nDate: 9 Feb {} 08:00:00 +0000\nSubject: Bowls\n{}Message-ID: <{}@maker.example>\n\n"
 ATTRIBUTES = [
-    {"ident": "line/key", "type": "string", "cardinality": "one", "unique": "identity", "doc": "File and line."},
-    {"ident": "line/word", "type": "string", "cardinality": "one", "unique": "none", "doc": "Its first word."},
+    {
+        "ident": "line/key",
+        "type": "string",
+        "cardinality": "one",
+        "unique": "identity",
+        "doc": "File and line.",
+    },
+    {
+        "ident": "line/word",
+        "type": "string",
+        "cardinality": "one",
+        "unique": "none",
+        "doc": "Its first word.",
+    },
 ]
 
 

@@ -75,7 +75,9 @@ def _empty_word():
 
 def word_with(xml):
     """A Word file whose body is this XML."""
-    return with_part(_empty_word(), "word/document.xml", lambda old: old.replace("<w:body>", "<w:body>" + xml))
+    return with_part(
+        _empty_word(), "word/document.xml", lambda old: old.replace("<w:body>", "<w:body>" + xml)
+    )
 
 
 def run(text, style=""):

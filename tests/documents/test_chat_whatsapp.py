@@ -195,7 +195,10 @@ def test_an_endless_chat_is_refused():
 def test_other_layouts(layout):
     text = "".join(f"{layout.format(day)}{said}\n" for day, said in ((19, "Ann Li: sent"), (20, "Bo Wu: ok")))
     messages = read_all(text, timezone="UTC")
-    assert (bodies(messages), times(messages)) == (["sent", "ok"], ["2026-02-19 20:15:00", "2026-02-20 20:15:00"])
+    assert (bodies(messages), times(messages)) == (
+        ["sent", "ok"],
+        ["2026-02-19 20:15:00", "2026-02-20 20:15:00"],
+    )
 
 
 def test_copied_messages_with_no_year_ask_for_a_date():
@@ -213,4 +216,7 @@ def test_a_message_with_no_space_after_its_sender_is_kept(body):
 def test_notices_are_counted(cli, tmp_path):
     (path := tmp_path / "chat.txt").write_text(ANDROID, encoding="utf-8")
     assert cli("documents", path, "--json").json["lines_left_out"] == 4
-    assert "Lines left out, as chat apps' notices or stray lines among mail headers: 4." in cli("documents", path).err
+    assert (
+        "Lines left out, as chat apps' notices or stray lines among mail headers: 4."
+        in cli("documents", path).err
+    )

@@ -59,7 +59,10 @@ def test_comments_and_struck_out_cells():
 def test_hidden_rows_and_columns_are_marked():
     workbook = workbook_of(["BOWL-2", 1.2, 3.1], ["BOWL-3", 1.5, 4])
     workbook.active.row_dimensions[2].hidden = workbook.active.column_dimensions["B"].hidden = True
-    assert rows_of(saved(workbook)) == ["BOWL-2\t[hidden: 1.2]\t3.1", "[hidden: BOWL-3]\t[hidden: 1.5]\t[hidden: 4]"]
+    assert rows_of(saved(workbook)) == [
+        "BOWL-2\t[hidden: 1.2]\t3.1",
+        "[hidden: BOWL-3]\t[hidden: 1.5]\t[hidden: 4]",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -95,7 +98,11 @@ def test_damaged_comments_cost_no_value():
     workbook = workbook_of(["Cargo"])
     workbook.active["A1"].comment = Comment("Late?", "Ops")
     content = with_part(saved(workbook), "xl/comments/comment1.xml", lambda xml: xml[:-30])
-    assert rows_of(content) == ["Cargo", "", "[Formats, strike-outs and comments are damaged, and were not read]"]
+    assert rows_of(content) == [
+        "Cargo",
+        "",
+        "[Formats, strike-outs and comments are damaged, and were not read]",
+    ]
 
 
 def test_an_old_workbook_has_its_formats_too():

@@ -45,7 +45,8 @@ def test_tracked_changes_are_shown_as_accepted_and_said_to_be():
         f"<w:tbl><w:tr><w:trPr><w:del/></w:trPr><w:tc><w:p>{run('Gone')}</w:p></w:tc></w:tr></w:tbl>"
     )
     assert (
-        read_one(content, "a.docx").text == "[Has tracked changes, shown as if accepted]\nPrice 2.55 [struck out: 2.40]\nNet 30\n[struck out: Gone]"
+        read_one(content, "a.docx").text
+        == "[Has tracked changes, shown as if accepted]\nPrice 2.55 [struck out: 2.40]\nNet 30\n[struck out: Gone]"
     )
 
 

@@ -238,3 +238,11 @@ def test_broken_and_huge_images_are_named():
 )
 def test_a_gap_between_columns_is_a_tab(drawing, text):
     assert read_one(raw_pdf(drawing), "a.pdf").text == text
+
+
+def test_a_cell_of_one_character_stays_in_its_row():
+    rows = [["Item", "Count", "Sum"], ["Bowl", "2", "180.00"], ["Plate", "36", "95.40"]]
+    drawing = "".join(
+        at(50 + 110 * x, cell, 800 - 12 * y) for y, row in enumerate(rows) for x, cell in enumerate(row)
+    )
+    assert read_one(raw_pdf(drawing), "a.pdf").text == "\n".join(map("\t".join, rows))

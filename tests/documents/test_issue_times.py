@@ -13,7 +13,9 @@ from mail_support import attachment, mail
 @pytest.mark.parametrize("year", [2926, 2099, 1970, 1601])
 def test_a_mail_and_its_files_are_undated_until_a_time_is_given(year):
     content = mail("See the list.", attachment("list.txt", "36 bowls"), Date=f"9 Feb {year} 08:00:00 +0000")
-    assert [(one.issued_at, "issued_at" in one.needs) for one in read_all(content, "a.eml")] == [(None, True)] * 2
+    assert [(one.issued_at, "issued_at" in one.needs) for one in read_all(content, "a.eml")] == [
+        (None, True)
+    ] * 2
     assert times(read_all(content, "a.eml", issued_at="2026-02-09")) == ["2026-02-09 00:00:00"] * 2
 
 

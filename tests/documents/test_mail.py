@@ -8,7 +8,18 @@ from datetime import UTC, datetime
 import pytest
 
 from factstore_documents import UnreadableDocument, read
-from mail_support import SENT, attachment, body_of, documents_in, mail, mailbox, multipart, part, read_all, save
+from mail_support import (
+    SENT,
+    attachment,
+    body_of,
+    documents_in,
+    mail,
+    mailbox,
+    multipart,
+    part,
+    read_all,
+    save,
+)
 
 
 @pytest.fixture

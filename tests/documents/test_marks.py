@@ -39,7 +39,10 @@ WORD = {
     "box": (control(check_box(1), run("x")) + control(check_box(0), run("o")), "☒☐"),
     "list": (control('<w:dropDownList><w:listItem w:value="EXW"/></w:dropDownList>', run("CIF")), "CIF"),
     "prompt": (control("<w:showingPlcHdr/>", run("Choose an item.")), "[not filled in]"),
-    "symbols": (symbol("Wingdings", "F0FE") + symbol("Wingdings 2", "F0A3") + symbol("Symbol", "F0B1"), "☒☐±"),
+    "symbols": (
+        symbol("Wingdings", "F0FE") + symbol("Wingdings 2", "F0A3") + symbol("Symbol", "F0B1"),
+        "☒☐±",
+    ),
     "letters in a symbol font": (run("o", WINGDINGS) + run(" ok ") + run("ü", WINGDINGS), "☐ ok ✓"),
     "struck in pieces": (run("3.", "<w:strike/>") + run("10", "<w:dstrike/>"), "[struck out: 3.10]"),
 }
@@ -70,13 +73,19 @@ def test_a_word_style_strikes_out_and_numbers_in_a_cell_stay_apart():
         ("<input value=3><input value=250><input type=hidden value=9><input placeholder=7>", "3\t250"),
         ("Note<textarea>Two\nlines</textarea>", "Note Two\nlines"),
         ("<font face=Wingdings>þ</font> Sea", "☒ Sea"),
-        ("<style>.old{text-decoration:line-through}</style><b class=old>3.10</b> 3.25", "[struck out: 3.10] 3.25"),
+        (
+            "<style>.old{text-decoration:line-through}</style><b class=old>3.10</b> 3.25",
+            "[struck out: 3.10] 3.25",
+        ),
         ("<del><p>Net 30<p>by air</del><p>Net 45", "[struck out: Net 30]\n[struck out: by air]\nNet 45"),
         (
             '<table><tr style="text-decoration: line-through"><td>A<td>5<tr><td>B<td>6</table>',
             "[struck out: A]\t[struck out: 5]\nB\t6",
         ),
-        ('<p style="display: none">Net 30</p><p hidden>Air</p>Net 45', "[hidden: Net 30]\n[hidden: Air]\nNet 45"),
+        (
+            '<p style="display: none">Net 30</p><p hidden>Air</p>Net 45',
+            "[hidden: Net 30]\n[hidden: Air]\nNet 45",
+        ),
     ],
     ids=lambda value: value[:24],
 )
@@ -112,7 +121,9 @@ def test_slides():
 def form(drawing, *widgets):
     listed = " ".join(f"{6 + n} 0 R" for n in range(len(widgets)))
     objects = [f"<</Type/Annot/Subtype/Widget{one}>>" for one in widgets]
-    return raw_pdf(drawing, catalog=f"/AcroForm<</Fields[{listed}]>>", page=f"/Annots[{listed}]", objects=objects)
+    return raw_pdf(
+        drawing, catalog=f"/AcroForm<</Fields[{listed}]>>", page=f"/Annots[{listed}]", objects=objects
+    )
 
 
 def box(name, x, state, y=798):
@@ -138,7 +149,10 @@ PDF = {
     "a line through": (raw_pdf(PRICES + "100 803 m 120 803 l S"), STRUCK),
     "a line under": (raw_pdf(PRICES + "100 798 m 120 798 l S"), "Price\t3.10\t3.25"),
     "a rule across the page": (raw_pdf(PRICES + "0 803 m 590 803 l S"), "Price\t3.10\t3.25"),
-    "a reviewer's line": (raw_pdf(PRICES, page="/Annots[<</Subtype/StrikeOut/Rect[99 797 121 810]>>]"), STRUCK),
+    "a reviewer's line": (
+        raw_pdf(PRICES, page="/Annots[<</Subtype/StrikeOut/Rect[99 797 121 810]>>]"),
+        STRUCK,
+    ),
     "a comment": (
         raw_pdf(at(50, "Net 30"), page="/Annots[<</Subtype/Text/Rect[0 0 9 9]/Contents(Now 45)>>]"),
         "Net 30\n[Note on the page] Now 45",

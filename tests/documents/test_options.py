@@ -60,7 +60,11 @@ def test_a_value_that_would_need_a_guess_is_refused_by_name(name, value):
 
 @pytest.mark.parametrize(
     ("issued_at", "reason"),
-    [("2026-03-15T09:30", "no time zone"), ("9999-12-31T23:59-08:00", "Check the year"), ("0026-03-02", "Check the year")],
+    [
+        ("2026-03-15T09:30", "no time zone"),
+        ("9999-12-31T23:59-08:00", "Check the year"),
+        ("0026-03-02", "Check the year"),
+    ],
 )
 def test_a_time_that_is_no_instant_is_refused(issued_at, reason):
     with pytest.raises(FactstoreError, match=reason):

@@ -148,7 +148,10 @@ def test_a_winmail_dat_gives_its_files_and_the_text_that_its_mail_lacks():
 
 def test_a_winmail_dat_with_no_code_page_and_no_body():
     content = winmail(None, "etd.txt", b"It leaves on 9 June.")
-    assert read_all(mail("Attached.", attachment("winmail.dat", content)), "a.eml")[1].text == "It leaves on 9 June."
+    assert (
+        read_all(mail("Attached.", attachment("winmail.dat", content)), "a.eml")[1].text
+        == "It leaves on 9 June."
+    )
 
 
 def test_slides_with_a_table_a_chart_notes_and_an_old_price():

@@ -23,7 +23,6 @@ TODAY = {
     "prices.xlsx 3": "Bowl\t[struck out: 3.1]",
     "prices.xlsx 4": "Plate\t£2.66 [=2.655]",
     "prices.xlsx 5": "[hidden: Saucer]\t[hidden: 1]",
-    "invoice.pdf 2": "Bowl\t[struck out: 2]\t180.00",
     "form.html 1": "Send by ☒ Sea",
     "price.eml 6": "Bowls cost [struck out: 3.10] 3.25 each.",
     "stray.eml 6": None,  # the stray line, and the header after it, which passed for the body
@@ -75,11 +74,16 @@ def test_every_document_is_known_and_every_passage_is_found(store, files, cli, h
     shutil.rmtree(files)
 
     after = in_the_explorer(store)
-    assert {key: quote for key, (quote, _) in after.items()} == {key: quote for key, (quote, _) in before.items()}
+    assert {key: quote for key, (quote, _) in after.items()} == {
+        key: quote for key, (quote, _) in before.items()
+    }
     changed = {key: now for key, (_, now) in after.items() if words(now or "") != words(before[key][1])}
     assert changed == TODAY
     assert store.query('select e, v from "line/word" order by e').rows == values
-    assert [search(store, word)[0]["file_name"] for word in ("cobalt", "booked")] == ["prices.xlsx", "web.txt"]
+    assert [search(store, word)[0]["file_name"] for word in ("cobalt", "booked")] == [
+        "prices.xlsx",
+        "web.txt",
+    ]
     assert "warning" not in cli("doctor", store.name).out
 
 
@@ -93,7 +97,9 @@ def test_reading_again_adds_no_document_and_takes_the_quotes_as_they_were(store,
         ("web.txt", 1, "Ann", "Ann Li: cartons sealed"),
     ]:
         document = next(read(files / name, issued_at="2026-02-09", timezone="UTC"))
-        record(store, document, [says(["line/key", f"{name} {line}"], "line/word", word, quote, confidence=0.9)])
+        record(
+            store, document, [says(["line/key", f"{name} {line}"], "line/word", word, quote, confidence=0.9)]
+        )
     assert set(column(store, 'select v from "document/hash"')) == hashes
 
 

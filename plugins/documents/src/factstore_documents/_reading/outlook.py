@@ -96,7 +96,7 @@ def _attachment(attachment: Any) -> Message:
 
 
 def tnef_files(content: bytes, with_body: bool) -> list[tuple[str, bytes]]:
-    """The name and bytes of each attachment, then of the mail's text if it is asked for or shows more than plain text."""
+    """The name and bytes of each attachment, then of the mail's text if it is asked for or has marks."""
     from tnefparse import TNEF as Tnef  # noqa: N811
 
     found = Tnef(content)

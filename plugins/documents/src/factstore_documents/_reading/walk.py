@@ -151,9 +151,15 @@ class Walk:
                 return
 
     def _mail(
-        self, content: bytes | None, item: _Item, *, original: bytes = b"", body: str | None = None, file_hash: str = ""
+        self,
+        content: bytes | None,
+        item: _Item,
+        *,
+        original: bytes = b"",
+        body: str | None = None,
+        file_hash: str = "",
     ) -> _Results:
-        """`body` is a better text for the body, and `file_hash` a further hash under which a store may have the mail."""
+        """`body` is a better text for the body, and `file_hash` another hash that a store may have for it."""
         if content is None:
             raise _too_large()
         mail = isolated_if_long(parse_mail, content, formats.Decoder(self._options.charset))

@@ -53,7 +53,13 @@ _SHOWN = _replacing(r" \[=[^\t\n]*+")
 
 # For each kind, the steps in order. Each is a choice among those listed, of which None does nothing.
 _CELLS = [[_NO_COMMENTS], [_UNSTRUCK], [_UNHIDDEN], [_EXACT], [_BARS]]
-_HTML: list[list[_Step | None]] = [[None, _UNSTRUCK], [_UNHIDDEN], [None, _NO_SPACED_BOXES], [_BARS], [_TIDY_BARS]]
+_HTML: list[list[_Step | None]] = [
+    [None, _UNSTRUCK],
+    [_UNHIDDEN],
+    [None, _NO_SPACED_BOXES],
+    [_BARS],
+    [_TIDY_BARS],
+]
 _UNDOING: dict[str, Iterable[Iterable[_Step | None]]] = {
     "pdf": [[_UNSTRUCK], [None, _NO_SPACED_BOXES], [_SPACES]],
     "image": [[_BARS]],

@@ -57,7 +57,7 @@ class _Quote(NamedTuple):
     words: str
 
     def overlaps(self, other: "_Quote") -> bool:
-        """Two recordings may have had different texts of the document, so then the words count as well as the offsets."""
+        """Two recordings may have had different texts of the document, so their words count too."""
         if self.tx == other.tx:
             return self.place.overlaps(other.place)
         shared = max(_shared(self.words, other.words), _shared(other.words, self.words))

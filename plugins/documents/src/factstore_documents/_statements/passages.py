@@ -95,7 +95,7 @@ class Passages:
         return before.lstrip(), text[start:end], after.rstrip()
 
     def _find(self, one: Stored, *, files_too: bool) -> tuple[Document, Place] | None:
-        """Its place in the archive's copy, else in the file that it was read from, which no bearer token gets to read."""
+        """Its place in the archive's copy, else in its file, which no bearer token gets to read."""
         e = one.document
 
         def place_in(document: Document | None) -> Place | None:

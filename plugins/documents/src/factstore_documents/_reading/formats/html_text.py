@@ -24,7 +24,7 @@ _VOID = _names("area base br col embed hr img input link meta source track wbr")
 _STRUCK = _names("del s strike")
 _CELLS = _names("td th")
 # The open elements that a start tag ends, innermost first
-_ENDED_BY = {tag: ("p",) for tag in _BLOCKS - {"br"}} | {"li": ("p", "li"), "dt": ("dd",), "dd": ("dt",)}
+_ENDED_BY = dict.fromkeys(_BLOCKS - {"br"}, ("p",)) | {"li": ("p", "li"), "dt": ("dd",), "dd": ("dt",)}
 _SHOWS_NO_VALUE = _names("hidden password submit reset button image file")
 _LINE_THROUGH = re.compile("line-through", re.IGNORECASE).search
 _NOT_DISPLAYED = re.compile(r"(?<![\w-])display\s*:\s*none", re.IGNORECASE).search
@@ -185,7 +185,9 @@ class _Reader(HTMLParser):
                 self.end_line()
             self._has_text, self._after_value = True, False
         look = self._open[-1]
-        self._line.append(marks.struck(text) if look.is_struck else marks.hidden(text) if look.is_hidden else text)
+        self._line.append(
+            marks.struck(text) if look.is_struck else marks.hidden(text) if look.is_hidden else text
+        )
 
 
 def _with_styles_inline(html: bytes) -> str:
@@ -218,7 +220,7 @@ def html_to_text(html: str) -> str:
 
 
 def shows_more(html: str, plain: str) -> bool:
-    """Whether the plain form of the same text would mislead: it lacks a mark or a field, or joins two cells' numbers."""
+    """Whether the plain form would mislead: it lacks a mark or a field, or joins two cells' numbers."""
     if not (
         _MAY_HAVE_MARKS(html) or (re.search(r"\d \d", plain) and re.search("<t[dh]", html, re.IGNORECASE))
     ):

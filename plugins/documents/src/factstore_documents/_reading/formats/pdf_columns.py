@@ -11,6 +11,7 @@ from .pdf_layer import Layer
 
 # A line's end, or the place between two words. Character spacing can part two digits with no space between them.
 _GAP = re.compile(r"\n|(?<=\S)[ \t\xa0]++(?=\S)|(?<=\d)(?=\d)")
+_LINE_END = re.compile(r"(?<=\S) *+\r\n *+(?=\S)")
 # Widths, as shares of the font's size
 _THIN, _SPACE, _TYPEWRITER_SPACE, _WIDE, _MOST_STRETCHED = 0.2, 0.28, 0.6, 0.8, 2
 
@@ -43,6 +44,7 @@ def _gaps(layer: Layer) -> Iterator[_Gap]:
 
 def column_gaps(layer: Layer) -> Iterator[tuple[int, int]]:
     """The start and end of each in the text."""
+    yield from _false_line_ends(layer)
     gaps = list(_gaps(layer))
     typed = sorted(gap.width for gap in gaps if gap.is_typed and _THIN < gap.width < _WIDE) or [_SPACE]
     space = typed[len(typed) // 4]  # justified lines have wider ones
@@ -64,6 +66,15 @@ def column_gaps(layer: Layer) -> Iterator[tuple[int, int]]:
                 is_between_digits and _has_border(layer, gap, borders)
             ):
                 yield gap.start, gap.end
+
+
+def _false_line_ends(layer: Layer) -> Iterator[tuple[int, int]]:
+    """PDFium can take a sparse table for vertical writing, and then ends a line at a cell of one character."""
+    for found in _LINE_END.finditer(layer.text):
+        last, first = found.start() - 1, found.end()
+        is_level = abs(layer.baseline(last) - layer.baseline(first)) < 0.1 * layer.size(last)
+        if is_level and layer.is_upright(last) and layer.box(first).left > layer.box(last).right:
+            yield found.span()
 
 
 def _has_border(layer: Layer, gap: _Gap, borders: list[tuple[float, float, float]]) -> bool:

@@ -44,6 +44,10 @@ class Layer:
         scale = math.hypot(self._matrix.a, self._matrix.b)
         return abs(float(self._raw.FPDFText_GetFontSize(self._handle, index))) * scale or 1
 
+    def is_upright(self, offset: int) -> bool:
+        self._raw.FPDFText_GetMatrix(self._handle, self._index(offset), self._matrix)
+        return bool(abs(self._matrix.b) < abs(self._matrix.a))
+
     def baseline(self, offset: int) -> float:
         self._raw.FPDFText_GetCharOrigin(
             self._handle, self._index(offset), ctypes.c_double(), y := ctypes.c_double()

@@ -46,6 +46,8 @@ def marked_text(compressed: bytes) -> str | None:
             is_struck[-1] = token[1] != "plain" and token[2] != "0"
         return token[0] + ("" if is_struck[-1] == before else _OFF if before else _ON)
 
-    text = _text(_TOKEN.sub(flagged, source)).replace("|", marks.CELL)  # the library ends each cell with a bar
+    text = _text(_TOKEN.sub(flagged, source)).replace(
+        "|", marks.CELL
+    )  # the library ends each cell with a bar
     text = re.sub(f"{_ON}([^{_OFF}]*)", lambda words: marks.struck(words[1].replace(_ON, "")), clean(text))
     return marks.joined(text.replace(_OFF, "")).strip() if marks.STRUCK in text else None
