@@ -183,6 +183,10 @@ class _Workbook:
                     looks.texts[at] = _in_runs(
                         [run for one in cell.iterfind("{*}is") for run in _runs(one)], style
                     )
+        self._add_what_lies_over(path, looks)
+        return looks
+
+    def _add_what_lies_over(self, path: str, looks: Looks) -> None:
         threads: dict[Position, str] = {}
         for _, kind, part in self._links(path):
             if kind == "comments":
@@ -196,7 +200,6 @@ class _Workbook:
                 for at, text in _text_boxes(self._xml(part)):
                     looks.text_boxes[at].append(text)
         looks.comments |= threads  # in place of the long notice that old versions of Excel are given
-        return looks
 
     def _cells(self, path: str) -> Iterator[tuple[Position, Element]]:
         row = -1
