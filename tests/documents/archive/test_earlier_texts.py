@@ -84,7 +84,7 @@ def test_every_document_is_known_and_every_passage_is_found(store, files, cli, h
         "prices.xlsx",
         "web.txt",
     ]
-    assert "warning" not in cli("doctor", store.name).out
+    assert "archive has all 10 documents" in cli("doctor", store.name).out
 
 
 def test_reading_again_adds_no_document_and_takes_the_quotes_as_they_were(store, files):

@@ -36,7 +36,7 @@ class Entry(NamedTuple):
     def whole_chat(self) -> "Entry | None":
         """For a chat message, its file, if earlier releases read that as one text."""
         whole = self.document.whole_chat
-        return whole and Entry(whole, len(whole.text), self.path, self.route[:-1])
+        return Entry(whole, len(whole.text), self.path, self.route[:-1]) if whole else None
 
 
 @dataclass

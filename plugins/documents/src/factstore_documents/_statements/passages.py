@@ -99,7 +99,8 @@ class Passages:
         e = one.document
 
         def place_in(document: Document | None) -> Place | None:
-            return document and found_again(Place.parse(one.place), document, self._quotes.get(one.statement))
+            quote = self._quotes.get(one.statement)
+            return found_again(Place.parse(one.place), document, quote) if document else None
 
         if e not in self._opened:
             self._opened[e] = self._archive.document(e) if self._archive else None

@@ -39,7 +39,7 @@ def is_pdf(content: bytes) -> bool:
 @contextmanager
 def _opened(content: bytes) -> Iterator[Any]:
     with _LOCK:
-        import pypdfium2  # type: ignore[import-untyped,unused-ignore]
+        import pypdfium2
 
         try:
             with closing(pypdfium2.PdfDocument(content)) as document:
