@@ -22,7 +22,7 @@ def pairs(file):
 
 @pytest.mark.parametrize(
     ("file", "duplicates", "caught", "others", "false_alarms"),
-    [("pairs.tsv", 90, 79, 99, 3), ("pairs_held_out.tsv", 30, 19, 30, 5)],
+    [("pairs.tsv", 90, 79, 99, 2), ("pairs_held_out.tsv", 30, 19, 30, 5)],
 )
 def test_recall_and_false_alarms(file, duplicates, caught, others, false_alarms):
     flagged = {"same": [], "different": []}
@@ -49,3 +49,23 @@ def test_odd_idents_match_only_themselves():
     ]
     for profile in profiles:
         assert [match.ident for match in Neighbours(profiles).near(profile)] == [profile.ident]
+
+
+@pytest.mark.parametrize(
+    ("registered", "new", "is_near"),
+    [
+        (("po/etd", "date", "When it departs."), ("po/delayed_etd", "date", "The day after a delay."), True),
+        (
+            ("bill/total", "decimal", "The total of a bill."),
+            ("bill/tax_total", "decimal", "The total tax of a bill."),
+            False,
+        ),
+        (
+            ("order/buyer", "ref", "The buyer who placed the order."),
+            ("order/buyer_note", "string", "A note by the buyer who placed the order."),
+            False,
+        ),
+    ],
+)
+def test_a_longer_name_is_near_unless_it_is_a_part_or_a_remark(registered, new, is_near):
+    assert bool(compare(Profile.of(*new), Profile.of(*registered))) == is_near

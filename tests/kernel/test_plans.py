@@ -82,7 +82,9 @@ def test_a_join_through_a_ref_to_a_few_entities_is_estimated_well_as_they_grow(s
     write(range(12_000), 150)
     assert all(2_000 < rows < 50_000 for rows in estimates()), estimates()
     write(range(12_000, 50_000), 15_000)
-    assert all(10_000 < rows < 200_000 for rows in estimates()), estimates()
+    # Before 18, Postgres counts a partitioned table's entities after its filter, and expects ten times the rows.
+    most = 200_000 if sql_as("read-only").info.server_version >= 180000 else 1_000_000
+    assert all(10_000 < rows < most for rows in estimates()), estimates()
 
 
 def test_planning_a_revert_goes_over_its_facts_only_a_few_times(shop, sql_as):

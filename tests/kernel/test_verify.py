@@ -26,6 +26,10 @@ def filled(shop):
         ("DELETE FROM fs.ended", "differ from the log"),
         ("DELETE FROM fs.span", "differ from the log"),
         ("UPDATE fs.attribute SET many = true WHERE ident = 'po/status'", "settings differ"),
+        (
+            "UPDATE fs.attribute SET many = true WHERE ident = 'po/status'; UPDATE fs.kinds_defined SET basis = NULL",
+            "settings differ",
+        ),
         ("UPDATE fs.ref_count SET refs = refs + 1", "behind stats"),
         ("DELETE FROM fs.signature_count", "behind stats"),
     ],
@@ -34,6 +38,7 @@ def test_damage_is_found_and_repaired(cli, filled, sql_as, damage, fault):
     expected = everything_in(filled)
     assert cli("verify", filled.name).out.startswith("ok")
     sql_as("superuser").execute(damage)
+    filled.query("select from kinds.po")  # the kinds may follow the damage
     found = cli("verify", filled.name, code=1)
     assert (fault in found.out, "--repair" in found.err) == (True, True)
     assert cli("verify", filled.name, "--repair", "--json").json["repaired"]

@@ -27,8 +27,8 @@ _TURNING = frozenset({"date", "by"})
 # Words for a later value of the same attribute: `revised_etd` is `etd`. But `etd_revised_on` says when that was,
 # and `new_customers` are only some.
 _REVISIONS = re.compile(
-    r"(?:^|_)(?:amended|changed|corrected|latest|new(?!_[a-z]+[^su]s$)|newest|postponed|rescheduled|revised|updated)"
-    r"(?=_|$)(?!_(?:at|by|date|on|time)$)"
+    r"(?:^|_)(?:amended|changed|corrected|delayed|latest|new(?!_[a-z]+[^su]s$)|newest|postponed|rescheduled|revised"
+    r"|slipped|updated)(?=_|$)(?!_(?:at|by|date|on|time)$)"
 )
 # Namespaces that often stand for one kind of thing. In names these words differ: a sale has a buyer and a contact.
 _KIN = [
@@ -149,7 +149,11 @@ def _says_the_same(new: Profile, old: Profile, doc: float) -> bool:
     if only_new and only_old:
         # A word of its own on each side marks a contrast that short docs barely show: gross and net weight.
         return doc == 1 or all(named_in_doc)
-    return only_new | only_old <= _PADDING or all(named_in_doc) or doc >= _SAME_DOC_LONGER_NAME
+    if only_new | only_old <= _PADDING or all(named_in_doc):
+        return True
+    # A longer name whose doc bears the added word out is a part or a remark: tax_total, customer_note.
+    is_narrower = only_new <= new.meaning and only_old <= old.meaning
+    return new.type == old.type and doc >= (_SAME_DOC if is_narrower else _SAME_DOC_LONGER_NAME)
 
 
 def compare(new: Profile, old: Profile, *, names_only: bool = False) -> NearMatch | None:

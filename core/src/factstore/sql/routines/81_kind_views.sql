@@ -285,8 +285,8 @@ BEGIN
         is_rebuilt := NOT step.is_gone AND (
             (meant.keys, meant.needs, meant.same_as) IS DISTINCT FROM (
                 ((step.made).spec).keys, ((step.made).spec).needs, ((step.made).spec).same_as)
-            OR EXISTS (SELECT FROM unnest(meant.arrays) a
-                       WHERE a = ANY (((step.made).spec).attributes) AND a <> ALL (((step.made).spec).arrays)));
+            OR EXISTS (SELECT FROM unnest(((step.made).spec).attributes) a
+                       WHERE (a = ANY (meant.arrays)) <> (a = ANY (((step.made).spec).arrays))));
         BEGIN
             IF step.is_gone THEN
                 EXECUTE format('DROP VIEW kinds.%I', (step.made).name);
