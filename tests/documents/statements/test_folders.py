@@ -263,7 +263,7 @@ async def test_a_ref_is_stated_by_a_name_that_the_same_call_gives_it(agent, stor
         [problem] = (await record(ask, letter["id"], supplier, named, unnamed))["refused"]
         assert problem.startswith("record 2")
         assert "no key or name of that entity (S2)" in problem
-        assert await record(ask, letter["id"], retry=True) == {"recorded": 2}
+        assert (await record(ask, letter["id"], retry=True))["recorded"] == 2
         [value] = (await ask("why", ref=PO, attribute="supplier"))["values"]
     assert value["sources"][0]["passage"] == "PO-1 goes to Acme Mugs"
 
@@ -291,3 +291,60 @@ async def test_why_tells_a_tie_from_a_revision_and_says_how_to_see_more(agent, s
             ("2026-01-01", False),
         ]
         assert "For more_, give the attribute" in (await ask("why", ref=PO))["note"]
+
+
+async def test_a_word_elsewhere_does_not_excuse_a_wrong_quote(agent, store, tmp_path):
+    (tmp_path / "mail.eml").write_bytes(
+        mail("PO-1 is late.\n\nYour letter was received.\n\nS10 has 5.\nS20 has 7.")
+    )
+    store.put({"supplier/code": "S20"})
+    invented = {"po/number": "PO-1", "po/status": "received", "quote": "PO-1 was received"}
+    wrong_row = {
+        "po/number": "PO-1",
+        "po/supplier": {"supplier/code": "S10"},
+        "po/total": 7,
+        "quote": "S20 has 7",
+    }
+    async with agent() as ask:
+        [letter] = (await ask("read_documents", path="."))["documents"]
+        first, second = (await record(ask, letter["id"], invented, wrong_row))["refused"]
+    assert ("not in the document" in first, "speaks of S20" in second) == (True, True)
+
+
+async def test_a_second_try_loses_and_adds_nothing_unsaid(agent, store, tmp_path):
+    (tmp_path / "mail.eml").write_bytes(mail("PO-1 is sent. It costs 10, and leaves on 1 May 2026."))
+    said = {
+        "po/number": "PO-1",
+        "po/status": "sent",
+        "po/total": 11,
+        "po/etd": "2026-05-02",
+        "quote": "It costs 10",
+    }
+    total = {"po/number": "PO-1", "po/total": 10, "quote": "costs 10"}
+    async with agent() as ask:
+        [letter] = (await ask("read_documents", path="."))["documents"]
+        assert len((await record(ask, letter["id"], said))["refused"]) == 2
+        rekeyed = await record(ask, letter["id"], total | {"po/number": "1"}, retry=True)
+        assert "now under another key" in rekeyed["error"]
+        [note] = (await record(ask, letter["id"], total))["notes"]
+        assert note.startswith("po/status: passed earlier")
+        await record(ask, letter["id"], said)
+        [note] = (await record(ask, letter["id"], total, retry=True))["notes"]
+        assert note.startswith("po/etd: refused earlier")
+        assert (await ask("why", ref={"po/number": "PO-1"}, attribute="status"))["values"][0]["v"] == "sent"
+    assert column(store, "select number from kinds.po") == ["PO-1"]
+
+
+async def test_an_undated_file_is_marked_as_read_and_unseen_pages_are_named(agent, store, tmp_path):
+    (tmp_path / "menu.txt").write_text("Soup of the day. PO-1 is sent.")
+    (tmp_path / "long.eml").write_bytes(mail("word word word\n" * 2500))
+    async with agent() as ask:
+        menu, long = (await ask("read_documents", path="."))["documents"]
+        assert await record(ask, menu["id"]) == {"recorded": 0}
+        await ask("read_document", path=".", hash=long["id"], page=2)
+        assert "its pages [3]" in (await record(ask, long["id"]))["notes"][0]
+        assert (await ask("read_documents", path="."))["documents"] == []
+        assert (await ask("search_documents", query="soup"))["matches"][0]["issued_at"] is None
+        sent = {"po/number": "PO-1", "po/status": "sent"}
+        assert "issued_at" in (await record(ask, menu["id"], sent))["refused"][0]
+        assert await record(ask, menu["id"], sent, issued_at="2026-03-01") == {"recorded": 1}

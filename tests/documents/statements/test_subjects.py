@@ -11,7 +11,7 @@ ORDER = ["po/number", "PO-1042"]
 def recorded(store, text, quote, **more):
     try:
         return (
-            record(store, paper(2, text), [says(ORDER, "po/etd", "2026-04-20", quote, **more)])
+            record(store, paper(2, text), [says(ORDER, "po/etd", "2026-04-20", quote or text, **more)])
             .statements[0]
             .basis
         )
@@ -37,6 +37,16 @@ def recorded(store, text, quote, **more):
         ),
         ("PO-1042 交期4月5日；PO-1043 交期4月20日。", "4月20日", "PO-1043"),
         ("Order | ETD\nPO-1042 | 2026-04-05\nSPRING/B | 2026-04-20", "2026-04-20", "SPRING/B"),
+        ("PO-1042 is on time, but PO-1043 ships on 20 April.", None, "PO-1043"),
+        ("PO-1042 is fine. PO-1043 is late. Its new ETD is 20 April.", "Its new ETD is 20 April", "PO-1043"),
+        ("5 April for PO-1042 and 20 April for PO-1043.", "20 April", "PO-1043"),
+        ("PO-1042 and PO-1043 ship on 5 April and 20 April respectively.", "20 April", "PO-1043"),
+        (
+            "With PO-1043 we have had some trouble with the glaze, and so the\nnew ETD is 20 April.",
+            "20 April",
+            "PO-1043",
+        ),
+        ("PO-1042:\nETD 5 April\nPO-1043:\nETD 20 April", "ETD 20 April", "PO-1043"),
         ("About PO-1042:\nOrder 877 ships on 20 April.", "20 April", "Order 877"),
     ],
 )
@@ -111,7 +121,7 @@ def test_a_key_without_its_hyphen_names_the_entity_unless_another_fits(store):
     store.put({"supplier/code": "S-310"})
     assert outcome(1) == "quoted"
     store.put({"supplier/code": "S310"})
-    assert "no key or name of that entity" in outcome(2)
+    assert "speaks of S310" in outcome(2)
 
 
 def test_a_date_is_refused_for_the_order_whose_key_only_looks_like_the_one_in_the_quote(store):
@@ -119,3 +129,25 @@ def test_a_date_is_refused_for_the_order_whose_key_only_looks_like_the_one_in_th
     assert recorded(store, text, "20 April") == "quoted"
     store.put({"po/number": "PO1042"})
     assert "speaks of PO1042" in recorded(store, text + " Thanks.", "20 April")
+
+
+@pytest.mark.parametrize("named", ["Order #1043", "po 1043"])
+def test_another_order_may_be_named_by_its_number(store, named):
+    store.put({"po/number": "PO-1043"})
+    assert f"speaks of {named}" in recorded(store, f"{named} ships on 20 April.", "20 April")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "PO-1042 and PO-1043 ship on 20 April.",
+        "PO-1042 is ready, and PO-1043 too. Both ship on 20 April.",
+        "PO-1042 goes with PO-1043 on 20 April.",
+        "5 April for PO-1043 and 20 April for PO-1042.",
+        "On 20 April we ship PO-1043 and PO-1042.",
+        "PO-1043 and PO-1042 ship on 5 April and 20 April respectively.",
+        "PO-1043 ships on 5 April\nThe other one ships on 20 April",
+    ],
+)
+def test_a_date_that_is_shared_or_its_own_passes_beside_another_order(store, text):
+    assert recorded(store, text, "20 April") == "quoted"

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from cachetools import LRUCache
@@ -14,8 +14,9 @@ from ._folder_reading import read_with
 from ._folder_tools import RecordArguments, Recording
 from ._quotes import Source
 from ._reading.options import Options
+from ._reading_tools import unseen_pages
 from ._statements.given import StatementsRefused
-from ._statements.record import Recorded, prepare
+from ._statements.record import Recorded, mark_as_read, prepare
 from ._statements.records import BadRecord, Records
 from ._statements.values import as_text
 from ._unread import documents_of
@@ -26,6 +27,10 @@ _NOTES = {
     "values.",
     "not_current": "What is not_current is recorded and needs nothing: a later source outranks it, or it is upcoming.",
 }
+_NOT_RESENT = "refused earlier and not sent again, so not recorded."
+_NOT_A_RETRY = (
+    "passed earlier, but is not recorded, since this call is no retry and lacks it. Send it if it holds."
+)
 
 
 @dataclass
@@ -39,9 +44,10 @@ class _Item:
 
 @dataclass
 class _Held:
-    """What passed, of a document that was refused."""
+    """Of a document that was refused: the statements that passed, and those that were `wrong`."""
 
     items: list[_Item] = field(default_factory=list)
+    wrong: list[_Item] = field(default_factory=list)
     issued_at: str | None = None
 
 
@@ -63,10 +69,13 @@ def _record(context: ToolContext, given: RecordArguments, one: Recording) -> dic
     refused: LRUCache[str, _Held] = context.state.setdefault("record_documents", LRUCache(200))
     if one.retry and one.id not in refused:
         raise FactstoreError("Nothing is kept of an earlier try. Send all its records, without retry.")
-    held = refused[one.id] if one.retry else _Held()
+    earlier = refused.get(one.id, _Held())
+    held = earlier if one.retry else _Held()
     issued_at = one.issued_at or held.issued_at
     documents, options = _open(context, given, one.id, issued_at)
     items, problems = _items_of(context, one.records, documents)
+    wrong = _not_resent(held, items)
+    dropped = [] if one.retry else _not_replaced(context, earlier.items, items)
     items = _not_replaced(context, held.items, items) + items
     by_message: dict[int, list[_Item]] = defaultdict(list)
     for item in items:
@@ -77,6 +86,7 @@ def _record(context: ToolContext, given: RecordArguments, one: Recording) -> dic
         for error in refusal.errors:
             item = None if error["index"] is None else own[error["index"]]
             items[:] = [other for other in items if other is not item]
+            wrong.extend([item] if item else [])
             text = re.sub(r"item \d+ of this call", "another record", error["message"])
             problems.append(f"{_where(item)}: {text}" if item else text)
 
@@ -85,6 +95,9 @@ def _record(context: ToolContext, given: RecordArguments, one: Recording) -> dic
     for message in sorted(documents, key=lambda number: not by_message[number]):
         try:
             statements = [item.statement for item in by_message[message]]
+            is_undatable = not (statements or message or options.issued_at or documents[message].issued_at)
+            if is_undatable and not problems:
+                return {"recorded": 0} | _listed(notes=mark_as_read(context.store, documents[message]))
             writes[message] = prepare(context.store, documents[message], statements, options)
         except StatementsRefused as refusal:
             note_refusal(message, refusal)
@@ -96,12 +109,21 @@ def _record(context: ToolContext, given: RecordArguments, one: Recording) -> dic
         except StatementsRefused as refusal:
             note_refusal(message, refusal)
     if problems:
-        refused[one.id] = _Held([_Item(item.statement, item.message, None) for item in items], issued_at)
+        refused[one.id] = _Held([replace(item, record=None) for item in items], wrong, issued_at)
         return {"refused": _first(problems, _MOST_PROBLEMS)} | (
             {"messages_written": list(recorded)} if recorded else {}
         )
     refused.pop(one.id, None)
-    return _summary(recorded, by_message)
+    notes = [
+        f"{_attributes_of(left)}: {why}"
+        for left, why in ((wrong, _NOT_RESENT), (dropped, _NOT_A_RETRY))
+        if left
+    ]
+    if 0 in documents and (unseen := unseen_pages(context, documents[0])):
+        notes.append(
+            f"It counts as read, but read_document has not shown you its pages {unseen}. Read and record them."
+        )
+    return _summary(recorded, by_message, notes)
 
 
 def _open(
@@ -175,15 +197,39 @@ def _not_replaced(context: ToolContext, held: list[_Item], sent: list[_Item]) ->
     return [item for item in held if slot(item) not in replaced]
 
 
+def _not_resent(held: _Held, sent: list[_Item]) -> list[_Item]:
+    """The refused statements that a retry leaves out. Under a new key, they would leave what was kept under the old."""
+
+    def about(item: _Item) -> tuple[str, str]:
+        return repr(item.statement["e"]), item.statement["a"]
+
+    resent, kept = set(map(about, sent)), {about(item)[0] for item in held.items}
+    left = [item for item in held.wrong if about(item) not in resent]
+    known = kept | {about(item)[0] for item in held.wrong}
+    of_newcomers = {a for e, a in resent if e not in known}
+    if any(e in kept and a in of_newcomers for e, a in map(about, left)):
+        raise FactstoreError(
+            "A refused value is now under another key, and other values are kept under the first. "
+            "Send all of its records again, without retry."
+        )
+    return [item for item in left if item.statement["a"] not in of_newcomers]
+
+
+def _attributes_of(items: list[_Item]) -> str:
+    return ", ".join(_first([str(item.statement["a"])[:70] for item in items], _MOST_NOTES))
+
+
 def _where(item: _Item) -> str:
     """It gives no key, which may be the personal data that was refused."""
     ident = str(item.statement["a"])[:70]
     return f"{ident}, kept from before" if item.record is None else f"record {item.record}, {ident}"
 
 
-def _summary(recorded: dict[int, Recorded], by_message: dict[int, list[_Item]]) -> dict[str, Any]:
+def _summary(
+    recorded: dict[int, Recorded], by_message: dict[int, list[_Item]], notes: list[str]
+) -> dict[str, Any]:
     counts: Counter[str] = Counter({"recorded": 0})
-    not_current, notes = [], []
+    not_current = []
     for message, result in recorded.items():
         notes += result.notes
         for outcome in result.statements:
@@ -192,8 +238,11 @@ def _summary(recorded: dict[int, Recorded], by_message: dict[int, list[_Item]]) 
             if not outcome.is_current and outcome.status != "withdrawn":
                 e = statement["e"]
                 not_current.append(f"{as_text(e[1] if isinstance(e, list) else e)} {statement['a']}")
-    lists = {"not_current": _first(not_current, _MOST_NOTES), "notes": _first(notes, _MOST_NOTES)}
-    return dict(counts) | {name: texts for name, texts in lists.items() if texts}
+    return dict(counts) | _listed(not_current=not_current, notes=notes)
+
+
+def _listed(**lists: list[str]) -> dict[str, list[str]]:
+    return {name: _first(texts, _MOST_NOTES) for name, texts in lists.items() if texts}
 
 
 def _first(texts: list[str], most: int) -> list[str]:

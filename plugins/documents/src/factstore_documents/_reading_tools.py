@@ -5,6 +5,7 @@ from bisect import bisect_right
 from itertools import compress, islice
 from typing import TYPE_CHECKING, Annotated, Any
 
+from cachetools import LRUCache
 from pydantic import BaseModel, Field
 
 from factstore import FactstoreError, Tool, ToolContext
@@ -151,6 +152,17 @@ def pages_of(document: Document) -> list[tuple[int, int, list[int]]]:
     return pages
 
 
+def _pages_seen(context: ToolContext) -> LRUCache[str, set[int]]:
+    seen: LRUCache[str, set[int]] = context.state.setdefault("read_document", LRUCache(1000))
+    return seen
+
+
+def unseen_pages(context: ToolContext, document: Document) -> list[int]:
+    """Of the pages after the first, up to ten that `read_document` has not given in this conversation."""
+    seen = _pages_seen(context).get(document.hash, ())
+    return [page for page in range(2, len(pages_of(document)) + 1) if page not in seen][:10]
+
+
 def _read_document(context: ToolContext, given: ReadArguments) -> dict[str, Any]:
     from ._reading.stored import stored_hashes
 
@@ -159,6 +171,7 @@ def _read_document(context: ToolContext, given: ReadArguments) -> dict[str, Any]
     if given.page > len(pages):
         raise FactstoreError(f"There is no page {given.page}: the document's last is {len(pages)}.")
     start, end, scans = pages[given.page - 1]
+    _pages_seen(context).setdefault(document.hash, set()).add(given.page)
     # The document was written before this was drawn, so it cannot hold the closing line.
     fence = f"document-{secrets.token_hex(8)}"
     result = {

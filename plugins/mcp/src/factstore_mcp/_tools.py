@@ -156,7 +156,8 @@ class WhyArguments(BaseModel):
 
 
 def _why(context: ToolContext, given: WhyArguments) -> dict[str, Any]:
-    return why(context.store, given.ref, given.attribute)
+    is_record = isinstance(given.ref, dict) and len(given.ref) == 1  # as record_documents names an entity
+    return why(context.store, next(iter(given.ref.items())) if is_record else given.ref, given.attribute)
 
 
 class ChangesArguments(BaseModel):

@@ -94,7 +94,7 @@ class Clause:
         first = max(start - _REACH, 0)
         window = text[first : end + _REACH]
         start, end = start - first, end - first
-        stops = [stop for stop in _SENTENCE_END.finditer(window) if not _is_wrap(window, stop)]
+        stops = [stop for stop in _SENTENCE_END.finditer(window) if not is_wrap(window, stop.start())]
         opening = max((stop.end() for stop in stops if stop.end() <= start), default=0)
         closing = next((stop for stop in stops if stop.end() >= end), None)
         *earlier, before = _CLAUSE_END.split(_tidy(window[opening:start]))
@@ -147,12 +147,12 @@ def _tidy(text: str) -> str:
     return re.sub(rf"[\s{STRUCK}]+", " ", text)
 
 
-def _is_wrap(text: str, stop: re.Match[str]) -> bool:
-    """Whether a line break is only where a sentence was wrapped."""
-    if stop[0] != "\n":
+def is_wrap(text: str, at: int) -> bool:
+    """Whether there is a line break at this offset that only wraps a sentence."""
+    if text[at] != "\n":
         return False
-    line = text[text.rfind("\n", 0, stop.start()) + 1 : stop.start()].rstrip()
-    following = text[stop.end() : stop.end() + 40].partition("\n")[0].strip()
+    line = text[text.rfind("\n", 0, at) + 1 : at].rstrip()
+    following = text[at + 1 : at + 41].partition("\n")[0].strip()
     if not following or "\t" in line + following or re.match(r"[-*•]|\d+[.)] |[\w ]{1,20}:", following):
         return False
     is_prose = len(line) >= 50 and (following[0].islower() or (following[0].isdigit() and line[-1].islower()))

@@ -13,7 +13,7 @@ _EXPECTED = "the sentence says that it is still to come ({!r}). Record what hold
 _LEAD = r"\W*(?:(?:and|or|but|so|also|please|und|aber|et|mais|en|maar) )?"
 # These are questions even without their mark.
 _ASKS = re.compile(
-    rf"{_LEAD}(?:(?:can|could|would|will|shall|did|do|does|is|are|has|have)(?:n't)? (?:you|we|i)\b"
+    rf"{_LEAD}(?:(?:can|could|would|will|shall|did|do|does|is|are|has|have)(?:n't)? (?:you|u|we|i)\b"
     r"|(?:is|has|does|did) it\b"
     r"|(?:any chance|(?:what|how) about|est-ce qu|könnten sie|(?:pouv|pourri|av)ez-vous|zou u)\b)",
     re.IGNORECASE,
@@ -48,7 +48,8 @@ _CONSENT_TAG = re.compile(r"\b(?:is|are|will be)\b.* (?:ok|okay|alright)\W*\Z", 
 _ANSWERED_YES = re.compile(r"\s*(?:yes|ja|oui|s[ií]|是的?)\b", re.IGNORECASE)
 
 _IF = re.compile(
-    r"\b(?:(?P<unless>unless|even if|es sei denn|à moins qu|sauf si|a menos que|tenzij)|if|provided that|providing that"
+    r"\b(?:(?P<unless>unless|even if|es sei denn|à moins qu|sauf si|a menos que|tenzij)|if|providing that"
+    r"|provided(?= that|(?<!\w provided) (?:the|we|you|it)\b)"
     r"|assuming|suppos(?:e|ing)|in case(?! of)|in the event|as long as|on condition|wenn|sofern"
     r"|falls(?= (?:sie|wir|d(?:er|ie|as)|es|ihr\w*|nicht|eine?|sich)\b)|(?-i:[sS]i)(?= \w)|s'ils?|à condition"
     r"|siempre que|en caso de que|indien|mits|als(?= (?:u|j[ei]j?|jullie|w[ei]j?|ik|de|het|er|dit|dat|alles)\b))\b"
@@ -139,15 +140,23 @@ def _condition_around(clause: Clause) -> str | None:
 
 
 def _condition_beside(clause: Clause) -> str | None:
-    """The condition that a status or a forecast depends on. A term in the present tense stands with its condition."""
+    """The condition that a status, a forecast, or a figure after "If …," depends on."""
     own = clause.before + clause.after
-    if clause.is_attribute or not (clause.is_status or _PREDICTS.search(own)):
+    is_led = (
+        clause.is_figure
+        and not clause.is_limit
+        and any(_IF.match(part.strip()) for part in clause.earlier[-2:])
+    )
+    if clause.is_attribute or not (is_led or clause.is_status or _PREDICTS.search(own)):
         return None
     if re.search(r"(?i)\b(?:was|were|been|wurden?|été|fue|werd)\b|已", clause.before):  # it has happened
         return None
     for part in (*clause.earlier[-2:], clause.before, clause.after, *clause.later[:1]):
         opening = _IF.search(part) or _WHEN.search(part)
-        if not opening or opening.groupdict().get("unless") or _COURTESY.search(part, opening.end()):
+        if not opening or _COURTESY.search(part, opening.end()):
+            continue
+        # What holds "unless" something happens does hold, but "Unless you pay, it is cancelled" is a threat.
+        if opening.groupdict().get("unless") and not (clause.is_status and part in clause.earlier):
             continue
         # In "It ships today, if it is late call us" the condition has a main clause of its own.
         is_later = bool(clause.later) and part is clause.later[0]

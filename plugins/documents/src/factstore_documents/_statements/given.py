@@ -57,7 +57,7 @@ class _Missing(_Unsupported):
 
 
 class _Contradicted(_Unsupported):
-    """The quote has the value, and the document denies it, strikes it out or the like."""
+    """The document denies the value, strikes it out, or names another entity in its place."""
 
 
 class Quotes(tuple[str, ...]):
@@ -206,8 +206,9 @@ class Checker:
         unchecked = []
         refusals: list[_Unsupported] = []
         for number, (quote, sureness) in enumerate((*tries, *((words, None) for words in own_words))):
-            if number == len(tries) and any(isinstance(refusal, _Contradicted) for refusal in refusals):
-                break  # the same word elsewhere doesn't outweigh the reader's own quote
+            # The same word elsewhere doesn't make up for a quote that is invented, or says otherwise.
+            if number == len(tries) and any(isinstance(one, _Missing | _Contradicted) for one in refusals):
+                break
             try:
                 basis, place = support(quote, confidence=sureness)
             except _Unsupported as refusal:
@@ -310,6 +311,12 @@ class Checker:
             raise _Unsupported(
                 f"where the quote gives {attribute.ident}, it speaks of {other} and not of {subject}. Record it for "
                 f"{other}, or quote what is said of {subject}. If it holds for both, give a confidence below 1.",
+                weight=3,
+            )
+        if attribute.type == "ref" and (other := self._subjects.another_named(value, e, places[0], None)):
+            raise _Contradicted(
+                f"the quote speaks of {other}, and not of {shown} for {attribute.ident}. Correct the value or the "
+                "quote. If you matched the entity yourself, give a confidence below 1.",
                 weight=3,
             )
         if attribute.type == "ref":

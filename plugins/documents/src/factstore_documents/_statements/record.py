@@ -117,6 +117,21 @@ def prepare(
     return lambda: retry_on_conflict(lambda: recording().run(checked))
 
 
+def mark_as_read(store: Store, document: Document) -> list[str]:
+    """Describes and archives a document that states nothing, and so needs no issue time. Returns notes."""
+    require_pack(store)
+    document = as_stored(store, document)
+    lookup = ("document/hash", document.hash)
+    [known] = store.resolve([lookup])
+    if not known:
+        facts = [fact(lookup, "document/url", document.url)]
+        if document.location not in (None, document.url):
+            facts.append(fact(lookup, "document/location", document.location))
+        write(store, facts, None)
+    [e] = store.resolve([lookup])
+    return evidence.keep(store, document, e, is_new=not known) if e else []
+
+
 def _stored_issue_time(store: Store, document: Document) -> datetime | None:
     sql = 'select t.v from "document/hash" h join "document/issued_at" t using (e) where h.v = %s'
     return next((moment for (moment,) in store.query(sql, [document.hash]).rows), None)

@@ -8,13 +8,21 @@ from typing import Any, NamedTuple
 
 from factstore import Attribute, Store
 
-from .._quotes import Reading
+from .._quotes import Reading, is_wrap
 from .values import Node, as_text, tells_apart
 
 Span = tuple[int, int]
 
 _REACH = 600  # a longer line counts only this far from the quote
 _SENTENCE_END = re.compile(r"[.!?;]\s+(?![a-z\d])|[。！？；\n]")
+_LINE_END = re.compile("\n")
+_HEADING = re.compile(r"[^\n]*[:：] ?\n\Z")
+_CLAUSE_END = re.compile(r"[.;，。；]|,? (?:but|while|whereas|aber|mais|pero|maar) |, and ")
+_OF_SEVERAL = re.compile(
+    r"\b(?:both|all|they|too|also|same|together|beide|auch|aussi)\b|[都也均]|一起", re.IGNORECASE
+)
+_IN_TURN = re.compile(r"\b(?:respectively|respectivement)\b|分别")
+_LIST_GAP = re.compile(r" and | et |, (?!\d{4}\b)|[和、]")
 _TOKEN = re.compile(r"#?[A-Za-z\d]+(?:[-/._][A-Za-z\d]+)*")
 _NUMBER_LABEL = r"(?:#|\b(?:no|nr|number|order|invoice|{})\b[.:]?)\s*"
 _NAMES_IN = 'select e, v from "{}" where length(v) > 3 and strpos(%s, lower(v)) > 0'
@@ -81,30 +89,39 @@ class Subjects:
     ) -> str | None:
         """The other entity of this kind that the quote seems to be about, as the text names it.
 
-        The narrowest of quote, sentence and line that names either decides. `read` is for a date or a number.
+        The narrowest of quote, sentence, line and heading that names either decides. `read` is for a date or a number.
         """
         own = self.labels(node)
         is_entity = type(value) in (tuple, int)
         exempt = {text for _, text in self.labels(value)} if is_entity else {as_text(value)}
-        sentence, line = self._around(quote)
-        mentions = sorted(self._mentions(own, exempt, line), key=lambda one: one[:2])
-        for start, end in (quote, sentence, line):
+        scopes = self._around(quote)
+        mentions: list[Mention] = []
+        for one in sorted(self._mentions(own, exempt, scopes[-1]), key=lambda one: (one.start, -one.end)):
+            if not mentions or one.end > mentions[-1].end:  # not a part of the last, as 1042 is of PO-1042
+                mentions.append(one)
+        for start, end in (quote, *scopes):
             if within := [one for one in mentions if start <= one.start and one.end <= end]:
                 if all(one.other for one in within):
                     return within[0].other
-                return _with_the_value(within, (start, end), read) if read else None
+                return _with_the_value(self._text, within, (start, end), read) if read else None
         return None
 
-    def _around(self, quote: Span) -> tuple[Span, Span]:
+    def _around(self, quote: Span) -> tuple[Span, Span, Span]:
+        """Its sentence, its line with those that it wraps onto, and that with a heading that ends in a colon."""
         text, (start, end) = self._text, quote
         first, last = max(0, start - _REACH), min(len(text), end + _REACH)
-        line_end = text.find("\n", end - 1, last)
-        line = text.rfind("\n", first, start) + 1 or first, max(end, last if line_end < 0 else line_end)
-        before = [
-            found.end() for found in _SENTENCE_END.finditer(text, line[0], start + 1) if found.end() <= start
+        stops = [
+            stop for stop in _SENTENCE_END.finditer(text, first, last) if not is_wrap(text, stop.start())
         ]
-        after = _SENTENCE_END.search(text, end - 1, line[1])
-        return (max(before, default=line[0]), max(end, after.start()) if after else line[1]), line
+
+        def within(ends: list[re.Match[str]]) -> Span:
+            before = max((stop.end() for stop in ends if stop.end() <= start), default=first)
+            return before, max(end, min((stop.start() for stop in ends if stop.end() >= end), default=last))
+
+        breaks = [stop for stop in _LINE_END.finditer(text, first, last) if not is_wrap(text, stop.start())]
+        line = within(breaks)
+        heading = _HEADING.search(text, max(0, line[0] - 100), line[0])
+        return within(stops), line, (heading.start() if heading else line[0], line[1])
 
     def _mentions(self, own: frozenset[tuple[str, str]], exempt: set[str], line: Span) -> list[Mention]:
         """A key's number alone names the subject: "1042" for PO-1042."""
@@ -162,7 +179,21 @@ class Subjects:
                     (ident, name) for _, name in self._store.rows(_NAMES_IN.format(ident), [text.lower()])
                 }
         patterns = {_as_another(*label) for label in known - own} | {_series_of(key) for _, key in own}
+        patterns |= {pattern for label in own for pattern in self._numbered_like(*label, text)}
         return {span for pattern in patterns for span in self._places(pattern, line)}
+
+    def _numbered_like(self, ident: str, key: str, text: str) -> list[str]:
+        """Patterns for others that are named by their number alone: "order #1043" for PO-1043."""
+        parts = re.fullmatch(r"(\D+)(\d{3,})", key)
+        if not parts or self._attributes[ident].unique != "identity":
+            return []
+        numbers = list(set(re.findall(rf"(?<!\d)\d{{{len(parts[2])}}}(?!\d)", text)) - {parts[2]})
+        keys = [(ident, parts[1] + number) for number in numbers]
+        return [
+            f"(?i:{_NUMBER_LABEL.format(re.escape(ident.partition('/')[0]))}#?){number}"
+            for number, other, e in zip(numbers, keys, self._store.resolve(keys) if keys else [], strict=True)
+            if e or other in self._in_call
+        ]
 
     def _keys_in(self, attribute: Attribute, text: str) -> set[tuple[str, str]]:
         tokens = {spelling for token in _TOKEN.findall(text) for spelling in (token, token.lstrip("#"))}
@@ -198,16 +229,44 @@ def _series_of(key: str) -> str:
     return re.escape(prefix) + "[-/ ]?" + re.sub(r"\d", r"\\d", key[len(prefix) :].lstrip("/- "))
 
 
-def _with_the_value(mentions: list[Mention], scope: Span, read: Callable[[Span], Reading]) -> str | None:
-    """Where each is followed by a value of its own, the other entity that is followed by this one."""
+def _with_the_value(
+    text: str, mentions: list[Mention], scope: Span, read: Callable[[Span], Reading]
+) -> str | None:
+    """Where the words of each entity can be told apart, the other one whose words have the value."""
 
     def reading(start: int, end: int) -> Reading:
         return read((start, end)) if start < end else Reading(False)
 
-    ends = [*(one.start for one in mentions[1:]), scope[1]]
-    followed = [(one.other, reading(one.end, end)) for one, end in zip(mentions, ends, strict=True)]
-    own = [found for other, found in followed if other is None]
-    if reading(scope[0], mentions[0].start).has_values or any(found.readable for found in own):
+    gaps = list(
+        zip(
+            [scope[0], *(one.end for one in mentions)],
+            [*(one.start for one in mentions), scope[1]],
+            strict=True,
+        )
+    )
+    stretches = gaps[1:]
+    if _IN_TURN.search(text, *scope):
+        cuts = [found.span() for found in _LIST_GAP.finditer(text, *gaps[-1])]
+        starts, ends = [gaps[-1][0], *(end for _, end in cuts)], [*(start for start, _ in cuts), scope[1]]
+        stretches = [item for item in zip(starts, ends, strict=True) if reading(*item).has_values]
+    elif reading(*gaps[0]).has_values:  # "5 May for PO-1 and 9 May for PO-2"
+        stretches = [] if reading(*gaps[-1]).has_values else gaps[:-1]
+    if len(stretches) != len(mentions):
         return None
-    others = (other for other, found in followed if other and found.readable)
-    return next(others, None) if any(found.has_values for found in own) else None
+    read_of = [
+        (one.other, stretch, reading(*stretch)) for one, stretch in zip(mentions, stretches, strict=True)
+    ]
+    own = [(stretch, found) for other, stretch, found in read_of if other is None]
+    if any(found.readable for _, found in own):
+        return None
+    # "PO-1 and PO-2 ship on 9 May" speaks of both, and "PO-1 is on time, but PO-2 ships on 9 May" doesn't.
+    is_apart = not _OF_SEVERAL.search(text, *scope) and all(
+        _has_its_own_clause(text[a:b]) for (a, b), _ in own
+    )
+    others = (other for other, _, found in read_of if other and found.readable)
+    return next(others, None) if is_apart or any(found.has_values for _, found in own) else None
+
+
+def _has_its_own_clause(following: str) -> bool:
+    said, *rest = _CLAUSE_END.split(following)
+    return bool(rest and re.search(r"\w\w", said))
