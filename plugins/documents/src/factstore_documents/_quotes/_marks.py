@@ -1,4 +1,4 @@
-"""What a document shows only to reject it: struck-out text, and options that are not ticked."""
+"""What a document shows only to reject it: struck-out or hidden text, and options that are not ticked."""
 
 import re
 from bisect import bisect_right
@@ -11,10 +11,11 @@ from ._types import Place
 STRUCK = "\x01"
 
 _IS_STRUCK = "it is struck out. Record what stands in its place, if anything does"
+_IS_HIDDEN = "it is hidden, so a person who opens the file doesn't see it"
 _IS_UNTICKED = "it is an option that is not ticked. Record the one with ☒ or [x], if there is one"
 _REACH = 400
 _MAX_ROWS = 60
-_BRACKET = re.compile(r"\[(struck out:)?|\]")
+_BRACKET = re.compile(r"\[(struck out:|hidden:)?|\]")
 _TILDES = re.compile(
     r"(?<![\w~])(~~?)(?=[^\s~])[^~\n]{1,300}(?<=[^\s(/-])\1(?![\w~$€£¥])"
 )  # Markdown and chats
@@ -31,6 +32,7 @@ class Marks:
     """The marks of a folded text. `unstruck` is that text with each struck-out character as STRUCK."""
 
     def __init__(self, text: str) -> None:
+        self._text = text
         self._struck: list[Place] = []
         pieces, done = [], 0
         for start, end in sorted([*_bracketed(text), *(match.span() for match in _TILDES.finditer(text))]):
@@ -44,7 +46,9 @@ class Marks:
         """A value that holds a whole mark, as a copied line does, is not rejected by it."""
         nearest = bisect_right(self._struck, (start, len(self.unstruck)))
         if nearest and self._struck[nearest - 1][0] < start < self._struck[nearest - 1][1]:
-            return _IS_STRUCK
+            return (
+                _IS_HIDDEN if self._text.startswith("[hidden:", self._struck[nearest - 1][0]) else _IS_STRUCK
+            )
         first, last = self._line(start, end)
         labels = _unticked_labels(self.unstruck[first:last])
         is_label = any(first + a <= start and end <= first + b for a, b in labels)
@@ -76,9 +80,9 @@ class Marks:
 
 
 def _bracketed(text: str) -> Iterator[Place]:
-    """Each "[struck out: …]". It may hold brackets of its own, and ends with its line if it is never closed."""
+    """Each "[struck out: …]" or "[hidden: …]". It may hold brackets of its own, and ends with its line if it is never closed."""
     opened: list[re.Match[str]] = []
-    for bracket in _BRACKET.finditer(text) if "[struck out:" in text else ():
+    for bracket in _BRACKET.finditer(text) if "[struck out:" in text or "[hidden:" in text else ():
         if bracket[0] != "]":
             opened.append(bracket)
         elif opened and (opening := opened.pop())[1]:
