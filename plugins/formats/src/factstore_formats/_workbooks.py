@@ -43,6 +43,7 @@ class Sheet:
     is_hidden: bool
     height: int
     _batches: list[bytes] = field(repr=False)  # of pickled rows, which take a fraction of the room
+    merged: tuple[tuple[int, int, int, int], ...] = ()  # first and last row, first and last column, as in rows()
 
     def rows(self) -> Iterator[list[object]]:
         """Each row from the sheet's first, from the first used column to the last.
@@ -56,7 +57,14 @@ def _sheet(stored: "CalamineSheet", special: SpecialCells, format: str, is_hidde
     height = 1 + max([stored.end[0] if stored.end else -1, *special])
     rows = islice(_rows(stored, special), height)
     batches = [pickle.dumps(batch) for batch in iter(lambda: list(islice(rows, 100)), [])]
-    return Sheet(stored.name, format, is_hidden, height, batches)
+    return Sheet(stored.name, format, is_hidden, height, batches, _merged(stored, special, format))
+
+
+def _merged(stored: "CalamineSheet", special: SpecialCells, format: str) -> tuple[tuple[int, int, int, int], ...]:
+    if format == "ods" or not stored.start:
+        return ()
+    left = min([stored.start[1], *(column for row in special.values() for column in row)])
+    return tuple((top, bottom, a - left, b - left) for (top, a), (bottom, b) in stored.merged_cell_ranges)
 
 
 def _rows(stored: "CalamineSheet", special: SpecialCells) -> Iterator[list[object]]:

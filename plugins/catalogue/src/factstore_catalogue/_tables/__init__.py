@@ -12,9 +12,9 @@ file: the caller knows what to call it.
 """
 
 from .cells import Number, Unreadable, header_key, read_boolean, read_identifier, read_text
-from .dates import date_readings
-from .errors import Ambiguous, BadValue, TableError
-from .numbers import number_readings
+from .dates import date_readings, in_zone, is_time, read_time, zone_in_header
+from .errors import Ambiguous, BadValue, NoHeader, TableError
+from .numbers import currency_code, is_currency_code, marks_on, number_readings
 from .opening import SUFFIXES, open_tables
 from .options import ReadOptions
 from .rows import Row, RowKind
@@ -25,6 +25,7 @@ __all__ = [
     "SUFFIXES",
     "Ambiguous",
     "BadValue",
+    "NoHeader",
     "Number",
     "ReadOptions",
     "Reader",
@@ -34,11 +35,18 @@ __all__ = [
     "TableError",
     "Unreadable",
     "ValueKind",
+    "currency_code",
     "date_readings",
     "header_key",
+    "in_zone",
+    "is_currency_code",
+    "is_time",
+    "marks_on",
     "number_readings",
     "open_tables",
     "read_boolean",
     "read_identifier",
     "read_text",
+    "read_time",
+    "zone_in_header",
 ]

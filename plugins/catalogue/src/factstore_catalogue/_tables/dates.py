@@ -5,7 +5,7 @@ import unicodedata
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from typing import NamedTuple
 
-from factstore_formats import MONTHS, ZONE_ABBREVIATIONS, parse_offset
+from factstore_formats import MONTHS, ZONE_ABBREVIATIONS, parse_offset, parse_zone
 
 from .cells import read_text
 from .errors import BadValue
@@ -32,6 +32,10 @@ _TIME = re.compile(
     \ ?(?P<zone> (?:utc|gmt)?\ ?[+-]\d\d?(?::?\d\d)?\b | [a-z]{1,5}\b )? (?:\ \([a-z\ ]+\))?""",
     re.VERBOSE,
 )
+_HEADER_ZONE = re.compile(
+    r"[(\[（](?:in )?(?P<bracketed>[^)\]）]{3,40})[)\]）]|(?<![a-z])(?P<bare>(?:utc|gmt)(?: ?[+-][\d:]+)?|[ecmp][sd]t|ces?t)$",
+    re.IGNORECASE,
+).search
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年년] ?(\d\d?) ?[-/.月월] ?(\d\d?)[日일.]?").fullmatch
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)").fullmatch
@@ -68,6 +72,38 @@ def date_readings(cell: str, *, counts: bool = False) -> Readings | None:
     if month_first is None and day_first is None:
         raise BadValue(text, "is not a date")
     return month_first, day_first
+
+
+def is_date(cell: str) -> bool:
+    try:
+        return date_readings(cell) is not None
+    except BadValue:
+        return False
+
+
+def read_time(cell: str) -> str | None:
+    """The time of day in a cell, alone or after a date, as 23:30:05 with any zone that follows it."""
+    text = read_text(cell)
+    if text is None or text.casefold() in PLACEHOLDERS:
+        return None
+    readings = date_readings(f"2000-01-01 {text}" if is_time(text) else text, counts=True)
+    written = next(filter(None, readings or ()))
+    return f"{written.at.timetz().isoformat()} {written.zone or ''}".strip() if written.has_time else None
+
+
+def is_time(text: str) -> bool:
+    return len(text) < 40 and _TIME.fullmatch(_fold(text)) is not None
+
+
+def zone_in_header(header: str, given: tzinfo | None) -> tzinfo | None:
+    """The zone that a header such as "Created (UTC)" names, or else `given`."""
+    found = _HEADER_ZONE(header)
+    name = (found["bracketed"] or found["bare"]).strip() if found else ""
+    # "PST" heads a whole year's times, summer's too, so the user's own zone is the better reading of it.
+    if given and name.upper() in {datetime(2026, month, 1, tzinfo=given).tzname() for month in (1, 7)} - {"GMT"}:
+        return given
+    named = ZONE_ABBREVIATIONS.get(name.upper()) or parse_offset(name) or ("/" in name and parse_zone(name))
+    return named or given
 
 
 def in_zone(written: Written, zone: tzinfo | None) -> datetime | None:

@@ -9,7 +9,7 @@ from itertools import groupby, islice
 from pathlib import Path
 
 from .errors import TableError
-from .header import SEARCHED_ROWS, IsHeader, filled, known_header, likely_header, tidy
+from .header import SEARCHED_ROWS, IsHeader, filled, first_record, known_header, likely_header, tidy
 from .numbers import is_number
 from .options import ReadOptions
 from .rows import Cells, Row, classify
@@ -18,6 +18,7 @@ from .table import Progress, Table
 
 _SEPARATORS = ("\t", ";", "|", ",")  # a tie goes to the one that values hold less often
 _DECLARED = re.compile(r'"?sep=(\\t|[^\w"\r\n])"?[,;\t]*\s*', re.IGNORECASE).fullmatch
+_HOLDS_A_VALUE = re.compile(r"\d[-/.,;]\d").search
 _HEAD_CHARACTERS = 4_000_000
 _HABIT_ROWS = 500
 
@@ -40,7 +41,7 @@ class Delimited(Table):
     quoting: bool = True
 
     def rows(self, progress: Progress | None = None) -> Iterator[Row]:
-        return classify(self._fitted(progress), self.headers, lambda: map(Cells._make, self._fitted()))
+        return classify(self._fitted(progress), self.headers, self._fitted)
 
     def unquoted(self) -> Table:
         return replace(self, quoting=False) if self.separator == "\t" else self
@@ -130,17 +131,18 @@ def open_delimited(path: Path, charset: str, options: ReadOptions, is_header: Is
     if declared := _DECLARED(lines[0]):
         separators, lines[0] = [declared[1].replace("\\t", "\t")], "\n"
     heads = {separator: _head(lines, separator) for separator in separators}
-    separator, place = _layout(heads, is_header)
+    separator, place = _layout(heads, is_header, options.columns)
     rows = heads[separator]
+    start = place if options.columns else place + 1
     return Delimited(
         path=path,
         format="tsv" if separator == "\t" else "csv",
         options=options,
-        headers=tidy(rows[place].cells),
+        headers=tidy(options.columns or rows[place].cells),
         charset=charset,
         separator=separator,
-        header_line=rows[place].line,
-        skipped_lines=rows[place + 1].line - 1 if rows[place + 1 :] else len(lines),
+        header_line=0 if options.columns else rows[place].line,
+        skipped_lines=rows[start].line - 1 if rows[start:] else len(lines),
         preamble=tuple(filter(None, (filled(tidy(row.cells)) for row in rows[:place]))),
     )
 
@@ -150,23 +152,25 @@ def _head(lines: list[str], separator: str) -> list[Cells]:
     return [Cells(line, cells) for line, cells, _ in rows]
 
 
-def _layout(heads: dict[str, list[Cells]], is_header: IsHeader | None) -> tuple[str, int]:
-    """The separator, and the header's place among the rows that it gives."""
+def _layout(heads: dict[str, list[Cells]], is_header: IsHeader | None, names: Sequence[str]) -> tuple[str, int]:
+    """The separator, and the header's place among the rows that it gives. With `names`, the first record's."""
     ranked = sorted(heads, key=lambda separator: _fitness(heads[separator]), reverse=True)
-    for separator in ranked:
+    for separator in () if names else ranked:
         if (place := known_header(heads[separator], is_header)) is not None:
             return separator, place
     separator = ranked[0] if _fitness(heads[ranked[0]])[0] or len(heads) == 1 else ","
     if not any(filled(row.cells) for row in heads[separator][:SEARCHED_ROWS]):
         raise TableError(f"The file is empty, or its first {SEARCHED_ROWS} lines are. Export it again.")
-    return separator, likely_header(heads[separator], "line")
+    rows = heads[separator]
+    return separator, first_record(rows, names, "line") if names else likely_header(rows, "line")
 
 
-def _fitness(rows: Sequence[Cells]) -> tuple[int, bool, int]:
-    """How many rows on end the separator splits, whether the first is all words, and into how many cells.
+def _fitness(rows: Sequence[Cells]) -> tuple[int, bool, int, int]:
+    """How many rows on end the separator splits, whether the first is all words, how evenly, and how finely.
 
     Decimal commas and lists of tags can split every record too, but they leave the header whole.
     """
     stretches = groupby((row.cells for row in rows if any(row.cells)), key=lambda cells: len(cells) > 1)
     longest = max((list(stretch) for is_split, stretch in stretches if is_split), key=len, default=[])
-    return len(longest), bool(longest) and not any(map(is_number, longest[0])), sum(map(len, longest))
+    is_words = bool(longest) and not any(is_number(cell) or _HOLDS_A_VALUE(cell) for cell in longest[0])
+    return len(longest), is_words, max(Counter(map(len, longest)).values(), default=0), sum(map(len, longest))

@@ -11,6 +11,10 @@ class Ambiguous(TableError):
     """The file can be read in two ways. The message names the line, the value and the option to give."""
 
 
+class NoHeader(TableError):
+    """The table's first row holds values, so its columns have no names."""
+
+
 class BadValue(ValueError):
     """A cell is not what its column should hold.
 

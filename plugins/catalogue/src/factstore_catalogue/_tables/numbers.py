@@ -19,18 +19,32 @@ _HAS_CENTS = re.compile(r"-?[0-9]+\.[0-9][0-9]?").fullmatch
 _SIGNS = str.maketrans({"−": "-", "–": "-", "‑": "-", "△": "-", "▲": "-", "’": "'"})
 _CURRENCY_SIGN = re.compile(r"[A-Z]{0,3}[$€£¥₹₩₽₺₫₪฿₱]|元|円|RMB|kr\.?|zł|Kč|Fr\.?|Rs\.?").fullmatch
 _CURRENCY_CODES = frozenset(currency.code for currency in Currency)
+# The signs that stand for one currency. $, ¥, kr and Rs stand for several.
+_CODE_FOR = {
+    "€": "EUR", "£": "GBP", "₹": "INR", "₩": "KRW", "₽": "RUB", "₺": "TRY", "₫": "VND", "₪": "ILS", "฿": "THB",
+    "₱": "PHP", "元": "CNY", "RMB": "CNY", "CN¥": "CNY", "円": "JPY", "JP¥": "JPY", "ZŁ": "PLN", "KČ": "CZK",
+    "US$": "USD", "CA$": "CAD", "A$": "AUD", "AU$": "AUD", "NZ$": "NZD", "HK$": "HKD", "S$": "SGD", "R$": "BRL",
+}  # fmt: skip
 _PARTS = re.compile(
     r"(?P<open>[-+(]?) ?(?P<before>[^-+()\d,. ]+\.?(?<![^rs]\.)|) ?(?P<sign>[-+(]?) ?"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?)(?P<exponent>[Ee][-+]?\d{1,2})?"
-    r" ?(?P<close>[-)]?) ?(?P<after>[^-+()\d, ]*) ?(?P<end>[-)]?)",
+    r" ?(?P<close>[-+)]?) ?(?P<after>[^-+()\d, ]*) ?(?P<end>[-)]?)",
     re.ASCII,
 ).fullmatch
+# Debit and credit. A single letter, or one in front, counts only beside cents: 12 C and CR 1001 are no amounts.
+_MARK = re.compile(
+    r"(?:(?<![a-z])\(?(?P<long>dr|db|cr)\.?\)?|(?<=[.,]\d\d) ?(?P<short>[dcsh]))$|^(?P<front>dr|cr) (?=.*[.,]\d\d$)",
+    re.IGNORECASE,
+).search
+
+Side = Literal["debit", "credit"]
 
 
 def number_readings(cell: str) -> tuple[Decimal | None, Decimal | None] | None:
     """The number if the decimal mark is a point, and if it is a comma; None where it can't be that.
 
-    Returns None for a blank cell, and raises BadValue if it is no number either way.
+    A debit, such as 45.20 DR, is below zero. Returns None for a blank cell, and raises BadValue if it is no
+    number either way.
     """
     if type(cell) is Number or (cell.isascii() and cell.isdigit()):
         return (number := Decimal(cell)), number
@@ -39,22 +53,55 @@ def number_readings(cell: str) -> tuple[Decimal | None, Decimal | None] | None:
     text = read_text(cell)
     if text is None or text.casefold() in PLACEHOLDERS:
         return None
-    # Only full-width forms and spaces are folded: 5² and 1½ must not turn into other numbers.
-    plain = re.sub(r"[\uff01-\uffe6\s]", lambda found: unicodedata.normalize("NFKC", found[0]), text)
-    parts = _PARTS(plain.removeprefix("'").translate(_SIGNS))
-    if not parts or not all(map(_is_currency, filter(None, parts.group("before", "after")))):
+    parts, side = _split(text)
+    if not parts:
         raise BadValue(text, "is not a number")
     signs = (parts["open"] + parts["sign"], parts["close"] + parts["end"])
-    if signs not in (("", ""), ("+", ""), ("-", ""), ("", "-"), ("(", ")")):
+    is_negative = signs in (("-", ""), ("", "-"), ("(", ")"))
+    if not (is_negative or signs in (("", ""), ("+", ""), ("", "+"))) or (is_negative and side == "credit"):
         raise BadValue(text, "is not a number")
     exponent = parts["exponent"] or ""
     if exponent and int(exponent[1:]) > 10:
         raise BadValue(text, "was rounded by a spreadsheet, and its digits are lost")
-    minus = "" if signs in (("", ""), ("+", "")) else "-"
+    minus = "-" if is_negative or side == "debit" else ""
     point, comma = _read(".", minus, parts["digits"], exponent), _read(",", minus, parts["digits"], exponent)
     if point is None and comma is None:
         raise BadValue(text, "is not a number")
     return point, comma
+
+
+def _split(text: str) -> tuple[re.Match[str] | None, Side | None]:
+    # Only full-width forms and spaces are folded: 5² and 1½ must not turn into other numbers.
+    plain = re.sub(r"[\uff01-\uffe6\s]", lambda found: unicodedata.normalize("NFKC", found[0]), text)
+    plain = plain.removeprefix("'").translate(_SIGNS)
+    side: Side | None = None
+    if mark := _MARK(plain):
+        side = "credit" if mark[mark.lastgroup or 0][0] in "cChH" else "debit"
+        plain = (plain[: mark.start()] + plain[mark.end() :]).strip()
+    parts = _PARTS(plain)
+    is_number = parts and all(map(_is_currency, filter(None, parts.group("before", "after"))))
+    return parts if is_number else None, side
+
+
+def marks_on(cell: str) -> tuple[str | None, Side | None]:
+    """The currency that is written with a number, as `currency_code` gives it, and its DR or CR."""
+    if _HAS_CENTS(cell) or cell.isdigit():
+        return None, None
+    parts, side = _split(read_text(cell) or "")
+    if not parts:
+        return None, None
+    affixes = sorted(map(currency_code, filter(None, parts.group("before", "after"))), key=is_currency_code)
+    return affixes[-1] if affixes else None, side
+
+
+def currency_code(text: str) -> str:
+    """The ISO code for usd, € or RMB. Anything else stays as it is."""
+    code = text.upper()
+    return code if code in _CURRENCY_CODES else _CODE_FOR.get(code, text)
+
+
+def is_currency_code(text: str) -> bool:
+    return text in _CURRENCY_CODES
 
 
 def _is_currency(affix: str) -> bool:
@@ -65,7 +112,7 @@ def _read(mark: Literal[".", ","], minus: str, digits: str, exponent: str) -> De
     number = parse_number(digits, mark)
     if number is None or (exponent and not digits.replace(mark, "").isdigit()):  # a mantissa has no thousands
         return None
-    number = Decimal(f"{minus}{number:f}{exponent}")
+    number = Decimal(f"{minus if number else ''}{number:f}{exponent}")
     return Decimal(f"{number:f}") if exponent else number
 
 

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from factstore_formats import detect_charset
+from factstore_formats import detect_charset, parse_charset
 
 from .delimited import open_delimited
 from .errors import TableError
@@ -22,7 +22,8 @@ _REFUSED = {
     b"\x1f\x8b": "The file is compressed with gzip. Unpack it first.",
 }
 _IS_JSON = re.compile(r'\s*(?:\[\s*[{\]]|\{\s*["}])').match
-_IS_MARKUP = re.compile(r"\s*<(?:\?xml|!doctype|html|head|meta|table|style)", re.IGNORECASE).match
+_IS_MARKUP = re.compile(r"\s*<(?:\?xml|!doctype|html|head|meta|table|style|body|div|!--)", re.IGNORECASE).match
+_PAGES_CHARSET = re.compile(rb"""(?s)\s*<.*?<meta[^>]+charset=["']?([\w-]+)""", re.IGNORECASE).match
 
 
 def open_tables(
@@ -47,7 +48,7 @@ def _open(path: Path, options: ReadOptions, is_header: IsHeader | None) -> list[
             else "This is a pipe or a device. Save the export as a file first."
         )
     with path.open("rb") as file:
-        start = file.read(8)
+        start = file.read(4_096)
     if start.startswith((_ZIP, _OLE)):
         from .workbooks import open_workbook
 
@@ -55,8 +56,10 @@ def _open(path: Path, options: ReadOptions, is_header: IsHeader | None) -> list[
     for signature, reason in _REFUSED.items():
         if start.startswith(signature):
             raise TableError(reason)
+    label = _PAGES_CHARSET(start)
+    declared = codec_named(options.charset) if options.charset else label and parse_charset(label[1].decode())
     with path.open("rb") as file:  # one --charset covers a whole folder, so it leaves Unicode files alone
-        charset = detect_charset(file, codec_named(options.charset) if options.charset else None)
+        charset = detect_charset(file, declared)
     try:
         with open_text(path, charset) as text_file:
             text = text_file.read(4_096)
@@ -67,9 +70,9 @@ def _open(path: Path, options: ReadOptions, is_header: IsHeader | None) -> list[
     if not text.strip():
         raise TableError("The file is empty. Export it again.")
     if _IS_MARKUP(text):
-        raise TableError(
-            "This is a web page or XML, whatever its name. Open it in a spreadsheet and save it as XLSX."
-        )
+        from .workbooks import open_page
+
+        return [open_page(path, charset, options, is_header)]
     if _IS_JSON(text) or path.suffix.lower() in _JSON_SUFFIXES:
         return open_json(path, charset, options)
     return [open_delimited(path, charset, options, is_header)]

@@ -16,6 +16,7 @@ class ReadOptions:
     day_first: bool | None = None  # --day-first / --month-first
     decimal_comma: bool | None = None  # --decimal-comma / --decimal-point
     timezone: str | None = None  # --timezone, for times that name none: Europe/Berlin, UTC, +08:00
+    columns: tuple[str, ...] = ()  # --columns, for a table with no header
 
     def __post_init__(self) -> None:
         if self.charset is not None:

@@ -3,20 +3,21 @@
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
-from decimal import Decimal
 from enum import Enum
+from itertools import takewhile
 from typing import NamedTuple
 
 from .cells import Unreadable, header_key
-from .errors import BadValue
-from .numbers import is_number, number_readings
+from .dates import is_date
+from .numbers import is_number
+from .sums import Sums
 
 
 class RowKind(Enum):
     RECORD = "record"  # also a group's heading, which only a mapping can tell from a sparse record
     BROKEN = "broken"  # a record that cannot be trusted: report its `problem`
-    TOTAL = "total"  # TOTAL, or "Total for Acme": a check on the records, not one of them
+    TOTAL = "total"  # a check on the records, not one of them. It has a `problem` if it is no sum of theirs.
+    BALANCE = "balance"  # an account's opening or closing balance
     NOTE = "note"  # a footer or a comment
     HEADER = "header"  # the header again
     EMPTY = "empty"
@@ -37,21 +38,40 @@ class Cells(NamedTuple):
     problem: str | None = None
 
 
-_TOTAL = "totals?|totaux|totale|totaal|summe|gesamt|sum|合计|合計|总计|總計|総計"
-_SURE_TOTAL = (
-    "grand total|sub-?total|sous-total|total général|gesamtsumme|gesamtergebnis|zwischensumme|小计|小計"
-)
-_IS_LABEL = re.compile(rf"(?:(?P<sure>{_SURE_TOTAL})|{_TOTAL})(?: ?\(.*\))? ?[:：]?", re.IGNORECASE).fullmatch
+_TOTAL = "totals?|totaux|totale|totaal|totalt|summe|summa|gesamt|sum|ergebnis|razem|celkem|итого|всего"
+_SURE_TOTAL = "grand total|sub-?total|sous-total|total général|gesamtsumme|gesamtergebnis|zwischensumme|小计|小計"
+_UNSPACED_TOTAL = "合计|合計|总计|總計|総計|汇总|集計|합계|소계"
+_IS_LABEL = re.compile(
+    rf"(?:(?P<sure>{_SURE_TOTAL})|{_TOTAL}|{_UNSPACED_TOTAL})(?: ?\(.*\))? ?[:：]?", re.IGNORECASE
+).fullmatch
 _IS_GROUP_LABEL = re.compile(r"total (?P<sure>for )?(?P<group>.+)", re.IGNORECASE).fullmatch
-_MAY_BE_LABEL = re.compile(rf"\s|{_SURE_TOTAL}|{_TOTAL}", re.IGNORECASE).match
+_TOTAL_WORD = re.compile(
+    rf"(?<![\w-])(?:{_SURE_TOTAL}|{_TOTAL})(?![\w-])|{_UNSPACED_TOTAL}|小计|小計", re.IGNORECASE
+)
+_IS_BALANCE = re.compile(
+    r"""(?: (?:opening|closing|beginning|ending|starting|previous|final|new|available|ledger)\ balance
+        | (?:balance\ )?(?:brought|carried)\ forward | balance(?:\ (?:forward|[bc]/[fd]))?
+        | (?:anfangs|end|schluss|begin|eind|start)(?:saldo|bestand) | (?:(?:alter|neuer)\ )?(?:kontostand|saldo)
+        | saldo\ (?:anterior|inicial|final|iniziale|finale|do\ dia) | (?:(?:ancien|nouveau)\ )?solde
+        | 期[初末]余额 | 繰越(?:残高)?
+    ) (?:\ (?:as\ (?:of|at)|at|on|am|per|vom|au)\b.{1,25})? \ ?[:：]?""",
+    re.IGNORECASE | re.VERBOSE,
+).fullmatch
+# Every label of a total or a balance holds one of these. Looking for them is quicker than the patterns above.
+_MAY_HOLD_LABEL = re.compile(
+    "tota|sum|gesamt|ergebnis|razem|celkem|итого|всего|计|計|汇总|계|balance|forward|saldo|stand|solde|余额|繰越"
+).search
 _IS_FOOTER = re.compile(
     r"""^(?: \#\s | \* | // | -{3} | ={3} | ``` | © | \x1a | (?:notes?|source|filters?)\ ?: )
-    | \b(?:accrual|cash)\ basis\b | \bpage\ \d | \bend\ of\ (?:report|file|data)\b
+    | \b(?:accrual|cash)\ basis\b | \bpage\ \d | \bend\ of\ (?:report|file|data|statement)\b
     | ^\(?[\d,]+\ (?:rows?|records?|results?)\b | ^total\ (?:rows|records)\b | \bno\ (?:data|results|records)\b
     | contains?\ any\ data | \b(?:generated|exported|printed|downloaded|created|run)(?::|\ (?:on|at|by|from)\b)
     | 导出时间 | 制表""",
     re.IGNORECASE | re.VERBOSE,
 ).search
+_IS_COUNT_LABEL = re.compile(
+    r"(?:total |(?:total )?number of |no\. of )(?:rows|records|lines|entries|transactions) ?:?", re.IGNORECASE
+).fullmatch
 _IS_STAMP = re.compile(r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*, .*\d:\d\d").match
 _IS_WHOLE_STAMP = re.compile(
     r"[A-Z][a-z]+, (?:[A-Z][a-z]+ \d+|\d+ [A-Z][a-z]+),? \d{4} \d+:\d\d[^,]*"
@@ -59,16 +79,22 @@ _IS_WHOLE_STAMP = re.compile(
 _IS_UNIT = re.compile(
     r"[\[(]\D{1,12}[\])]|[-$€£¥%]|USD|EUR|GBP|CNY|[mk]?g|lbs?|oz|[cm]?m|pcs|units|days"
 ).fullmatch
+_IS_RULE = re.compile(r"[-=*_ ]{3,}").fullmatch
+_HAS_DIGIT = re.compile(r"\d").search
+_WORDS = re.compile("[\u3040-\u9fff]{1,2}|[^\\W\\d]+").findall
 _TAIL_ROWS = 20
+_LABEL_COLUMNS = 4
+_SENTENCE_WORDS = 4
 
 
 def classify(
     rows: Iterable[tuple[int, list[str], str | None]],
     headers: Sequence[str],
-    again: Callable[[], Iterable[Cells]],
+    again: Callable[[], Iterable[tuple[int, list[str], str | None]]],
 ) -> Iterator[Row]:
-    """Judge rows that have one cell for each header. `again` reads them anew, to check a total with no label."""
-    judge, tail, record = _Judge(headers), deque[Row](), RowKind.RECORD
+    """Judge rows that have one cell for each header. `again` reads them anew, to add up what a total claims."""
+    tail, record = deque[Row](), RowKind.RECORD
+    judge = _Judge(headers, Sums(again), tail)
     first, second = headers[0].casefold(), min(1, len(headers) - 1)
     make = tuple.__new__  # as Row(...), in half the time
     for line, cells, problem in rows:
@@ -78,39 +104,64 @@ def classify(
             lead
             and tail
             and problem is None
-            and (cells[second] or cells.count("") < len(cells) - 1)
-            and not _MAY_BE_LABEL(lead)
+            and not lead[0].isspace()
+            and not _MAY_HOLD_LABEL(" ".join(cells[:_LABEL_COLUMNS]).lower())
+            and (
+                "" not in cells
+                or (_HAS_DIGIT(lead) and (cells[second] or cells.count("") < len(cells) - 1))
+                or len(cells) - cells.count("") > 12
+            )
             and lead.casefold().strip("\ufeff ") != first
         ):
             tail.append(make(Row, (line, cells, record, None)))
         else:
-            tail.append(judge(line, cells, problem, is_first=not tail))
+            tail.append(judge(line, cells, problem))
         if len(tail) > _TAIL_ROWS:
             yield tail.popleft()
-    yield from _judge_ending(list(tail), again)
+    yield from judge.ending()
 
 
 class _Judge:
-    def __init__(self, headers: Sequence[str]) -> None:
+    """`above` holds the latest rows that have been judged."""
+
+    def __init__(self, headers: Sequence[str], sums: Sums, above: deque[Row]) -> None:
         self._keys = [header_key(header) for header in headers]
+        self._sums, self._above = sums, above
         self._headings: set[str] = set()
 
-    def __call__(self, line: int, cells: list[str], problem: str | None, *, is_first: bool) -> Row:
+    def __call__(self, line: int, cells: list[str], problem: str | None) -> Row:
         texts = _filled(cells)
-        if not texts:
-            return Row(line, cells, RowKind.BROKEN if problem else RowKind.EMPTY, problem)
         if len(texts) == 1 and len(self._headings) < 100_000:
             self._headings.add(texts[0].casefold())
-        if all(header_key(cell) == key for cell, key in zip(cells, self._keys, strict=True)):
-            return Row(line, cells, RowKind.HEADER)
-        if self._is_total(texts, has_blanks=len(texts) < len(cells)):
-            return Row(line, cells, RowKind.TOTAL)
-        is_comment = problem and len(texts) == 1 and texts[0].startswith(("# ", "// "))
-        if is_comment or (is_first and all(map(_IS_UNIT, texts))):
-            return Row(line, cells, RowKind.NOTE)
-        return Row(line, cells, RowKind.BROKEN if problem else RowKind.RECORD, problem)
+        row = Row(line, cells, self._kind(line, cells, texts, problem), problem)
+        if row.kind is RowKind.RECORD and len(texts) == 1 < len(cells) and not _is_amount(texts[0]):
+            self._sums.set_aside(line, ends_group=True)  # a heading
+        return row if row.kind in (RowKind.RECORD, RowKind.BROKEN) else self._set_aside(row, row.kind)
 
-    def _is_total(self, texts: Sequence[str], *, has_blanks: bool) -> bool:
+    def _kind(self, line: int, cells: list[str], texts: list[str], problem: str | None) -> RowKind:
+        if not texts:
+            return RowKind.BROKEN if problem else RowKind.EMPTY
+        if all(header_key(cell) == key for cell, key in zip(cells, self._keys, strict=True)):
+            return RowKind.HEADER
+        if _is_balance(texts, has_blanks=len(texts) < len(cells)):
+            return RowKind.BALANCE
+        if self._is_labelled_total(texts, has_blanks=len(texts) < len(cells)) or self._is_total(line, cells):
+            return RowKind.TOTAL
+        is_comment = problem and len(texts) == 1 and texts[0].startswith(("# ", "// "))
+        if is_comment or all(map(_IS_RULE, texts)) or (not self._above and all(map(_IS_UNIT, texts))):
+            return RowKind.NOTE
+        return RowKind.BROKEN if problem else RowKind.RECORD
+
+    def _set_aside(self, row: Row, kind: RowKind) -> Row:
+        problem = None
+        if kind is RowKind.TOTAL and (numbers := _numbers(row.cells)):
+            match = self._sums.compare(row.line, numbers)
+            if match and match.differing and not match.summed:
+                problem = "is a total, but the rows above it don't add up to it; export the file again"
+        self._sums.set_aside(row.line, ends_group=kind is not RowKind.NOTE)
+        return Row(row.line, row.cells, kind, problem)
+
+    def _is_labelled_total(self, texts: Sequence[str], *, has_blanks: bool) -> bool:
         """A label and then only amounts. A vendor called Total, or a product called Total Gym, is a record."""
         if label := _IS_LABEL(texts[0]):
             is_total = len(texts) > 1 and (bool(label["sure"]) or has_blanks)
@@ -122,6 +173,62 @@ class _Judge:
             return False
         return is_total and all(map(_is_amount, texts[1:]))
 
+    def _is_total(self, line: int, cells: list[str]) -> bool:
+        """Two of three signs make a total: a word for one, a shape unlike the records', and the arithmetic."""
+        labels: dict[int, str] = {}
+        for column, cell in enumerate(cells):
+            if (text := cell.strip()) and not _is_amount(cell) and not _is_aside(text):
+                labels[column] = text
+                if len(labels) > 2:
+                    return False
+        if not (numbers := _numbers(cells)):
+            return False
+        has_word = any(map(_TOTAL_WORD.search, labels.values()))
+        group = self._group(line)
+        is_unlike = _is_unlike(cells, labels, group or self._records(line))
+        if has_word == is_unlike:
+            return has_word
+        match = self._sums.compare(line, numbers)
+        is_zero = not any(re.search("[1-9]", cell) for cell in numbers.values())
+        return bool(match and match.summed and match.rows > 1 and not is_zero and (has_word or not match.differing))
+
+    def _records(self, line: int) -> list[list[str]]:
+        return [row.cells for row in self._above if row.line < line and row.kind is RowKind.RECORD]
+
+    def _group(self, line: int) -> list[list[str]]:
+        """The records just above a line, as far back as a total or a gap."""
+        above = (row for row in reversed(self._above) if row.line < line)
+        group = takewhile(lambda row: row.kind is RowKind.RECORD, above)
+        return [row.cells for row in group if len(_filled(row.cells)) > 1]
+
+    def ending(self) -> list[Row]:
+        """Look harder at the last rows, where totals and footers are usual."""
+        rows = list(self._above)
+        for place in reversed(range(len(rows))):
+            row = rows[place]
+            if row.kind in (RowKind.RECORD, RowKind.BROKEN):
+                if (kind := self._kind_at_the_end(row)) is None:
+                    break
+                rows[place] = self._set_aside(row, kind)
+        return rows
+
+    def _kind_at_the_end(self, row: Row) -> RowKind | None:
+        texts = _filled(row.cells)
+        words = [text for text in texts if not _is_amount(text)]
+        labels = [word for word in words if _IS_LABEL(word)]
+        if labels and len(words) < len(texts) and all(_is_aside(word) for word in words if word != labels[0]):
+            return RowKind.TOTAL
+        if words and len(texts) <= 2 and _IS_COUNT_LABEL(texts[0]):
+            return RowKind.NOTE
+        if words and len(texts) < len(row.cells):
+            is_broken = row.kind is RowKind.BROKEN
+            if _is_footer(texts, is_broken=is_broken) or _is_prose(row.cells, texts, self._records(row.line)):
+                return RowKind.NOTE
+        if texts and not words and not row.cells[0].strip() and any(re.search("[1-9]", text) for text in texts):
+            match = self._sums.compare(row.line, _numbers(row.cells))
+            return RowKind.TOTAL if match and match.summed and not match.differing and match.rows > 1 else None
+        return None
+
 
 def _filled(cells: Sequence[str]) -> list[str]:
     return [
@@ -129,35 +236,53 @@ def _filled(cells: Sequence[str]) -> list[str]:
     ]
 
 
+def _numbers(cells: Sequence[str]) -> dict[int, str]:
+    return {column: cell for column, cell in enumerate(cells) if cell and is_number(cell)}
+
+
 def _is_amount(text: str) -> bool:
     return isinstance(text, Unreadable) or is_number(text)
-
-
-def _judge_ending(rows: list[Row], again: Callable[[], Iterable[Cells]]) -> list[Row]:
-    """Look harder at the last rows, where totals and footers are usual."""
-    for place in reversed(range(len(rows))):
-        row = rows[place]
-        if row.kind not in (RowKind.RECORD, RowKind.BROKEN):
-            continue
-        texts = _filled(row.cells)
-        words = [text for text in texts if not _is_amount(text)]
-        labels = [word for word in words if _IS_LABEL(word)]
-        is_sparse = len(texts) < len(row.cells)
-        if labels and len(words) < len(texts) and all(_is_aside(word) for word in words if word != labels[0]):
-            kind = RowKind.TOTAL
-        elif words and is_sparse and _is_footer(texts, is_broken=row.kind is RowKind.BROKEN):
-            kind = RowKind.NOTE
-        elif texts and not words and not row.cells[0].strip() and _adds_up(row, again()):
-            kind = RowKind.TOTAL
-        else:
-            break
-        rows[place] = Row(row.line, row.cells, kind)
-    return rows
 
 
 def _is_aside(word: str) -> bool:
     """What a total may hold beside its amounts: a currency, a dash, a share."""
     return word in ("-", "–", "—") or is_number(word.removesuffix("%")) or is_number(f"{word} 1")
+
+
+def _is_balance(texts: Sequence[str], *, has_blanks: bool) -> bool:
+    """A label, one amount and perhaps a date. With an amount and a balance too, it is an opening deposit."""
+    labels = [text for text in texts if _IS_BALANCE(text)]
+    if not labels or (not has_blanks and len(labels[0]) < 9):  # a shop may be called Balance
+        return False
+    others = [text for text in texts if text not in labels and not is_date(text)]
+    amounts = list(filter(is_number, others))
+    return (
+        bool(amounts)
+        and sum(re.search("[1-9]", amount) is not None for amount in amounts) <= 1
+        and all(len(text) <= 2 or _is_aside(text) for text in others)
+    )
+
+
+def _is_unlike(cells: Sequence[str], labels: dict[int, str], records: Sequence[Sequence[str]]) -> bool:
+    """Whether a row lacks what all the records have, and has labels that could name no record."""
+    if not records:
+        return False
+    columns = [[cell.strip() for cell in column] for column in zip(*records, strict=True)]
+    if not any(all(column) and not cell.strip() for cell, column in zip(cells, columns, strict=True)):
+        return False
+    if not labels:  # a number in the first column is an ID
+        return all(columns[0]) and not cells[0].strip()
+    shared = {column[0].casefold() for column in columns if len(set(column)) == 1}
+
+    def is_out_of_place(column: int, label: str) -> bool:
+        bare = _TOTAL_WORD.sub("", label).strip(" :：-").casefold()
+        if all(columns[column]) and _IS_LABEL(label) and not is_date(cells[0]):
+            return True
+        if all(map(_HAS_DIGIT, columns[column])) and not _HAS_DIGIT(label):
+            return True
+        return bare in shared and (label != columns[column][0] or (all(columns[0]) and not cells[0].strip()))
+
+    return all(is_out_of_place(column, label) for column, label in labels.items())
 
 
 def _is_footer(texts: Sequence[str], *, is_broken: bool) -> bool:
@@ -168,20 +293,11 @@ def _is_footer(texts: Sequence[str], *, is_broken: bool) -> bool:
     return bool(_IS_WHOLE_STAMP(whole))
 
 
-def _adds_up(total: Row, rows: Iterable[Cells]) -> bool:
-    """Whether each of the row's numbers is the sum of at least two above it, under either decimal mark."""
-    columns = [column for column, cell in enumerate(total.cells) if cell.strip()]
-    if not any(re.search("[1-9]", cell) for cell in total.cells if not isinstance(cell, Unreadable)):
+def _is_prose(cells: Sequence[str], texts: Sequence[str], records: Sequence[Sequence[str]]) -> bool:
+    """Whether a row is only words: a sentence where the records have none, or anything where they have a date."""
+    if not cells[0].strip() or any(is_number(text) or is_date(text) for text in texts):
         return False
-    sums = {column: [Decimal(0), Decimal(0)] for column in columns}
-    count = 0
-    for line, cells, _ in rows:
-        count += line < total.line and any(cells)
-        for column in columns if line <= total.line else ():
-            with suppress(BadValue):
-                for style, number in enumerate(number_readings(cells[column]) or ()):
-                    if number is None:
-                        sums[column][style] = Decimal("NaN")
-                    else:
-                        sums[column][style] += -number if line == total.line else number
-    return count > 1 and all(0 in differences for differences in sums.values())
+    firsts = [record[0] for record in records if len(_filled(record)) > len(texts)]
+    words = len(_WORDS(texts[0]))
+    is_sentence = words >= _SENTENCE_WORDS and all(len(_WORDS(first)) < words - 1 for first in firsts)
+    return bool(firsts) and (is_sentence or (len(texts) == 1 and all(map(is_date, firsts))))

@@ -106,5 +106,5 @@ def _leniently(line: str, separator: str) -> list[str]:
     if line.count('"') % 2:
         return []
     mark = re.escape(separator)
-    cell = re.compile(rf'(?:^|{mark})(?: *"((?:[^"]++|"")*+)" *(?={mark}|$)|([^{mark}]*))')
+    cell = re.compile(rf'(?:^|{mark})(?:[ \t]*"((?:[^"]++|"")*+)"[ \t]*(?={mark}|$)|([^{mark}]*))')
     return [inside.replace('""', '"') or bare for inside, bare in cell.findall(line.rstrip("\r\n"))]

@@ -58,7 +58,10 @@ class Styles(Generic[T]):
         head: Iterable[Row],
         given: bool | None,
         default: bool | None,
+        usual: Callable[[Iterable[tuple[T, T]]], bool | None] | None = None,
     ) -> None:
+        """`usual` is the last resort. It is given both readings of each of a column's cells."""
+        self._usual = usual
         self._table, self._question, self._readings, self._default = table, question, readings, default
         self._chosen = dict.fromkeys(readings, None if given is None else int(given))
         if given is None:
@@ -105,10 +108,21 @@ class Styles(Generic[T]):
         if style is None and not any(evidence.votes):
             others = {other.verdict for other in self._evidence.values() if any(other.votes)}
             style = others.pop() if len(others) == 1 else self._default
+            if style is None and self._usual:
+                style = self._usual(self._both_readings(column))
         if style is None:
             raise Ambiguous(self._describe(column, evidence))
         self._chosen[column] = int(style)
         return int(style)
+
+    def _both_readings(self, column: int) -> set[tuple[T, T]]:
+        found = set()
+        for cell in {row.cells[column] for row in self._table.rows() if row.kind is RowKind.RECORD}:
+            with suppress(BadValue):
+                one, other = self._readings[column](cell) or (None, None)
+                if one is not None and other is not None:
+                    found.add((one, other))
+        return found
 
     def _describe(self, column: int, evidence: _Evidence) -> str:
         name, unit, styles = quoted(self._table.names[column]), self._table.unit, self._question.styles

@@ -24,10 +24,11 @@ class Table(ABC):
     name: str = ""  # of the sheet, or the path of the JSON list
     charset: str | None = None  # None for a workbook
     separator: str | None = None
-    header_line: int = 0  # 0 for JSON
+    header_line: int = 0  # 0 for JSON, and for a table with no header
     preamble: tuple[tuple[str, ...], ...] = ()  # the filled cells of each row above the header
     unit: str = "line"  # what Row.line counts: line, row (of a sheet) or record (of a JSON list)
     lists: tuple[str, ...] = ()  # the JSON paths that `explode` takes
+    remarks: tuple[str, ...] = ()  # about the rest of its file
 
     @cached_property
     def keys(self) -> tuple[str, ...]:
@@ -46,8 +47,8 @@ class Table(ABC):
     def notes(self) -> list[str]:
         """What the user should check about how the file was read."""
         if self.options.charset or self.charset is None or self.charset.startswith("utf"):
-            return []
-        return [f"The charset {self.charset} is a guess. If letters look wrong, give --charset."]
+            return list(self.remarks)
+        return [*self.remarks, f"The charset {self.charset} is a guess. If letters look wrong, give --charset."]
 
     def column(self, name: str) -> int | None:
         """The index of the column with this one of `names`, compared by `header_key`."""
@@ -62,16 +63,20 @@ class Table(ABC):
         """
 
     def readers(
-        self, columns: Sequence[tuple[int, ValueKind]], *, defaults: ReadOptions | None = None
+        self,
+        columns: Sequence[tuple[int, ValueKind]],
+        *,
+        defaults: ReadOptions | None = None,
+        usually_day_first: bool | None = None,
     ) -> list[Reader]:
         """A reader for each (column index, kind), in that order. Ask for all of a table's columns at once.
 
         The decimal mark and the order of day and month come from the user's options, else from the column's
         values, else from the other columns', else from `defaults`, which a mapping may give, as it may a
         time zone. If none settles it, Ambiguous is raised: here, or by the reader when the first doubtful
-        value lies thousands of rows down.
+        value lies thousands of rows down. `usually_day_first` counts only if the dates bear it out.
         """
-        return readers_for(self, columns, defaults or ReadOptions())
+        return readers_for(self, columns, defaults or ReadOptions(), usually_day_first)
 
     def unquoted(self) -> "Table":
         """This table with one row per line, whatever quotes it holds. Only tab-separated text is affected."""

@@ -1,7 +1,7 @@
 """Readers for a table's columns, with each choice of style made once."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import date, datetime, tzinfo
 from decimal import Decimal
@@ -10,7 +10,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Literal
 
 from .cells import read_boolean, read_identifier, read_text
-from .dates import IS_COUNT, Written, date_readings, in_zone
+from .dates import IS_COUNT, Written, date_readings, in_zone, read_time, zone_in_header
 from .errors import Ambiguous, BadValue, quoted
 from .numbers import number_readings
 from .options import ReadOptions, zone_named
@@ -20,14 +20,19 @@ from .styles import DAY_ORDER, DECIMAL_MARK, Styles
 if TYPE_CHECKING:
     from .table import Table
 
-ValueKind = Literal["text", "identifier", "boolean", "decimal", "date", "instant"]
+ValueKind = Literal["text", "identifier", "boolean", "decimal", "date", "time", "instant"]
 
 # Gives None for a blank cell, and raises BadValue. An instant always has a zone.
 Reader = Callable[[str], str | bool | Decimal | date | datetime | None]
 
 HEAD_ROWS = 2_000
 
-_STYLELESS: dict[str, Reader] = {"text": read_text, "identifier": read_identifier, "boolean": read_boolean}
+_STYLELESS: dict[str, Reader] = {
+    "text": read_text,
+    "identifier": read_identifier,
+    "boolean": read_boolean,
+    "time": read_time,
+}
 _ISO_INSTANT = re.compile(r"(\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?) ?(Z|[+-]\d\d:?[0-5]\d)").fullmatch
 _GIVE_ZONE = "--timezone, such as --timezone America/Chicago"
 
@@ -36,7 +41,7 @@ _remember = lru_cache(maxsize=2_048, typed=True)
 
 
 def readers_for(
-    table: "Table", columns: Sequence[tuple[int, ValueKind]], defaults: ReadOptions
+    table: "Table", columns: Sequence[tuple[int, ValueKind]], defaults: ReadOptions, usual_order: bool | None
 ) -> list[Reader]:
     head = list(islice((row for row in table.rows() if row.kind is RowKind.RECORD), HEAD_ROWS))
     numbers = Styles(
@@ -58,6 +63,7 @@ def readers_for(
         head=head,
         given=table.options.day_first,
         default=defaults.day_first,
+        usual=None if usual_order is None else partial(_if_closer, usual_order),
     )
     zone_name = table.options.timezone or defaults.timezone
     zone = zone_named(zone_name) if zone_name else None
@@ -68,13 +74,21 @@ def readers_for(
         if kind == "date":
             return _remember(partial(_read_date, partial(dates.read, column)))
         if kind == "instant":
-            _require_zone(table, column, head, partial(dates.read, column), zone)
-            return partial(_read_instant, partial(dates.read, column), zone)
+            own_zone = zone_in_header(table.headers[column], zone)
+            _require_zone(table, column, head, partial(dates.read, column), own_zone)
+            return partial(_read_instant, partial(dates.read, column), own_zone)
         if kind == "identifier" and _passed_through_floats(head, column):
             return _read_without_point
         return _STYLELESS[kind]
 
     return [reader(column, kind) for column, kind in columns]
+
+
+def _if_closer(day_first: bool, readings: Iterable[tuple[Written, Written]]) -> bool | None:
+    """The order of an earlier file, if it also keeps these dates closer together than the other would."""
+    days = [{written.at.toordinal() for written in order} for order in zip(*readings, strict=True)]
+    spans = [max(order) - min(order) for order in days]
+    return day_first if spans and spans[day_first] < spans[not day_first] else None
 
 
 def _holds_counts(head: Sequence[Row], column: int) -> bool:

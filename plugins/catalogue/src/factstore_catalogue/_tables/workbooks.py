@@ -1,18 +1,21 @@
-"""A workbook's sheets as tables."""
+"""A workbook's sheets as tables, and a web page that stands in for one."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 from decimal import Decimal
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from factstore_formats import Sheet, SpecialCell, WorkbookError, read_workbook
 
 from .cells import IS_ERROR, Number, Unreadable
-from .errors import TableError
-from .header import SEARCHED_ROWS, IsHeader, filled, known_header, likely_header, tidy
+from .errors import NoHeader, TableError
+from .header import SEARCHED_ROWS, IsHeader, filled, first_record, known_header, likely_header, tidy
+from .html import read_page
+from .merged import Range, filled_down, whole_header
 from .options import ReadOptions
 from .rows import Cells, Row, classify
 from .table import Progress, Table
@@ -23,18 +26,25 @@ MAX_CELLS = 30_000_000
 
 _NO_RESULT = "is a formula with no stored result; open the workbook in a spreadsheet and save it again"
 
+Grid = Callable[[Progress | None], Iterator[Cells]]
+
 
 @dataclass(kw_only=True)
 class SheetTable(Table):
     """The table on one sheet."""
 
-    sheet: Sheet
+    grid: Grid
+    merged: Sequence[Range]
+    skipped_rows: int
 
     def rows(self, progress: Progress | None = None) -> Iterator[Row]:
         return classify(self._under_header(progress), self.headers, self._under_header)
 
     def _under_header(self, progress: Progress | None = None) -> Iterator[Cells]:
-        return islice(_rows(self.sheet, progress), self.header_line, None)
+        rows = islice(self.grid(progress), self.skipped_rows, None)
+        if self.options.columns:
+            rows = (Cells(line, cells[: len(self.headers)]) for line, cells, _ in rows)
+        return filled_down(rows, self.merged, self.headers) if self.merged else rows
 
 
 def _rows(sheet: Sheet, progress: Progress | None = None) -> Iterator[Cells]:
@@ -76,30 +86,60 @@ def open_workbook(path: Path, options: ReadOptions, is_header: IsHeader | None) 
         raise TableError(str(error)) from None
     known: list[Table] = []
     others: list[Table] = []
-    failure = TableError("The workbook is empty. Export it again.")
+    failures: dict[str, TableError] = {}
     for sheet in sheets:
-        head = list(islice(_rows(sheet), SEARCHED_ROWS))
-        if not any(filled(row.cells) for row in head):
-            continue
-        place = known_header(head, is_header)
-        tables = others if place is None else known
         try:
-            place = likely_header(head, "row") if place is None else place
+            found = _table(partial(_rows, sheet), sheet.merged, sheet.format, options, is_header)
         except TableError as error:
-            failure = error
+            failures[sheet.name] = error
             continue
-        tables.append(
-            SheetTable(
-                sheet=sheet,
-                format=sheet.format,
-                options=options,
-                name=sheet.name,
-                headers=tidy(head[place].cells),
-                header_line=head[place].line,
-                preamble=tuple(filter(None, (filled(row.cells) for row in head[:place]))),
-                unit="row",
-            )
-        )
-    if not known and not others:
-        raise failure
-    return known + others
+        if found:
+            (known if found[1] else others).append(replace(found[0], name=sheet.name))
+    if not (tables := known + others):
+        raise next(iter(failures.values()), TableError("The workbook is empty. Export it again."))
+    tables[0].remarks = tuple(
+        f"The sheet {name} was left out. {'It has no header.' if isinstance(error, NoHeader) else error}"
+        for name, error in failures.items()
+    )
+    return tables
+
+
+def open_page(path: Path, charset: str, options: ReadOptions, is_header: IsHeader | None) -> Table:
+    rows, merged = read_page(path, charset)
+
+    def grid(progress: Progress | None) -> Iterator[Cells]:
+        return (Cells(line, list(cells)) for line, cells in enumerate(rows, 1))
+
+    if not (found := _table(grid, merged, "html", options, is_header)):
+        raise TableError(f"The first {SEARCHED_ROWS} rows of the web page are empty. Export it again.")
+    return replace(found[0], charset=charset)
+
+
+def _table(
+    grid: Grid, merged: Sequence[Range], format: str, options: ReadOptions, is_header: IsHeader | None
+) -> tuple[SheetTable, bool] | None:
+    """The table, and whether its header is a known one. None if there are no cells."""
+    head = list(islice(grid(None), SEARCHED_ROWS))
+    if not any(filled(row.cells) for row in head):
+        return None
+    known = None if options.columns else known_header(head, is_header)
+    headers: Sequence[str]
+    if options.columns:
+        place = start = first_record(head, options.columns, "row")
+        headers = options.columns
+    else:
+        place = likely_header(head, "row") if known is None else known
+        headers, last = whole_header(head, place, merged)
+        headers, start = headers if known is None else head[place].cells, last + 1
+    table = SheetTable(
+        grid=grid,
+        merged=merged,
+        skipped_rows=start,
+        format=format,
+        options=options,
+        headers=tidy(headers),
+        header_line=0 if options.columns else head[place].line,
+        preamble=tuple(filter(None, (filled(row.cells) for row in head[:place]))),
+        unit="row",
+    )
+    return table, known is not None
