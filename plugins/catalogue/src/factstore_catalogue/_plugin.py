@@ -1,6 +1,6 @@
 """The hooks. Every run of the CLI imports this module, so each hook imports what it needs itself."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import factstore
@@ -15,13 +15,6 @@ class CatalogueHooks:
     @factstore.hookspec
     def catalogue_mappings(self) -> "Iterable[Traversable] | None":
         """Return mapping files, for `factstore catalogue` to recognise exports by."""
-
-    @factstore.hookspec
-    def catalogue_roles(self, store: "factstore.Store") -> Iterable[Mapping[str, str]] | None:
-        """Return the attributes for a bank statement's lines, by role, for drafted mappings to use.
-
-        Each item has "kind": "bank_line", and the roles that docs/mappings.md lists.
-        """
 
 
 @factstore.hookimpl
