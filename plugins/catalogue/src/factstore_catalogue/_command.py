@@ -30,6 +30,10 @@ def catalogue(
     exported_at: Annotated[
         str | None, typer.Option(metavar="WHEN", help="When the files were exported, such as 2026-03-31.")
     ] = None,
+    account: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Whose files they are, to keep two accounts' rows apart."),
+    ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Report without writing.")] = False,
     charset: Charset = None,
     day_first: DayFirst = None,
@@ -54,7 +58,8 @@ def catalogue(
     options = ReadOptions(charset, day_first, decimal_comma, timezone)
     mappings = list(map(read_mapping, mapping or ()))
     with open_store(store, actor) as opened, progress_bar() as progress:
-        report = Load(opened, mappings, options, exported_at, dry_run, progress=progress).run(paths)
+        load = Load(opened, mappings, options, exported_at, dry_run, progress=progress, account=account)
+        report = load.run(paths)
     print_result(as_json, report, "\n".join(map(printable, summary(report))))
     if not report.ok:
         count = sum(bool(file.error or file.problems) for file in report.files)

@@ -41,6 +41,7 @@ names_its_own_id = re.compile(
     r"(?:(?:unique_)?(?:line|transaction|txn|trans|tx|record|entry|balance_transaction)_?|uu|fit|unique_)?id"
     r"|transaktions_?(?:code|id)|交易单号|交易号|交易订单号|(?:交易)?流水号"
 ).fullmatch
+names_an_account = _having("account acct iban card compte cuenta conto rekening", "konto 账号 账户 卡号 口座")
 names_a_line_number = re.compile(r"(?:line|position|pos|seq|row)$").search
 # What tells two rows about one thing apart.
 names_a_place = _having(
@@ -54,8 +55,12 @@ names_a_state = _having(
 )
 
 names_a_quantity = _having("qty quantity count units weight menge stock", "(?:number|no|num)_of_ 数量")
-names_a_rate = _having("price rate avg average percent pct unit_cost each per kurs", "preis 单价 価格 价格 単価 汇率")
-names_a_balance = _having("balance bal solde bakiye egyenleg", "saldo kontostand zustatek 余额 餘額 残高 잔액 остаток")
+names_a_rate = _having(
+    "price rate avg average percent pct unit_cost each per kurs", "preis 单价 価格 价格 単価 汇率"
+)
+names_a_balance = _having(
+    "balance bal solde bakiye egyenleg", "saldo kontostand zustatek 余额 餘額 残高 잔액 остаток"
+)
 names_a_fee = _having("fees? commission frais", "gebuhr 手续费 手数料")
 names_money = _having(
     "amount amt montant importe importo bedrag belopp belop belob kwota castka valor monto summa tutar",
@@ -74,12 +79,15 @@ _names_another_amount = _having(
     "price total subtotal cost tax net gross netto brutto", "(?:^|_)(?:on|per|min|max)_order$ preis 价格 価格"
 )
 names_a_sign = _having(
-    "type direction sign indicator debit credit dr cr dc d_c soll haben s_h af bij", "kennzeichen 收_?支 借_?贷"
+    "type direction sign indicator debit credit dr cr dc d_c soll haben s_h af bij",
+    "kennzeichen 收_?支 借_?贷",
 )
-names_a_currency = _having("currency ccy cur devise moneda moeda divisa munt waluta", "wa?e?hrung valutakod 币种 货币 通貨")
+names_a_currency = _having(
+    "currency ccy cur devise moneda moeda divisa munt waluta", "wa?e?hrung valutakod 币种 货币 通貨"
+)
 
 names_a_time = re.compile(
-    r"(?:^|_)(?:date|time|timestamp|day|created|updated|booked|posted|fecha|data|dato)(?:_|$)|_(?:at|on)$"
+    r"(?:^|_)(?:date|time|timestamp|day|created|updated|booked|posted|processed|completed|fecha|data|dato)(?:_|$)|_(?:at|on)$"
     r"|datum|buchungstag|日期|日付|时间|日時"
 ).search
 # A date that is planned, or that moves, as opposed to when the thing happened.
@@ -92,4 +100,10 @@ names_a_side_date = _having(
 
 def names_an_amount(words: str) -> bool:
     tests = (names_a_quantity, names_money, names_a_balance, names_a_fee, _names_another_amount)
+    return any(test(words) for test in tests)
+
+
+def changes_amounts(words: str) -> bool:
+    """Whether a column that a mapping doesn't know of may change what the amounts mean, or whose they are."""
+    tests = (names_a_sign, names_a_currency, names_a_debit, names_a_credit, names_money, names_an_account)
     return any(test(words) for test in tests)

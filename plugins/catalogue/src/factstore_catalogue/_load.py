@@ -1,7 +1,8 @@
 """A load: each file in turn, then the links between what the store now holds."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
@@ -10,22 +11,34 @@ from pathlib import Path
 from factstore import FactstoreError, QueryError, RegistrationRefused, Store
 
 from ._files import Allows, find_files, hash_of, printable
+from ._identity import (
+    account_for,
+    account_named,
+    match_lines,
+    numbering_rows,
+    refuse_lookalikes,
+    refuse_other_keys,
+)
 from ._linking import ExportFiles, Links, apply_rules, link_by_email, usable_links
 from ._mapping import (
     Layout,
     Mapping,
     MappingError,
+    Remembered,
+    as_remembered,
     explain_unknown,
+    moved_if_taken,
     open_for,
     pack_mappings,
     read_mapping,
     recognise,
+    register_attributes,
 )
-from ._records import Builder, Lookup, Recipe, Scan, attributes_for
+from ._records import Batch, Builder, Lookup, Recipe, Scan, attributes_for
 from ._report import FileReport, Problems, Report
 from ._tables import ReadOptions, Table, TableError
 from ._tables.options import zone_named
-from ._writing import Citation, DocumentErased, LoadLock, Writer, write_all
+from ._writing import Citation, DocumentErased, Exports, LoadLock, Writer, write_all
 
 _PACK = "factstore-catalogue"
 _READING_SHARE = 0.15  # of a file's progress bar
@@ -44,17 +57,19 @@ def load(
     day_first: bool | None = None,
     decimal_comma: bool | None = None,
     timezone: str | None = None,
+    account: str | None = None,
 ) -> Report:
     """Load exports from files and folders, link what they hold, and report on each.
 
-    `mappings` are TOML files, tried before those that packs bring. `exported_at` dates every file, in place
-    of the date in its content. The last four settle what a file leaves open.
+    `mappings` are TOML files, tried before those that the store remembers and those that packs bring.
+    `exported_at` dates every file, in place of the date in its content. `account` names whose files they are, and
+    keeps their records apart from other accounts'. The other four settle what a file leaves open.
 
     A file or row that can't be loaded is no exception: see the report's `ok`.
     """
     options = ReadOptions(charset, day_first, decimal_comma, timezone)
     own = [read_mapping(file) for file in _as_paths(mappings)]
-    return Load(store, own, options, exported_at, dry_run).run(_as_paths(paths))
+    return Load(store, own, options, exported_at, dry_run, account=account).run(_as_paths(paths))
 
 
 def _as_paths(given: Pathlike | Iterable[Pathlike]) -> list[Path]:
@@ -88,6 +103,9 @@ class Load:
     allows: Allows = lambda path: True
     progress: Callable[[str, float], object] = lambda doing, share: None
     step: Callable[[int, int], object] = lambda done, total: None
+    account: str | None = None
+    _rehearsed: set[Lookup] = field(default_factory=set, init=False)
+    _used: set[str] = field(default_factory=set, init=False)  # mappings, by the names that they came with
     _loaded: dict[str, list[Layout]] = field(default_factory=dict, init=False)  # by the file's hash
 
     def __post_init__(self) -> None:
@@ -95,8 +113,7 @@ class Load:
         names = {mapping.name for mapping in self.own_mappings}
         if len(names) < len(self.own_mappings):
             raise MappingError("Two of the mappings have the same name. Give each its own.")
-        self._pack_mappings = [mapping for mapping in pack_mappings() if mapping.name not in names]
-        self._mappings = [*self.own_mappings, *self._pack_mappings]
+        self._given, self._account = names, account_named(self.account)
         self._lock = LoadLock(self.store, lambda: self.progress("Waiting for another load", 0))
         self._report = Report(dry_run=self.dry_run)
 
@@ -109,6 +126,7 @@ class Load:
                 f"The store lacks {_PACK}. Run: factstore install {self.store.name} catalogue"
             )
         self.store.require_claims("Loading exports")
+        self._gather_mappings()
         with closing(self._lock):
             steps = len(files) + (not self.dry_run)
             for done, path in enumerate(files):
@@ -121,27 +139,54 @@ class Load:
             elif self._loaded:
                 self.step(len(files), steps)
                 self._link()
-        used = {file.layout for file in report.files}
-        report.notes += [f"No file has the layout {m.name}." for m in self.own_mappings if m.name not in used]
+        report.notes += [f"No file has the layout {name}." for name in sorted(self._given - self._used)]
         for file in report.files:
             file.problems.sort(key=lambda problem: problem.row or 0)
         report.ok = not any(file.error or file.problems for file in report.files)
         return report
 
+    def _gather_mappings(self) -> None:
+        self._remembered = Remembered(self.store)
+        self._users = [
+            *self.own_mappings,
+            *(m for m in self._remembered.mappings if m.name not in self._given),
+        ]
+        self._pack_mappings = [mapping for mapping in pack_mappings() if mapping.name not in self._given]
+        self._mappings = [*self._users, *self._pack_mappings]
+
     def _recognise(self, table: Table) -> Layout | None:
-        return recognise(table, self.own_mappings) or recognise(table, self._pack_mappings)
+        layout = recognise(table, self.own_mappings) or self._remembered.recognise(table, but_for=self._given)
+        return layout or recognise(table, self._pack_mappings)
+
+    def _placed(self, layout: Layout, report: FileReport) -> Layout:
+        """The layout as this store takes it."""
+        mapping = layout.mapping
+        self._used.add(mapping.name)
+        if not self._remembered.knows(mapping.name, layout.table):
+            mapping = moved_if_taken(mapping, self.store.attributes())
+        if mapping is not layout.mapping:
+            report.notes.append(
+                f"Another layout is called {layout.mapping.name}, so this one is {mapping.name}."
+            )
+        elif mapping.name not in self._given and not self._is_of_a_pack(mapping):
+            report.notes.append("It was read with the mapping that the store remembers from an earlier file.")
+        return layout if self._is_of_a_pack(mapping) else Layout(numbering_rows(mapping), layout.table)
+
+    def _is_of_a_pack(self, mapping: Mapping) -> bool:
+        return any(mapping is other for other in self._pack_mappings)
 
     def _load_file(self, path: Path) -> None:
         files, name = self._report.files, printable(path)
         try:
             modified = path.stat().st_mtime_ns
             digest = hash_of(path)
-            tables = open_for(path, self._mappings, self.options)
+            tables = open_for(path, [*self._mappings, *self._remembered.every_version], self.options)
             layouts = list(map(self._recognise, tables))
         except (OSError, TableError) as error:
             files.append(FileReport(name, error=_explained(error)))
             return
-        sheets: dict[str, set[Lookup]] = {}
+        names = Counter(layout.mapping.name for layout in layouts if layout)
+        sheets: dict[str, set[Lookup]] = {name: set() for name, count in names.items() if count > 1}
         for table, layout in zip(tables, layouts, strict=True):
             files.append(report := FileReport(name, table.name, charset=table.charset, notes=table.notes))
             if layout is None and any(layouts):
@@ -149,8 +194,9 @@ class Load:
             elif layout is None:
                 report.error = explain_unknown(table, self._mappings)
             else:
-                earlier = sheets.setdefault(layout.mapping.name, set()) if len(tables) > 1 else None
+                earlier = sheets.get(layout.mapping.name)
                 try:
+                    layout = self._placed(layout, report)
                     self._load_table(path, digest, modified, layout, earlier, report)
                     self._loaded.setdefault(digest, []).append(layout)
                 except DocumentErased:
@@ -170,35 +216,69 @@ class Load:
     ) -> None:
         mapping, problems = layout.mapping, Problems(report)
         report.layout, report.personal_columns = mapping.name, layout.personal_columns
-        recipe = Recipe(layout, attributes_for(mapping, self.store))
+        attributes = attributes_for(mapping, self.store)
+        account = account_for(self.store, mapping, digest, self._account, report.notes)
+        recipe = Recipe(layout, attributes, self.store.mask_personal_data, account)
         with closing(Scan(recipe, report, problems)) as scan:
             scan.read(lambda share: self.progress(path.name, share * _READING_SHARE))
             if path.stat().st_mtime_ns != modified:
                 raise TableError("It changed while it was being read. Load it again once it is complete.")
             if not self.dry_run:
                 self._lock.acquire()
-                if unknown := [
-                    spec for spec in mapping.attribute if spec["ident"] not in self.store.attributes()
-                ]:
-                    self.store.register_attribute(unknown)
-            citation = Citation(path, digest, self._stated or scan.latest, self._stated is not None)
+            renamed = self._identify(recipe, scan, digest, report, problems, is_only_sheet=earlier is None)
+            if not self.dry_run:
+                register_attributes(self.store, mapping)
+            text = None if self._is_of_a_pack(mapping) else as_remembered(self.store, layout, report.notes)
+            citation = Citation(path, digest, self._stated or scan.latest, self._stated is not None, text)
             links = usable_links(self._mappings, self.store.attributes())
-            writer = Writer(
-                self.store, None if self.dry_run else self._lock, recipe, citation, links, report, problems
-            )
+            lock = None if self.dry_run else self._lock
+            writer = Writer(self.store, lock, recipe, citation, links, report, problems, self._rehearsed)
+            builder = Builder(recipe, problems, scan.lost_rows, earlier, renamed)
             write_all(
                 writer,
-                Builder(recipe, problems, scan.lost_rows, earlier).batches(scan.groups()),
+                builder.batches(scan.groups()),
                 lambda done: self.progress(
                     path.name, _READING_SHARE + (1 - _READING_SHARE) * done / (scan.rows or 1)
                 ),
             )
+        if builder.repeats and mapping.draft:
+            report.skipped["repeats"] = builder.repeats
         report.notes += _notes(report, layout, writer)
+
+    def _identify(
+        self,
+        recipe: Recipe,
+        scan: Scan,
+        digest: str,
+        report: FileReport,
+        problems: Problems,
+        *,
+        is_only_sheet: bool,
+    ) -> dict[Lookup, Lookup]:
+        """Compares the file's records with the store's. Returns the keys that some must take in place of their own."""
+
+        def batches() -> Iterator[Batch]:  # their problems are reported when they are built for writing
+            yield from Builder(recipe, Problems(FileReport("")), scan.lost_rows, None, {}).batches(
+                scan.groups()
+            )
+
+        key = recipe.record.key.ident
+        if self._is_of_a_pack(recipe.mapping) or key not in self.store.attributes():
+            return {}
+        known = Exports(self.store).with_hash(digest)
+        is_again = bool(known and known.stands and recipe.mapping.name in known.layouts)
+        if not recipe.mapping.record.fingerprint:
+            return refuse_lookalikes(self.store, recipe, batches(), is_again=is_again)
+        records = [record for batch in batches() for record in batch.records if record.kind is recipe.record]
+        renamed = match_lines(self.store, recipe, records, digest, report, problems)
+        if is_again and is_only_sheet:
+            refuse_other_keys(self.store, key, digest, (renamed.get(r.lookup, r.lookup)[1] for r in records))
+        return renamed
 
     def _link(self) -> None:
         self.progress("Linking", 0)
         self._lock.acquire()
-        files = ExportFiles(self.store, self.own_mappings, self._pack_mappings, self._loaded, self.allows)
+        files = ExportFiles(self.store, self._users, self._pack_mappings, self._loaded, self.allows)
         documents = [export.e for export in files.newest_first if export.e and files.is_of_this_run(export)]
         links = Links(self.store, self._lock, documents, self._report)
         link_by_email(links, files)
@@ -217,6 +297,8 @@ def _explained(error: Exception) -> str:
 
 def _notes(report: FileReport, layout: Layout, writer: Writer) -> list[str]:
     notes = [f"Optional columns that it lacks: {', '.join(layout.lacking)}."] if layout.lacking else []
+    if titles := len(layout.table.preamble):
+        notes.append(f"Rows above the table, taken for its title: {titles:,}.")
     if not report.rows_read:
         notes.append("It has a header and no records.")
     elif report.exported_at is None:

@@ -15,7 +15,7 @@ from ._linking import (
     rules_used,
     unlink_orphans,
 )
-from ._mapping import pack_mappings
+from ._mapping import Remembered, pack_mappings
 from ._report import Report
 from ._writing import LoadLock
 
@@ -46,7 +46,7 @@ def link_again(store: Store, result: RevertResult) -> None:
         unlink_orphans(links, result)
         if not (reaches_links or links.report.links_removed):
             return
-        files = ExportFiles(store, [], pack_mappings(), {})
+        files = ExportFiles(store, Remembered(store).mappings, pack_mappings(), {})
         link_by_email(links, files, afresh=True)
         apply_rules(links, files.mappings)
     _warn_of_what_is_missing(store, files)

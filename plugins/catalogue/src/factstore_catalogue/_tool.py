@@ -22,6 +22,8 @@ _TOOL_TERMS = {
     "--decimal-point": "decimal_comma=false",
     "--timezone": "timezone",
     "--charset": "charset",
+    "--account": "account",
+    "--columns": "columns",
 }
 
 
@@ -36,6 +38,7 @@ class CatalogueArguments(BaseModel):
     day_first: Annotated[bool | None, Field(description="Whether 3/4 is 3 April.")] = None
     decimal_comma: Annotated[bool | None, Field(description="Whether 1,250 is 1.25.")] = None
     timezone: Annotated[str | None, Field(description="For times without one: Asia/Shanghai.")] = None
+    account: Annotated[str | None, Field(description="Keeps two accounts' rows apart: savings.")] = None
 
 
 class _NotLoaded(FactstoreError):
@@ -82,6 +85,7 @@ def _catalogue_export(context: ToolContext, given: CatalogueArguments) -> dict[s
         context.allows,
         progress.share,
         progress.step,
+        given.account,
     )
     report = load.run([context.path(given.path)])
     files = list(map(_about_file, report.files))

@@ -43,7 +43,9 @@ class Sheet:
     is_hidden: bool
     height: int
     _batches: list[bytes] = field(repr=False)  # of pickled rows, which take a fraction of the room
-    merged: tuple[tuple[int, int, int, int], ...] = ()  # first and last row, first and last column, as in rows()
+    merged: tuple[
+        tuple[int, int, int, int], ...
+    ] = ()  # first and last row, first and last column, as in rows()
 
     def rows(self) -> Iterator[list[object]]:
         """Each row from the sheet's first, from the first used column to the last.
@@ -60,7 +62,9 @@ def _sheet(stored: "CalamineSheet", special: SpecialCells, format: str, is_hidde
     return Sheet(stored.name, format, is_hidden, height, batches, _merged(stored, special, format))
 
 
-def _merged(stored: "CalamineSheet", special: SpecialCells, format: str) -> tuple[tuple[int, int, int, int], ...]:
+def _merged(
+    stored: "CalamineSheet", special: SpecialCells, format: str
+) -> tuple[tuple[int, int, int, int], ...]:
     if format == "ods" or not stored.start:
         return ()
     left = min([stored.start[1], *(column for row in special.values() for column in row)])

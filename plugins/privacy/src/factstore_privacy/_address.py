@@ -23,6 +23,14 @@ _BUSINESS = re.compile(
     """,
     re.ASCII | re.IGNORECASE | re.VERBOSE,
 )
+# How a card statement names a shop, in capitals and just before its street: PINE FUEL #12 1200 MAIN ST.
+_MERCHANT = re.compile(
+    r"""(?: \b(?: FUEL|GAS|OIL|PETROL|COFFEE|CAFE|BAKERY|DELI|DINER|GRILL|PIZZA|RESTAURANT|MARKET|MART|SUPERMARKET
+              | GROCERY|FOODS|PHARMACY|HARDWARE|SUPPLY|STORE|SHOP|HOTEL|MOTEL|PARKING|ATM )
+          | \b(?: POS|CHECKCARD|CARD\ PURCHASE|DEBIT\ PURCHASE|(?:SQ|TST)\ ?\* ) (?:\b|(?<=\*)) [A-Z\d\ &'*/.-]{2,50}
+        ) [\ \#\d]*\Z""",
+    re.VERBOSE,
+)
 # These outweigh the above: people live in Suzhou Industrial Park. "Flat" is absent because in
 # Hong Kong it numbers the units of industrial buildings.
 _HOME = re.compile(
@@ -63,4 +71,5 @@ def _is_home(text: str, start: int, end: int) -> bool:
     before = _BREAK.split(text[max(0, start - _REACH) : start])[-1]
     after = _BREAK.split(text[end : end + _REACH], maxsplit=1)[0]
     wording = before + text[start:end] + after
-    return not _BUSINESS.search(wording) or _HOME.search(wording) is not None
+    is_merchant = wording.isupper() and _MERCHANT.search(before)
+    return not (is_merchant or _BUSINESS.search(wording)) or _HOME.search(wording) is not None

@@ -5,9 +5,11 @@ for table in open_for(path, mappings):
     layout = recognise(table, mappings)  # None if it is unknown; else see layout.mapping.name
 """
 
+from .drafts import clashes, moved_if_taken, register_attributes
 from .files import MappingError, pack_mappings, parse_mapping, read_mapping
 from .layouts import Layout, explain_unknown, open_for, recognise
-from .model import Condition, Entity, Label, Link, Mapping, Match, Value
+from .model import Condition, Entity, Label, Link, Mapping, Match, Statement, Value
+from .remembered import Remembered, as_remembered, remembering
 
 __all__ = [
     "Condition",
@@ -18,11 +20,18 @@ __all__ = [
     "Mapping",
     "MappingError",
     "Match",
+    "Remembered",
+    "Statement",
     "Value",
+    "as_remembered",
+    "clashes",
     "explain_unknown",
+    "moved_if_taken",
     "open_for",
     "pack_mappings",
     "parse_mapping",
     "read_mapping",
     "recognise",
+    "register_attributes",
+    "remembering",
 ]

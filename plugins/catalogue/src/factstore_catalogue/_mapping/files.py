@@ -24,7 +24,7 @@ class MappingError(factstore.FactstoreError):
 
 def parse_mapping(text: str, origin: str = "The mapping") -> Mapping:
     try:
-        return Mapping.model_validate(tomllib.loads(text))
+        return Mapping.from_toml(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise MappingError(f"{origin} is not valid TOML: {error}.") from None
     except ValidationError as error:

@@ -1,12 +1,14 @@
 """Which mapping fits a table, and where that table has the mapping's columns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 from pathlib import Path
 
 from factstore.files import holds_personal_data
 
-from .._tables import ReadOptions, Table, header_key, open_tables
+from .._tables import NoHeader, ReadOptions, Table, TableError, header_key, is_date, open_tables
 from .model import Mapping
 
 _HEADERS_SHOWN = 100
@@ -23,8 +25,15 @@ class Layout:
         if column in self.mapping.preamble:
             stated = self._stated(column) is not None
             return len(self.table.headers) + self.mapping.preamble.index(column) if stated else None
-        places = map(self.table.column, _spellings(self.mapping, column))
+        spellings = _spellings(self.mapping, column)
+        places = chain(map(self.table.column, spellings), map(self._spelled_otherwise, spellings))
         return next((place for place in places if place is not None), None)
+
+    def _spelled_otherwise(self, column: str) -> int | None:
+        """British and American headers differ in a double l: Cancelled, Canceled; Fulfilment, Fulfillment."""
+        key = header_key(column).replace("ll", "l")
+        places = (place for place, own in enumerate(self.table.keys) if own.replace("ll", "l") == key)
+        return next(places, None) if len(key) > 5 else None
 
     def _stated(self, label: str) -> str | None:
         keys = set(map(header_key, _spellings(self.mapping, label)))
@@ -83,7 +92,28 @@ def open_for(path: Path, mappings: Sequence[Mapping], options: ReadOptions | Non
     def is_header(keys: Sequence[str]) -> bool:
         return any(all(not names.isdisjoint(keys) for names in columns) for columns in wanted if columns)
 
-    return open_tables(path, options, is_header=is_header)
+    try:
+        return open_tables(path, options, is_header=is_header)
+    except NoHeader:
+        for mapping in (mapping for mapping in mappings if mapping.columns):
+            with suppress(TableError):
+                tables = open_tables(path, replace(options or ReadOptions(), columns=tuple(mapping.columns)))
+                if _has_dates_in_place(mapping, tables[0]):
+                    return tables
+        raise
+
+
+def _has_dates_in_place(mapping: Mapping, table: Table) -> bool:
+    """With no header, only its cells can tell one layout from another of the same width."""
+    dated = {spec["ident"] for spec in mapping.attribute if spec.get("type") in ("date", "instant")}
+    places = [
+        table.column(value.column or "") for ident, value in mapping.record.values.items() if ident in dated
+    ]
+    rows = list(islice(table.rows(), 20))
+    cells = [
+        row.cells[place] for row in rows for place in places if place is not None and row.cells[place].strip()
+    ]
+    return 2 * sum(is_date(cell) or cell.isdigit() for cell in cells) >= len(cells)
 
 
 def _layouts(table: Table, mappings: Sequence[Mapping]) -> list[Layout]:

@@ -22,11 +22,12 @@
 Columns are named as in `Table.names`, and compared by `header_key`.
 """
 
+import tomllib
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, StringConstraints, model_validator
 
 from .._tables import header_key
 
@@ -44,11 +45,12 @@ class Condition(_Strict):
     column: Name
     is_: list[str] | None = Field(None, alias="is")
     is_not: list[str] | None = None
+    repeats: bool | None = None  # whether a different row of the file has the same value
 
     @model_validator(mode="after")
     def _has_one_test(self) -> Self:
-        if (self.is_ is None) == (self.is_not is None):
-            raise ValueError("give either `is` or `is_not`")
+        if [self.is_, self.is_not, self.repeats].count(None) != 2:
+            raise ValueError("give either `is` or `is_not`, or else `repeats`")
         return self
 
 
@@ -65,6 +67,16 @@ class Total(_Strict):
     stated_in: Name | None = None
 
 
+class Statement(_Strict):
+    """The record's attributes that make it a line of a bank's or a payment provider's statement."""
+
+    date: Ident
+    amount: Ident
+    balance: Ident | None = None  # after the line
+    fee: Ident | None = None  # which may move the balance too
+    per: list[Name] = []  # columns, such as a currency, with a balance for each of their values
+
+
 class Value(_Strict):
     """Where one attribute's value comes from. A plain string is short for `{ column = "..." }`."""
 
@@ -74,11 +86,20 @@ class Value(_Strict):
     multiply: list[Name] = []
     constant: Name | None = None
     entity: Name | None = None  # a ref to another entity of the same row
+    fingerprint: list[Name] = []  # a key made of the entity's other attributes, and of columns
+    debit: Name | None = None  # with `credit`: what came in, less what went out
+    credit: Name | None = None
 
+    sign: Name | None = None  # a column that says debit or credit
+    minus: list[str] = []  # its marks, beside the usual ones
+    plus: list[str] = []
+    time: Name | None = None  # columns that make an instant of the date in `column`
+    zone: Name | None = None
+    mask: bool = False  # personal data in the text gives way to a placeholder
     separator: str = "/"
     blank: list[str] = []  # texts that stand for no value
     when: list[Condition] = []
-    read_as: Literal["identifier", "barcode"] | None = None  # identities are identifiers anyway
+    read_as: Literal["identifier", "barcode", "currency", "time", "lowercase"] | None = None
     required: bool = False  # a blank rejects the row
     lenient: bool = False  # a bad cell is reported and left out, and the rest of its row loads
     fixed: bool = False  # if the store has another value, this is a different record under the same key
@@ -91,13 +112,20 @@ class Value(_Strict):
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:
         origins = (self.column, self.first, self.join, self.multiply, self.constant, self.entity)
-        if sum(map(bool, origins)) != 1:
-            raise ValueError("give exactly one of column, first, join, multiply, constant and entity")
+        if sum(map(bool, (*origins, self.fingerprint, self.debit))) != 1:
+            raise ValueError(
+                "give exactly one of column, first, join, multiply, constant, entity, fingerprint and debit"
+            )
+        needs = {"debit": "credit", "credit": "debit", "sign": "column", "time": "column", "zone": "time"}
+        for given, needed in (needs | {"minus": "sign", "plus": "sign"}).items():
+            if getattr(self, given) and not getattr(self, needed):
+                raise ValueError(f"`{given}` needs `{needed}`")
         return self
 
     @property
     def columns(self) -> list[str]:
-        return [self.column] if self.column else self.first or self.join or self.multiply
+        named = (self.column, self.debit, self.credit, self.sign, self.time, self.zone)
+        return list(filter(None, named)) or self.first or self.join or self.multiply
 
 
 class Email(_Strict):
@@ -128,12 +156,25 @@ class Entity(_Strict):
     partial: bool = False  # a file may hold only some of a record's parts, so absent ones are not removed
     when: list[Condition] = []
     email: Email | None = None
+    alike: list[Ident] = []  # if most of these differ from the stored record's, the key names two records
 
     @model_validator(mode="after")
     def _has_its_key(self) -> Self:
-        if self.key not in self.values or not self.values[self.key].columns:
+        if self.key not in self.values or not (self.values[self.key].columns or self.fingerprint):
             raise ValueError(f"`values` must say which column holds the key, {self.key}")
+        if self.values[self.key].mask:
+            raise ValueError("a key cannot be masked; make it a fingerprint")
+        if any(value.fingerprint for ident, value in self.values.items() if ident != self.key):
+            raise ValueError("only the key can be a fingerprint")
+        if self.key in self.fingerprint:
+            raise ValueError("a fingerprint cannot be made of itself")
+        if unknown := [ident for ident in self.alike if ident not in self.values]:
+            raise ValueError(f"`alike` names {unknown[0]}, which is not among `values`")
         return self
+
+    @property
+    def fingerprint(self) -> list[str]:
+        return self.values[self.key].fingerprint
 
 
 class Match(_Strict):
@@ -171,6 +212,7 @@ class Mapping(_Strict):
     source: Name  # the system of record, for core/authoritative_source
     doc: str = ""
     pack: Name | None = None  # that registers its attributes
+    draft: bool = False  # its attributes are its own, whatever a store has under such names
 
     # A file has the layout if it has each column that a value reads, but for the optional ones.
     optional: list[Name] = []
@@ -179,6 +221,7 @@ class Mapping(_Strict):
     aliases: dict[Name, list[Name]] = {}
     personal: list[Name] = []  # never read into a value; * is a wildcard
 
+    columns: list[Name] = []  # their names, if the file has no header
     preamble: list[Name] = []  # labels above the header, whose values serve as columns
     heading: Name | None = None  # a column that is filled on a row of its own, for the rows below it
     inherit: list[Name] = []  # columns that are filled on only one row of a record
@@ -187,19 +230,37 @@ class Mapping(_Strict):
     day_first: bool | None = None  # these three apply where the file and the user leave it open
     decimal_comma: bool | None = None
     timezone: Name | None = None
+    usually_day_first: bool | None = None  # applies only if the file's dates bear it out
 
     exported_at: list[Name] = []  # the export's date is the latest time in these columns
     skip: list[Skip] = []
     total: list[Total] = []
+    statement: Statement | None = None
 
     attribute: list[dict[str, Any]] = []  # as for register_attribute
     entity: dict[Name, Entity] = Field(min_length=1)
     link: list[Link] = []
     label: list[Label] = []
 
+    _text: str = PrivateAttr("")
+
+    @classmethod
+    def from_toml(cls, text: str) -> Self:
+        mapping = cls.model_validate(tomllib.loads(text))
+        mapping._text = text
+        return mapping
+
+    @property
+    def text(self) -> str:
+        return self._text
+
+    @property
+    def record(self) -> Entity:
+        return next(iter(self.entity.values()))
+
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        if problems := list(self._problems()):
+        if problems := [*self._problems(), *self._record_problems()]:
             raise ValueError("; ".join(problems))
         return self
 
@@ -226,6 +287,13 @@ class Mapping(_Strict):
         if not all(isinstance(spec.get("ident"), str) for spec in self.attribute):
             yield "each [[attribute]] needs an ident"
 
+    def _record_problems(self) -> Iterator[str]:
+        if any(entity.fingerprint or entity.alike for entity in list(self.entity.values())[1:]):
+            yield "only the first entity can have a fingerprint or `alike`"
+        for role, ident in self.statement or ():
+            if isinstance(ident, str) and ident not in self.record.values:
+                yield f"statement.{role}: {ident} is not among the first entity's values"
+
     def is_numbered(self, name: str) -> bool:
         return self.entity[name].numbered or self.entity[name].part_of is not None
 
@@ -241,5 +309,6 @@ class Mapping(_Strict):
         read = [
             c for entity in self.entity.values() for value in entity.values.values() for c in value.columns
         ]
+        read += [name for name in self.record.fingerprint if name not in self.record.values]
         optional = set(map(header_key, self.optional))
         return [c for c in dict.fromkeys([*read, *self.needs]) if header_key(c) not in optional]

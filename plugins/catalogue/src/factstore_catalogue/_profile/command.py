@@ -25,6 +25,9 @@ def profile(
     explode: Annotated[
         str | None, typer.Option(metavar="PATH", help="A list inside each JSON record, to read item by item.")
     ] = None,
+    columns: Annotated[
+        str | None, typer.Option(metavar="NAMES", help="For a file with no header: Date,Details,Amount.")
+    ] = None,
     charset: Charset = None,
     day_first: DayFirst = None,
     decimal_comma: DecimalComma = None,
@@ -38,10 +41,10 @@ def profile(
       factstore profile returns.csv --store shop --save returns.toml
       factstore catalogue returns.csv --store shop --mapping returns.toml
     """
-    from .._tables import ReadOptions, TableError
+    from .._tables import ReadOptions, TableError, column_names
     from .report import profile_file
 
-    options = ReadOptions(charset, day_first, decimal_comma, timezone)
+    options = ReadOptions(charset, day_first, decimal_comma, timezone, column_names(columns))
     has_store = store is not None or os.environ.get("FACTSTORE_DSN")
     with open_store(store, kind="read-only") if has_store else nullcontext() as opened:
         try:
@@ -93,7 +96,8 @@ def _headline(found: dict[str, Any]) -> str:
 
 def _row(column: dict[str, Any]) -> list[object]:
     remarks = [
-        "personal" in column and f"personal: {column['personal']}",
+        "personal" in column
+        and f"{'partly masked' if 'masked' in column else 'personal'}: {column['personal']}",
         "bad" in column and f"{column['bad']:,} bad: {column['first_bad']}",
         *(f"{one['found']} of {one['tried']} are {one['attribute']}" for one in column.get("in_store", ())),
     ]
@@ -117,7 +121,11 @@ def _findings(found: dict[str, Any]) -> Iterator[str]:
 
 
 def _way_on(found: dict[str, Any], load: list[str], save: Path | None) -> Iterator[str]:
-    if "mapping" in found:
+    if "remembered" in found:
+        yield f"\nThe store remembers the mapping {found['remembered']}, so this file needs no --mapping."
+    if "remembered" in found and not save:
+        yield f"Add --save FILE to change it, or load with:\n  {shlex.join(load)}"
+    elif "mapping" in found:
         yield f"\nThe mapping {found['mapping']} fits, so no draft is needed. Load it with:\n  {shlex.join(load)}"
     elif "draft" in found and save:
         yield f"\nWrote a draft mapping to {save}. New attributes that it registers: {len(found.get('registers', ()))}."

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 
+from .._headers import names_a_line_number, names_its_own_id
 from .._tables import Row
 from .columns import Column
 
@@ -32,7 +33,7 @@ class Key:
 def can_name(column: Column) -> bool:
     """Whether the column could be part of a key."""
     is_short = all(len(value) <= 200 for value in column.values)
-    is_line_number = column.type == "decimal" and re.search(r"(?:line|position|pos|seq|row)$", column.words)
+    is_line_number = column.type == "decimal" and names_a_line_number(column.words)
     is_label = column.type in ("identifier", "text", "date", "instant") or bool(is_line_number)
     return is_label and is_short and not column.personal
 
@@ -51,7 +52,7 @@ def candidate_keys(columns: Sequence[Column], rows: Sequence[Row]) -> list[Key]:
     leading = [
         column
         for column in codes
-        if column is codes[0] or re.search(r"(?:^|_)(?:line_|uu|^)id$", column.words)
+        if column is codes[0] or names_its_own_id(column.words) or re.search(r"_line_id$", column.words)
     ]
     pairs = [pair for pair in combinations(parts[:_MOST_PAIRED], 2) if pair[0].type != "text"]
     tried = [

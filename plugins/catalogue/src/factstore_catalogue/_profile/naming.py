@@ -1,9 +1,10 @@
 """Names for a draft's attributes, which must not be mistaken for those that a store has."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from rapidfuzz import fuzz
 
@@ -11,7 +12,9 @@ from factstore import Attribute
 from factstore.files import holds_personal_data
 from factstore_formats import ENGLISH_MONTHS
 
-from .columns import Column, words_of
+from .._headers import words_of
+from .._mapping import clashes
+from .columns import Column
 
 _CHANGES_WITH_EACH_EXPORT = re.compile(
     r".*\d\d.*|[qv]?\d|export|report|copy|final|" + "|".join(f"{name}|{name[:3]}" for name in ENGLISH_MONTHS)
@@ -34,16 +37,15 @@ def slug_of(column: Column) -> str:
     return slug if re.search("[a-z]", slug) else f"column_{column.index + 1}"
 
 
-def free_namespace(subject: str, types: Mapping[str, str], registered: Mapping[str, Attribute]) -> str:
+def free_namespace(
+    subject: str, specs: Callable[[str], Sequence[Mapping[str, Any]]], registered: Mapping[str, Attribute]
+) -> str:
     """The first namespace that is unused, or that holds what an earlier draft for this layout registered."""
     for number in count(1):
         namespace = f"{subject}_export{number if number > 1 else ''}"
-        there = {
-            ident.partition("/")[2]: attribute.type
-            for ident, attribute in registered.items()
-            if ident.startswith(f"{namespace}/")
-        }
-        if there.items() <= types.items():
+        wanted = specs(namespace)
+        there = {ident for ident in registered if ident.startswith(f"{namespace}/")}
+        if there <= {spec["ident"] for spec in wanted} and not clashes(namespace, wanted, registered):
             break
     return namespace
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-import factstore
 from factstore.files import holds_personal_data
 
+from .._personal import Rules
 from .columns import Column
 from .naming import slug_of
 
@@ -22,14 +22,19 @@ _CONTACT = re.compile(
 ).search
 _NOT_THE_DETAIL = re.compile(r"_(?:id|status|type|count|model|case|verified|country|country_code)$").search
 _FREE_TEXT = re.compile(r"(?:^|_)(?:notes?|comments?|memo|message|remarks?|bemerkung)$|备注|備考").search
+_PAYEE = re.compile(r"(?:^|_)(?:recipient|empfanger)$").search
 _SECRET = re.compile(r"(?:^|_)(?:token|password|secret|order_status_url|card_number|user_agent)$").search
 
 
 def mark_personal(columns: Sequence[Column], namespace: str) -> None:
-    rules = [found.item for found in factstore.collect("register_personal_data_rules")]
+    rules = Rules()
     for column in columns:
         if column.type != "boolean":
-            column.personal = _by_rules(column, namespace, rules) or _by_header(column)
+            by_header = _by_header(column)
+            column.personal = _by_rules(column, namespace, rules) or by_header
+            column.masked = (
+                bool(column.personal) and not by_header and _is_worth_masking(column, namespace, rules)
+            )
     # Beside an e-mail address or a street, a bare "Name" in words is a person's.
     if any(column.personal and column.values and _CONTACT(column.words) for column in columns):
         for column in columns:
@@ -37,29 +42,30 @@ def mark_personal(columns: Sequence[Column], namespace: str) -> None:
                 column.personal = "names, beside contact details"
 
 
-def _by_rules(column: Column, namespace: str, rules: Sequence[factstore.PersonalDataRule]) -> str | None:
+def keep_descriptions(columns: Sequence[Column], namespace: str) -> None:
+    """On a statement, the memo and the recipient say what a payment was for."""
+    rules = Rules()
+    for column in columns:
+        if column.personal and (_FREE_TEXT(column.words) or _PAYEE(column.words)):
+            column.masked = _is_worth_masking(column, namespace, rules)
+            column.personal = _by_rules(column, namespace, rules) if column.masked else column.personal
+
+
+def _by_rules(column: Column, namespace: str, rules: Rules) -> str | None:
     """Judge the column as the store would judge the attribute that the draft gives it."""
-    is_string = column.type in ("empty", "identifier", "text")
-    attribute = factstore.Attribute(
-        ident=f"{namespace}/{slug_of(column)}",
-        type="string" if is_string else column.type,
-        cardinality="one",
-        unique="none",
-        doc="",
-        replaced_by=None,
-        writable_by="",
-        e=0,
-        facts={},
-    )
-    values = column.some(_JUDGED_VALUES) if is_string else []
+    type = "string" if column.type in ("empty", "identifier", "text") else column.type
     # The rarest of a large column's details to slip past a sample are addresses, and those are cheap to find.
-    values += [value for value in column.values if "@" in value][:_JUDGED_VALUES]
-    for rule in rules:
-        if rule.attributes is not None or (rule.applies_to and not rule.applies_to(attribute)):
-            continue
-        if rule.found_in is None or any(map(rule.found_in, values)):
-            return rule.what
-    return None
+    values = column.some(_JUDGED_VALUES) + [value for value in column.values if "@" in value][:_JUDGED_VALUES]
+    rule = rules.against(f"{namespace}/{slug_of(column)}", type, values)
+    return rule.what if rule else None
+
+
+def _is_worth_masking(column: Column, namespace: str, rules: Rules) -> bool:
+    """Whether most cells have words left once they are masked."""
+    if column.type != "text" or rules.against(f"{namespace}/{slug_of(column)}", "string", ()):
+        return False
+    left = [re.sub(r"\[[^\]]*\]", "", rules.masked(value)) for value in column.some(_JUDGED_VALUES)]
+    return 2 * sum(re.search(r"[^\W\d]", text) is not None for text in left) > len(left)
 
 
 def _by_header(column: Column) -> str | None:

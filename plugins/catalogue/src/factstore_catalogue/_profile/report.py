@@ -7,10 +7,10 @@ from typing import Any
 from factstore import Store
 from factstore.files import holds_personal_data
 
-from .._mapping import Layout, Mapping, open_for, pack_mappings, recognise
+from .._mapping import Layout, Mapping, Remembered, open_for, pack_mappings, recognise
 from .._tables import ReadOptions, RowKind, Table, TableError
 from .columns import Column
-from .draft import draft_mapping
+from .draft import as_toml, draft_mapping
 from .naming import subject_of
 from .overlap import find_overlaps
 from .personal import mask
@@ -22,6 +22,7 @@ _EXAMPLE_LENGTH = 40
 _NOT_RECORDS = {
     RowKind.BROKEN: "broken",
     RowKind.TOTAL: "totals",
+    RowKind.BALANCE: "balances",
     RowKind.NOTE: "notes",
     RowKind.HEADER: "headers",
 }
@@ -37,14 +38,18 @@ def profile_file(
     progress: Callable[[float], object] | None = None,
 ) -> dict[str, Any]:
     """What has nothing to say is left out. Raises TableError."""
-    mappings = pack_mappings()
-    tables = open_for(path, mappings, options)
-    table, layout = _choose(tables, table_name, mappings)
+    mappings, remembered = pack_mappings(), Remembered(store)
+    tables = open_for(path, [*remembered.every_version, *mappings], options)
+    table, layout = _choose(
+        tables, table_name, lambda one: remembered.recognise(one) or recognise(one, mappings)
+    )
+    is_remembered = layout is not None and not any(layout.mapping is mapping for mapping in mappings)
     others = [other.name for other in tables if other is not table]
     if explode is not None:
         if explode not in table.lists:
             raise TableError(f"It has no list {explode!r}. Its lists: {', '.join(table.lists) or 'none'}.")
         table = table.explode(explode)
+        layout = None if layout and is_remembered and layout.mapping.explode != explode else layout
     elif layout:
         table = layout.table
         explode = layout.mapping.explode
@@ -55,6 +60,10 @@ def profile_file(
             column.personal = column.personal or "listed in the mapping"
     if store:
         find_overlaps(store, survey.columns)
+    if layout is None:
+        way_on = _drafted(survey, subject, store)
+    else:
+        way_on = _recalled(layout.mapping, options) if is_remembered else {"mapping": layout.mapping.name}
     found = {
         **_about(survey),
         "other_tables": others,
@@ -62,14 +71,14 @@ def profile_file(
         "columns_not_shown": max(0, sum(bool(column.values) for column in survey.columns) - MOST_COLUMNS),
         "empty_columns": [_name(column) for column in survey.columns if not column.values][:MOST_COLUMNS],
         "keys": [[column.name for column in key.columns] for key in survey.keys],
-        **({"mapping": layout.mapping.name} if layout else _drafted(survey, subject, store)),
+        **way_on,
     }
     found["notes"] = [*table.notes, *found.get("notes", ())]
     return {name: value for name, value in found.items() if value or name in ("rows", "columns", "keys")}
 
 
 def _choose(
-    tables: Sequence[Table], name: str | None, mappings: Sequence[Mapping]
+    tables: Sequence[Table], name: str | None, layout_of: Callable[[Table], Layout | None]
 ) -> tuple[Table, Layout | None]:
     """The table of that name; else the first that a mapping fits; else the widest, which notes are not."""
     named = [table for table in tables if name is None or table.name.casefold() == name.casefold()]
@@ -77,7 +86,7 @@ def _choose(
         names = ", ".join(table.name for table in tables if table.name) or "it has only one"
         raise TableError(f"It has no table {name!r}. Its tables: {names}.")
     for table in named:
-        if layout := recognise(table, mappings):
+        if layout := layout_of(table):
             return table, layout
     return max(named, key=lambda table: len(table.headers)), None
 
@@ -124,6 +133,7 @@ def _column(column: Column, survey: Survey) -> dict[str, Any]:
             dict.fromkeys(_example(column, value) for value, _ in column.values.most_common(_EXAMPLES))
         ),
         "personal": column.personal,
+        "masked": column.masked and bool(column.personal),
         "bad": column.bad,
         "first_bad": column.first_bad,
         "in_store": [overlap._asdict() for overlap in column.overlaps[:3]],
@@ -131,15 +141,31 @@ def _column(column: Column, survey: Survey) -> dict[str, Any]:
     return {name: value for name, value in found.items() if value}
 
 
+def _recalled(mapping: Mapping, options: ReadOptions) -> dict[str, Any]:
+    """The mapping that the store remembers, with any answers that it lacks."""
+    given = {name: getattr(options, name) for name in ("day_first", "decimal_comma", "timezone")}
+    added = [
+        f"{name} = {as_toml(v)}\n"
+        for name, v in given.items()
+        if v is not None and getattr(mapping, name) is None
+    ]
+    return {"remembered": mapping.name, "draft": "".join(added) + mapping.text}
+
+
 def _drafted(survey: Survey, subject: str, store: Store | None) -> dict[str, Any]:
     if not survey.sampled:
         return {"notes": ["There is no draft, since the table has no records."]}
     draft = draft_mapping(survey, subject, store.attributes() if store else {})
     if draft is None:
-        return {"notes": ["There is no draft, since only personal columns or amounts could name a record."]}
+        return {"notes": ["There is no draft, since only personal columns could name a record."]}
     notes = list(draft.notes)
     if survey.table.lists and not survey.exploded:
         notes.append(
             "The draft leaves out the lists in each record. Give --explode with one of them to load it."
         )
-    return {"questions": survey.questions, "notes": notes, "registers": draft.registers, "draft": draft.toml}
+    return {
+        "questions": [*survey.questions, *draft.questions],
+        "notes": notes,
+        "registers": draft.registers,
+        "draft": draft.toml,
+    }

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 
-from .._tables import Ambiguous, BadValue, Row, RowKind, Table, ValueKind, date_readings
+from .._tables import Ambiguous, BadValue, Row, RowKind, Table, ValueKind, date_readings, zone_in_header
 from .columns import Column, describe
 from .keys import Key, candidate_keys
 from .personal import mark_personal
@@ -26,6 +26,7 @@ class Survey:
     columns: list[Column] = field(default_factory=list)
     keys: list[Key] = field(default_factory=list)
     questions: list[str] = field(default_factory=list)  # what an option must settle before a load
+    sample: list[Row] = field(default_factory=list)
     zoneless: list[Column] = field(default_factory=list)  # times that name no zone
 
     def is_of_item(self, column: Column) -> bool:
@@ -38,7 +39,7 @@ def take_survey(
     survey = Survey(table, exploded)
     records = _records(survey, progress)
     sample = list(islice(records, min(SAMPLE_ROWS, _SAMPLE_CELLS // max(1, len(table.headers)))))
-    survey.sampled = len(sample)
+    survey.sample, survey.sampled = sample, len(sample)
     described = (describe(index, name, sample, table.unit) for index, name in enumerate(table.names))
     survey.columns = [column for column in described if column.values or table.headers[column.index]]
     mark_personal(survey.columns, namespace)
@@ -71,7 +72,8 @@ def _find_questions(survey: Survey) -> None:
     dates = [column for column in usable if column.type in ("date", "instant")]
     survey.questions = list(filter(None, (_doubt(survey, numbers, "decimal"), _doubt(survey, dates, "date"))))
     for column in dates:
-        if column.type == "instant" and not survey.table.options.timezone and _lacks_zone(column):
+        is_told = survey.table.options.timezone or zone_in_header(column.name, None)
+        if column.type == "instant" and not is_told and _lacks_zone(column):
             survey.zoneless.append(column)
 
 

@@ -15,6 +15,9 @@ _ARGUMENT_FOR = {
     "--timezone": "timezone",
     "--charset": "charset",
     "--explode": "explode",
+    "--columns": "columns",
+    "--account": "account",
+    "`factstore profile FILE`": "profile_export",
 }
 
 
@@ -26,6 +29,7 @@ class ProfileArguments(BaseModel):
     day_first: Annotated[bool | None, Field(description="Whether 3/4 is 3 April.")] = None
     decimal_comma: Annotated[bool | None, Field(description="Whether 1,250 is 1.25.")] = None
     timezone: Annotated[str | None, Field(description="For times without one: Asia/Shanghai.")] = None
+    columns: Annotated[str | None, Field(description="If it has no header: Date,Details,Amount.")] = None
 
 
 def _with_argument_names(message: str) -> str:
@@ -33,12 +37,13 @@ def _with_argument_names(message: str) -> str:
 
 
 def _profile_export(context: ToolContext, given: ProfileArguments) -> dict[str, Any]:
-    from .._tables import ReadOptions, TableError
+    from .._tables import ReadOptions, TableError, column_names
     from .report import profile_file
 
     path = context.path(given.path)
     try:
-        options = ReadOptions(given.charset, given.day_first, given.decimal_comma, given.timezone)
+        names = column_names(given.columns)
+        options = ReadOptions(given.charset, given.day_first, given.decimal_comma, given.timezone, names)
         found = profile_file(
             path,
             options,
@@ -54,6 +59,10 @@ def _profile_export(context: ToolContext, given: ProfileArguments) -> dict[str, 
     found.pop("registers", None)  # the draft lists them
     if "questions" in found:
         found["next"] = "Ask the user the questions; don't guess. Then call this again with the answers."
+    elif "remembered" in found:
+        found["next"] = (
+            "Call catalogue_export. The store remembers this draft, so give it only if you change it."
+        )
     elif "draft" in found:
         found["next"] = (
             "Check the draft's key, source and columns, then give it to catalogue_export as its mapping."

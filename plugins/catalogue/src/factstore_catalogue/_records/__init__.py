@@ -7,7 +7,20 @@ The second (build.py) turns each key's rows into entities, as the recipe (recipe
 
 from .attributes import attributes_for
 from .build import Batch, Builder, Thing
-from .recipe import Field, Kind, Lookup, Recipe
+from .fingerprints import content_of
+from .recipe import ACCOUNT, Field, Kind, Lookup, Recipe
 from .scan import Scan
 
-__all__ = ["Batch", "Builder", "Field", "Kind", "Lookup", "Recipe", "Scan", "Thing", "attributes_for"]
+__all__ = [
+    "ACCOUNT",
+    "Batch",
+    "Builder",
+    "Field",
+    "Kind",
+    "Lookup",
+    "Recipe",
+    "Scan",
+    "Thing",
+    "attributes_for",
+    "content_of",
+]

@@ -43,17 +43,26 @@ class _BadRow(Exception):
 
 
 class Builder:
-    """`earlier` holds the keys that a workbook's other sheets gave, if there are any such sheets."""
+    """`earlier` holds the keys that a workbook's other sheets gave, if there are any such sheets.
+
+    `renamed` has the keys that records take in place of their own.
+    """
 
     def __init__(
-        self, recipe: Recipe, problems: Problems, lost_rows: bool, earlier: set[Lookup] | None
+        self,
+        recipe: Recipe,
+        problems: Problems,
+        lost_rows: bool,
+        earlier: set[Lookup] | None,
+        renamed: dict[Lookup, Lookup],
     ) -> None:
         self._recipe, self._problems = recipe, problems
-        self._lost_rows, self._earlier = lost_rows, earlier
+        self._lost_rows, self._earlier, self._renamed = lost_rows, earlier, renamed
         self._kinds = recipe.kinds
         self._shared: dict[Lookup, Thing] = {}
         self._mentioned: set[Lookup] = set()
         self._batch = Batch()
+        self.repeats = 0  # rows that only gave their record again
 
     def batches(self, groups: Iterable[Rows]) -> Iterator[Batch]:
         """The records, then the entities that they share, which any row may have had a say in."""
@@ -96,12 +105,15 @@ class Builder:
         else:
             records = [record]
             for repeat in repeats:
+                self.repeats += len(self._kinds) == 1 and repeat.values == record.values
                 self._merge(record, repeat)
             record.whole = len(read) == len(rows) and not self._lost_rows
             if record.whole and (blank := _first_missing(record)):
                 for line in record.lines:
                     self._problems.reject(line, blank.column, "is blank in every row of this record")
                 return []
+        for one in records if self._renamed else ():
+            one.lookup = self._renamed.get(one.lookup, one.lookup)
         self._add_others(record, [thing for things in read for thing in things[1:]])
         return records
 

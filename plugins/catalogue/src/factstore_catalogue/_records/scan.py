@@ -11,7 +11,9 @@ from operator import itemgetter
 
 from .._report import FileReport, Problems
 from .._tables import Row, RowKind, TableError
+from .balances import Balances
 from .cells import Cell
+from .marks import check_marks
 from .recipe import Recipe
 
 # Each row's line, and its cells.
@@ -25,6 +27,7 @@ class Scan:
         self._recipe, self._report, self._problems = recipe, report, problems
         self._spool = sqlite3.connect("")
         self._sums = [_Sum(column, problems) for column, _, _ in recipe.totals]
+        self._balances = Balances(recipe, problems)
         self.latest: datetime | None = None
         self.rows = 0
         self.lost_rows = False  # whether a row that was rejected could belong to any record
@@ -38,6 +41,8 @@ class Scan:
             self.rows = self._spool.executemany(
                 "INSERT INTO row VALUES (?, ?)", self._keyed(progress)
             ).rowcount
+        check_marks(self._recipe)
+        self._balances.check()
 
     def groups(self) -> Iterator[Rows]:
         with _needing_space():
@@ -52,6 +57,7 @@ class Scan:
         for line, cells in self._records(progress):
             for total, (_, place, _) in zip(self._sums, recipe.totals, strict=True):
                 total.add(cells[place])
+            self._balances.add(line, cells)
             if recipe.skips and (reason := next((why for test, why in recipe.skips if cells[test]), None)):
                 self._skip(reason)
             elif type(key := key_of(cells)) is not str:
@@ -72,22 +78,31 @@ class Scan:
         rows = layout.table.rows(progress)
         if recipe.mapping.heading and (heading := layout.index(recipe.mapping.heading)) is not None:
             used = {layout.index(column) for column in recipe.mapping.required_columns}
-            rows = _under_headings(rows, heading, used)
-        for line, cells, kind, problem in rows:
+            rows = _under_headings(rows, heading, used, lambda: self._skip("headings"))
+        for row in rows:
+            line, cells, kind, problem = row
             if kind is RowKind.RECORD:
                 self._report.rows_read += 1
                 yield line, read_row(cells + preamble if preamble else cells)
             elif kind is RowKind.BROKEN:
                 self._report.rows_read += 1
                 self._lose(line, None, f"the row {problem}")
+                self._balances.give_up()
                 for total in self._sums:
                     total.give_up()
-            elif kind is RowKind.TOTAL:
-                self._skip("totals")
-                for total, (_, place, _) in zip(self._sums, recipe.totals, strict=True):
-                    total.check(line, read_row(cells + preamble)[place])
-            elif kind is RowKind.NOTE:
-                self._skip("notes")
+            elif kind is not RowKind.EMPTY:
+                self._set_aside(row)
+
+    def _set_aside(self, row: Row) -> None:
+        recipe = self._recipe
+        self._skip(f"{row.kind.value}s")
+        if row.kind is RowKind.BALANCE:
+            self._balances.add_stated(row)
+        elif row.kind is RowKind.TOTAL:
+            for total, (_, place, _) in zip(self._sums, recipe.totals, strict=True):
+                total.check(row.line, recipe.read_row(row.cells + recipe.layout.preamble)[place])
+            if row.problem and not recipe.totals:
+                self._problems.flag(row.line, None, f"the row {row.problem}")
 
     def _skip(self, reason: str) -> None:
         self._report.skipped[reason] = self._report.skipped.get(reason, 0) + 1
@@ -105,7 +120,9 @@ class Scan:
                     self.latest = moment
 
 
-def _under_headings(rows: Iterator[Row], column: int, used: set[int | None]) -> Iterator[Row]:
+def _under_headings(
+    rows: Iterator[Row], column: int, used: set[int | None], on_heading: Callable[[], object]
+) -> Iterator[Row]:
     """Fills the column of each row from the heading above it, as far as that group's total."""
     heading = ""
     for row in rows:
@@ -113,6 +130,7 @@ def _under_headings(rows: Iterator[Row], column: int, used: set[int | None]) -> 
         stands_alone = column in filled and used.isdisjoint(set(filled) - {column})
         if stands_alone and row.kind is not RowKind.BROKEN:
             heading = row.cells[column]
+            on_heading()
             continue
         if row.kind is RowKind.TOTAL:
             heading = ""

@@ -12,11 +12,20 @@ file: the caller knows what to call it.
 """
 
 from .cells import Number, Unreadable, header_key, read_boolean, read_identifier, read_text
-from .dates import date_readings, in_zone, is_time, read_time, zone_in_header
+from .dates import date_readings, in_zone, is_date, is_time, read_time, zone_in_header
 from .errors import Ambiguous, BadValue, NoHeader, TableError
-from .numbers import currency_code, is_currency_code, marks_on, number_readings
+from .numbers import (
+    currency_code,
+    is_currency_code,
+    is_number,
+    marks_on,
+    number_readings,
+    read_currency,
+    read_mark,
+    side_of,
+)
 from .opening import SUFFIXES, open_tables
-from .options import ReadOptions
+from .options import ReadOptions, column_names
 from .rows import Row, RowKind
 from .table import Table
 from .values import Reader, ValueKind
@@ -35,18 +44,24 @@ __all__ = [
     "TableError",
     "Unreadable",
     "ValueKind",
+    "column_names",
     "currency_code",
     "date_readings",
     "header_key",
     "in_zone",
     "is_currency_code",
+    "is_date",
+    "is_number",
     "is_time",
     "marks_on",
     "number_readings",
     "open_tables",
     "read_boolean",
+    "read_currency",
     "read_identifier",
+    "read_mark",
     "read_text",
     "read_time",
+    "side_of",
     "zone_in_header",
 ]

@@ -33,7 +33,8 @@ _TIME = re.compile(
     re.VERBOSE,
 )
 _HEADER_ZONE = re.compile(
-    r"[(\[（](?:in )?(?P<bracketed>[^)\]）]{3,40})[)\]）]|(?<![a-z])(?P<bare>(?:utc|gmt)(?: ?[+-][\d:]+)?|[ecmp][sd]t|ces?t)$",
+    r"[(\[（](?:in )?(?P<bracketed>[^)\]）]{3,40})[)\]）]"
+    r"|(?<![a-z])(?P<bare>(?:utc|gmt)(?: ?[+-][\d:]+)?|[ecmp][sd]t|ces?t)$",
     re.IGNORECASE,
 ).search
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
@@ -100,7 +101,9 @@ def zone_in_header(header: str, given: tzinfo | None) -> tzinfo | None:
     found = _HEADER_ZONE(header)
     name = (found["bracketed"] or found["bare"]).strip() if found else ""
     # "PST" heads a whole year's times, summer's too, so the user's own zone is the better reading of it.
-    if given and name.upper() in {datetime(2026, month, 1, tzinfo=given).tzname() for month in (1, 7)} - {"GMT"}:
+    if given and name.upper() in {datetime(2026, month, 1, tzinfo=given).tzname() for month in (1, 7)} - {
+        "GMT"
+    }:
         return given
     named = ZONE_ABBREVIATIONS.get(name.upper()) or parse_offset(name) or ("/" in name and parse_zone(name))
     return named or given

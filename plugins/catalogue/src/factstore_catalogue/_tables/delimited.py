@@ -152,7 +152,9 @@ def _head(lines: list[str], separator: str) -> list[Cells]:
     return [Cells(line, cells) for line, cells, _ in rows]
 
 
-def _layout(heads: dict[str, list[Cells]], is_header: IsHeader | None, names: Sequence[str]) -> tuple[str, int]:
+def _layout(
+    heads: dict[str, list[Cells]], is_header: IsHeader | None, names: Sequence[str]
+) -> tuple[str, int]:
     """The separator, and the header's place among the rows that it gives. With `names`, the first record's."""
     ranked = sorted(heads, key=lambda separator: _fitness(heads[separator]), reverse=True)
     for separator in () if names else ranked:

@@ -56,7 +56,9 @@ def first_record(rows: Sequence[Cells], names: Sequence[str], unit: str) -> int:
     rows = rows[:SEARCHED_ROWS]
     first = _first_wide(rows)
     place = _header_at_or_above(rows, first)
-    if place is not None and any(_class_of(cell) for row in rows[first + 1 : first + 2] for cell in row.cells):
+    if place is not None and any(
+        _class_of(cell) for row in rows[first + 1 : first + 2] for cell in row.cells
+    ):
         raise TableError(f"The table has a header, on {unit} {rows[place].line}. Leave --columns out.")
     while first and _is_record_too(rows[first - 1].cells, rows[first].cells):
         first -= 1
@@ -66,7 +68,9 @@ def first_record(rows: Sequence[Cells], names: Sequence[str], unit: str) -> int:
 
 
 def _is_record_too(cells: Sequence[str], below: Sequence[str]) -> bool:
-    pairs = [(_class_of(a), _class_of(b)) for a, b in zip(cells, below, strict=False) if a.strip() and b.strip()]
+    pairs = [
+        (_class_of(a), _class_of(b)) for a, b in zip(cells, below, strict=False) if a.strip() and b.strip()
+    ]
     return len(pairs) > 1 and all(one == other for one, other in pairs) and any(one for one, _ in pairs)
 
 
@@ -94,7 +98,10 @@ def _first_wide(rows: Sequence[Cells]) -> int:
 def _header_at_or_above(rows: Sequence[Cells], first: int) -> int | None:
     """A header is narrower than the fullest record if a column of rare remarks has no name."""
     for place in range(first, -1, -1):
-        names, below = filled(rows[place].cells), [row.cells for row in rows[place + 1 :] if any(row.cells)][:5]
+        names, below = (
+            filled(rows[place].cells),
+            [row.cells for row in rows[place + 1 :] if any(row.cells)][:5],
+        )
         if names and not _holds_values(rows[place].cells, below):
             usual = min((len(filled(cells)) for cells in below), default=0)
             is_plain = not any(map(_class_of, names)) and not names[0].endswith((":", "："))

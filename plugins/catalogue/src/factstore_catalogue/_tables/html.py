@@ -31,7 +31,9 @@ def read_page(path: Path, charset: str) -> tuple[list[list[str]], list[Range]]:
     width = max(map(len, page.rows))
     if width * len(page.rows) > _MAX_CELLS:
         raise TableError(f"The web page's tables span over {_MAX_CELLS:,} cells. Export it as CSV.")
-    return [[" ".join(cell.split()) for cell in row] + [""] * (width - len(row)) for row in page.rows], page.merged
+    return [
+        [" ".join(cell.split()) for cell in row] + [""] * (width - len(row)) for row in page.rows
+    ], page.merged
 
 
 class _Page(HTMLParser):

@@ -39,6 +39,18 @@ _MARK = re.compile(
 
 Side = Literal["debit", "credit"]
 
+# What a column of signs holds.
+_DEBITS = (
+    "- d dr db dbit deb debit debet debito débit débito s soll af out withdrawal expense 支出 支 借 出金"
+)
+_CREDITS = (
+    "+ c cr crdt cred credit kredit credito crédit crédito h haben bij in deposit income 收入 收 贷 入金"
+)
+_SIDES: dict[str, Side] = {
+    **dict.fromkeys(_DEBITS.split(), "debit"),
+    **dict.fromkeys(_CREDITS.split(), "credit"),
+}
+
 
 def number_readings(cell: str) -> tuple[Decimal | None, Decimal | None] | None:
     """The number if the decimal mark is a point, and if it is a comma; None where it can't be that.
@@ -94,6 +106,23 @@ def marks_on(cell: str) -> tuple[str | None, Side | None]:
     return affixes[-1] if affixes else None, side
 
 
+def side_of(mark: str) -> Side | None:
+    return _SIDES.get(mark.strip(" .").casefold())
+
+
+def read_mark(cell: str) -> str:
+    """What a cell says of debit and credit, in lower case: its word, or an amount's own DR or CR."""
+    return (marks_on(cell)[1] or "") if is_number(cell) else (read_text(cell) or "").casefold()
+
+
+def read_currency(cell: str) -> str | None:
+    """The currency that a cell names, or that is written with its amount."""
+    text = read_text(cell)
+    if text is None or text.casefold() in PLACEHOLDERS:
+        return None
+    return marks_on(cell)[0] if is_number(cell) else currency_code(text)
+
+
 def currency_code(text: str) -> str:
     """The ISO code for usd, € or RMB. Anything else stays as it is."""
     code = text.upper()
@@ -105,7 +134,10 @@ def is_currency_code(text: str) -> bool:
 
 
 def _is_currency(affix: str) -> bool:
-    return affix in _CURRENCY_CODES or _CURRENCY_SIGN(affix) is not None
+    # In lower case only the common codes count: "3 cup" and "2 pen" are no money.
+    return (
+        affix in _CURRENCY_CODES or _CURRENCY_SIGN(affix) is not None or affix.upper() in _CODE_FOR.values()
+    )
 
 
 def _read(mark: Literal[".", ","], minus: str, digits: str, exponent: str) -> Decimal | None:

@@ -22,7 +22,9 @@ _REFUSED = {
     b"\x1f\x8b": "The file is compressed with gzip. Unpack it first.",
 }
 _IS_JSON = re.compile(r'\s*(?:\[\s*[{\]]|\{\s*["}])').match
-_IS_MARKUP = re.compile(r"\s*<(?:\?xml|!doctype|html|head|meta|table|style|body|div|!--)", re.IGNORECASE).match
+_IS_MARKUP = re.compile(
+    r"\s*<(?:\?xml|!doctype|html|head|meta|table|style|body|div|!--)", re.IGNORECASE
+).match
 _PAGES_CHARSET = re.compile(rb"""(?s)\s*<.*?<meta[^>]+charset=["']?([\w-]+)""", re.IGNORECASE).match
 
 

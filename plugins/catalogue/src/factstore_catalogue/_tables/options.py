@@ -1,5 +1,6 @@
 """What the user can say about a file that its content leaves open."""
 
+import re
 from dataclasses import dataclass
 from datetime import tzinfo
 
@@ -23,6 +24,11 @@ class ReadOptions:
             codec_named(self.charset)
         if self.timezone is not None:
             zone_named(self.timezone)
+
+
+def column_names(given: str | None) -> tuple[str, ...]:
+    """The names in --columns, which commas or semicolons separate."""
+    return tuple(name.strip() for name in re.split("[,;，\t]", given)) if given else ()
 
 
 def codec_named(name: str) -> str:

@@ -39,7 +39,9 @@ class Cells(NamedTuple):
 
 
 _TOTAL = "totals?|totaux|totale|totaal|totalt|summe|summa|gesamt|sum|ergebnis|razem|celkem|итого|всего"
-_SURE_TOTAL = "grand total|sub-?total|sous-total|total général|gesamtsumme|gesamtergebnis|zwischensumme|小计|小計"
+_SURE_TOTAL = (
+    "grand total|sub-?total|sous-total|total général|gesamtsumme|gesamtergebnis|zwischensumme|小计|小計"
+)
 _UNSPACED_TOTAL = "合计|合計|总计|總計|総計|汇总|集計|합계|소계"
 _IS_LABEL = re.compile(
     rf"(?:(?P<sure>{_SURE_TOTAL})|{_TOTAL}|{_UNSPACED_TOTAL})(?: ?\(.*\))? ?[:：]?", re.IGNORECASE
@@ -190,7 +192,9 @@ class _Judge:
             return has_word
         match = self._sums.compare(line, numbers)
         is_zero = not any(re.search("[1-9]", cell) for cell in numbers.values())
-        return bool(match and match.summed and match.rows > 1 and not is_zero and (has_word or not match.differing))
+        return bool(
+            match and match.summed and match.rows > 1 and not is_zero and (has_word or not match.differing)
+        )
 
     def _records(self, line: int) -> list[list[str]]:
         return [row.cells for row in self._above if row.line < line and row.kind is RowKind.RECORD]
@@ -224,9 +228,16 @@ class _Judge:
             is_broken = row.kind is RowKind.BROKEN
             if _is_footer(texts, is_broken=is_broken) or _is_prose(row.cells, texts, self._records(row.line)):
                 return RowKind.NOTE
-        if texts and not words and not row.cells[0].strip() and any(re.search("[1-9]", text) for text in texts):
+        if (
+            texts
+            and not words
+            and not row.cells[0].strip()
+            and any(re.search("[1-9]", text) for text in texts)
+        ):
             match = self._sums.compare(row.line, _numbers(row.cells))
-            return RowKind.TOTAL if match and match.summed and not match.differing and match.rows > 1 else None
+            return (
+                RowKind.TOTAL if match and match.summed and not match.differing and match.rows > 1 else None
+            )
         return None
 
 

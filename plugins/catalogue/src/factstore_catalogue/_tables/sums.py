@@ -68,7 +68,9 @@ class Sums:
                 is_sum = abs(stated) == abs(self._sums[slot] - start.sums.get(slot, 0))
                 summed += is_sum and (stated != 0 or len(numbers) == 1)
                 differing += not is_sum and stated != self._last.get(slot)
-        return Match(summed, differing, self._count - start.rows) if known and self._count > start.rows else None
+        return (
+            Match(summed, differing, self._count - start.rows) if known and self._count > start.rows else None
+        )
 
     def _advance(self, until: int) -> None:
         while self._next and self._next[0] < until:

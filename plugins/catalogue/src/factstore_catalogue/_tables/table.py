@@ -48,7 +48,10 @@ class Table(ABC):
         """What the user should check about how the file was read."""
         if self.options.charset or self.charset is None or self.charset.startswith("utf"):
             return list(self.remarks)
-        return [*self.remarks, f"The charset {self.charset} is a guess. If letters look wrong, give --charset."]
+        return [
+            *self.remarks,
+            f"The charset {self.charset} is a guess. If letters look wrong, give --charset.",
+        ]
 
     def column(self, name: str) -> int | None:
         """The index of the column with this one of `names`, compared by `header_key`."""

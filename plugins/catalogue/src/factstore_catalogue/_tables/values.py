@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Literal
 from .cells import read_boolean, read_identifier, read_text
 from .dates import IS_COUNT, Written, date_readings, in_zone, read_time, zone_in_header
 from .errors import Ambiguous, BadValue, quoted
-from .numbers import number_readings
+from .numbers import number_readings, read_currency, read_mark
 from .options import ReadOptions, zone_named
 from .rows import Row, RowKind
 from .styles import DAY_ORDER, DECIMAL_MARK, Styles
@@ -20,7 +20,7 @@ from .styles import DAY_ORDER, DECIMAL_MARK, Styles
 if TYPE_CHECKING:
     from .table import Table
 
-ValueKind = Literal["text", "identifier", "boolean", "decimal", "date", "time", "instant"]
+ValueKind = Literal["text", "identifier", "boolean", "decimal", "date", "time", "instant", "currency", "mark"]
 
 # Gives None for a blank cell, and raises BadValue. An instant always has a zone.
 Reader = Callable[[str], str | bool | Decimal | date | datetime | None]
@@ -32,6 +32,8 @@ _STYLELESS: dict[str, Reader] = {
     "identifier": read_identifier,
     "boolean": read_boolean,
     "time": read_time,
+    "currency": read_currency,
+    "mark": read_mark,
 }
 _ISO_INSTANT = re.compile(r"(\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?) ?(Z|[+-]\d\d:?[0-5]\d)").fullmatch
 _GIVE_ZONE = "--timezone, such as --timezone America/Chicago"

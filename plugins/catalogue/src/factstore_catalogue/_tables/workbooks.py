@@ -41,7 +41,7 @@ class SheetTable(Table):
         return classify(self._under_header(progress), self.headers, self._under_header)
 
     def _under_header(self, progress: Progress | None = None) -> Iterator[Cells]:
-        rows = islice(self.grid(progress), self.skipped_rows, None)
+        rows: Iterator[Cells] = islice(self.grid(progress), self.skipped_rows, None)
         if self.options.columns:
             rows = (Cells(line, cells[: len(self.headers)]) for line, cells, _ in rows)
         return filled_down(rows, self.merged, self.headers) if self.merged else rows

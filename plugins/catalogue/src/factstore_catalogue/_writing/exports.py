@@ -8,14 +8,15 @@ from typing import Any
 from factstore import Store
 from factstore.files import paths_of, url_of
 
-from .._records import Recipe
+from .._mapping import remembering
+from .._records import ACCOUNT, Recipe
 
 Fact = dict[str, Any]
 
 # Newest first, as the kernel ranks their readings.
 _EXPORTS = """
     select layout.e, hash.v, (select v from "document/url" where e = layout.e), issued.v, layout.names,
-           array(select v from "catalogue/covers" where e = layout.e), readings.stand is not false
+           array(select v from "catalogue/covers" where e = layout.e), readings.stand is not false, {account}
     from (select e, array_agg(v) as names from "catalogue/layout" group by e) layout
     cross join lateral (select v from "document/hash" where e = layout.e offset 0) hash
     left join lateral (select v from "document/issued_at" where e = layout.e offset 0) issued on true
@@ -47,15 +48,21 @@ class Export:
     layouts: frozenset[str]
     covers: frozenset[str]
     stands: bool = True  # the document of a reverted load stays while a link cites it
+    account: str | None = None
 
 
 class Exports:
     """The store's exports, without those whose load was reverted or erased."""
 
     def __init__(self, store: Store) -> None:
+        account = (
+            f'(select v from "{ACCOUNT}" where e = layout.e)' if ACCOUNT in store.attributes() else "null"
+        )
         self.newest_first = [
-            Export(e, digest, url, exported_at, frozenset(layouts), frozenset(covers), stands)
-            for e, digest, url, exported_at, layouts, covers, stands in store.rows(_EXPORTS)
+            Export(e, digest, url, exported_at, frozenset(layouts), frozenset(covers), *rest)
+            for e, digest, url, exported_at, layouts, covers, *rest in store.rows(
+                _EXPORTS.format(account=account)
+            )
         ]
 
     def with_hash(self, digest: str) -> Export | None:
@@ -82,6 +89,7 @@ class Citation:
     hash: str
     exported_at: datetime | None
     stated: bool
+    mapping: str | None  # the text to remember
 
     def describe(self, store: Store, exports: Exports, recipe: Recipe) -> tuple[Export, list[Fact]]:
         """The export as it will be, and the facts that the store lacks about it."""
@@ -101,7 +109,11 @@ class Citation:
                 ("catalogue/layout", layout),
                 ("catalogue/indexed_by", ("fs/ident", recipe.record.key.ident)),
             ]
+        if recipe.account and recipe.account != known.account:
+            values.append((ACCOUNT, recipe.account))
         facts = [{"e": ("document/hash", self.hash), "a": a, "v": v} for a, v in values]
+        if self.mapping:
+            facts += remembering(store, self.hash, self.mapping)
         export = Export(known.e, self.hash, url, exported_at, frozenset([layout]), known.covers)
         return export, facts + _authorities(store, recipe)
 
@@ -116,7 +128,9 @@ def later_reading(store: Store, export: Export) -> datetime | None:
 def _authorities(store: Store, recipe: Recipe) -> list[Fact]:
     """Names the source on each attribute that it supplies, beside other exports' sources but never over a person's."""
     home = recipe.record.key.ident.partition("/")[0]
-    idents = {ident for kind in recipe.kinds for ident in kind.fields if not ident.startswith("core/")}
+    idents = {
+        ident for kind in recipe.kinds for ident in kind.fields if not ident.startswith(("core/", ACCOUNT))
+    }
     idents |= {k.key.ident for k in recipe.kinds if k.fields or k.key.ident.startswith(f"{home}/")}
     named = {ident: (sources, by_export) for ident, sources, by_export in store.rows(_AUTHORITIES)}
     source, facts = recipe.mapping.source, []

@@ -1,7 +1,6 @@
 """Takes out of a batch what the store refused, and reports it, so that the rest can be sent again."""
 
 from collections import defaultdict
-from collections.abc import Collection
 from typing import Any
 
 from .._records import Batch, Field, Lookup, Thing
@@ -84,30 +83,6 @@ class Refusals:
                 del self.erased[target]
         self.erased[thing.lookup] = thing
         return False
-
-
-def take_out_unregistered(batch: Batch, attributes: Collection[str]) -> list[Lookup]:
-    """A dry run registers nothing, so the store can't judge what needs the mapping's own attributes.
-
-    Returns the entities that were taken out, all of which would be new.
-    """
-    new: list[Lookup] = []
-
-    def is_registered(ident: str, value: Any) -> bool:
-        values = value if type(value) is set else [value]
-        return ident in attributes and all(v[0] in attributes for v in values if type(v) is tuple)
-
-    def can_judge(thing: Thing) -> bool:
-        thing.values = {ident: value for ident, value in thing.values.items() if is_registered(ident, value)}
-        if thing.lookup[0] in attributes:
-            thing.parts = list(filter(can_judge, thing.parts))
-            return True
-        new.extend(one.lookup for one in (thing, *thing.parts))
-        return False
-
-    batch.records = list(filter(can_judge, batch.records))
-    batch.mentions = list(filter(can_judge, batch.mentions))
-    return new
 
 
 def _field_for(thing: Thing, fact: dict[str, Any], message: str) -> Field:

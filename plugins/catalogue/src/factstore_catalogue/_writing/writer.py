@@ -14,7 +14,8 @@ from .adoption import Adoption
 from .exports import Citation, Exports, Fact, later_reading
 from .lock import LoadLock
 from .plan import Plan
-from .refusals import Refusals, take_out_unregistered
+from .refusals import Refusals
+from .rehearsal import Rehearsal
 from .stored import count_with_foreign_parts, fixed_values
 
 _AS_STATED = {"e": "tmp:tx", "a": "core/confidence", "v": 1}
@@ -25,7 +26,10 @@ class DocumentErased(Exception):
 
 
 class Writer:
-    """Writes a table's batches and counts what they change. Without a lock, it makes a dry run."""
+    """Writes a table's batches and counts what they change. Without a lock, it makes a dry run.
+
+    `rehearsed` gathers the entities that a dry run's files would create, so that each counts once.
+    """
 
     def __init__(
         self,
@@ -36,12 +40,15 @@ class Writer:
         links: Iterable[Link],
         report: FileReport,
         problems: Problems,
+        rehearsed: set[Lookup],
     ) -> None:
         self._store, self._lock, self._recipe = store, lock, recipe
         self._report = report
         self._attributes = store.attributes()
         self._adoption = Adoption(store, links)
         self._refusals = Refusals(problems)
+        self._rehearsal = None if lock else Rehearsal(self._attributes, problems)
+        self._rehearsed = rehearsed
         self._shared_keys = {kind.key.ident for kind in recipe.shared}
         self._part_keys = {kind.key.ident for kind in recipe.parts}
         self._counted: set[Lookup] = set()  # shared entities, which several batches may touch
@@ -112,9 +119,9 @@ class Writer:
             raise failures[0]
 
     def write(self, batch: Batch) -> None:
-        if self._lock is None:
-            self._report.entities_new += self._count_once(take_out_unregistered(batch, self._attributes))
-        else:
+        if self._rehearsal:
+            self._count_new(self._rehearsal.take_out_unregistered(batch))
+        elif self._lock:
             self._lock.acquire()
             self._adopted = {}
         adopters = self._read(batch)
@@ -197,16 +204,24 @@ class Writer:
     def _count(self, plan: Plan, result: TransactResult) -> None:
         report = self._report
         created = [tuple(found["lookup"]) for found in result.lookups if found["created"]]
-        report.entities_new += self._count_once(lookup for lookup in created if lookup[0] != "document/hash")
+        self._count_new([lookup for lookup in created if lookup[0] != "document/hash"])
         unchanged, stated = set(result.unchanged), len(plan.facts)
         if not self._last_were_new or self._adopted:
             changed = {plan.owner(index)[1].lookup for index in range(stated) if index not in unchanged}
+            if self._rehearsal:
+                changed |= self._rehearsal.changed & {plan.owner(index)[1].lookup for index in range(stated)}
             report.entities_changed += self._count_once(changed.difference(created))
         report.entities_removed += sum(f.a in self._part_keys and f.op == "retract" for f in result.derived)
         report.outdated += len({plan.owner(index)[0] for index in result.outranked})
         report.erased = len(self._refusals.erased)
         if result.tx:
             self._about_export = []
+
+    def _count_new(self, lookups: list[Any]) -> None:
+        if self._rehearsal:
+            lookups = [lookup for lookup in lookups if lookup not in self._rehearsed]
+            self._rehearsed.update(lookups)
+        self._report.entities_new += self._count_once(lookups)
 
     def _count_once(self, lookups: Iterable[Any]) -> int:
         fresh = [lookup for lookup in dict.fromkeys(lookups) if lookup not in self._counted]

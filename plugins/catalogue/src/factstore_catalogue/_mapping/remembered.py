@@ -1,0 +1,90 @@
+"""The users' mappings that a store has loaded files with. Each is kept on the documents that it read."""
+
+import json
+import logging
+from collections.abc import Collection
+from typing import Any
+
+from factstore import Store
+
+from .._headers import changes_amounts, words_of
+from .._tables import Table, header_key
+from .files import MappingError, parse_mapping
+from .layouts import Layout, recognise
+from .model import Mapping
+
+log = logging.getLogger("factstore")
+
+ATTRIBUTE = "catalogue/mapping"
+_HEADERS = "# Headers: "
+
+# Newest first. The document of a reverted load stays while a link cites it, and its mapping must not.
+_TEXTS = f"""
+    select v from "{ATTRIBUTE}" kept
+    where exists (select from "document/hash" where e = kept.e)
+      and exists (select from factstore.readings
+                  where source = kept.e and series is not null and tx not in (select factstore.voided()))
+    group by v order by max(tx) desc
+"""
+
+
+def as_remembered(store: Store, layout: Layout, notes: list[str]) -> str | None:
+    """The mapping's text, under a comment with the table's headers. None if the store can't keep it."""
+    keys = sorted(set(filter(None, layout.table.keys)))
+    text = f"{_HEADERS}{json.dumps(keys, ensure_ascii=False)}\n{layout.mapping.text}"
+    if ATTRIBUTE not in store.attributes():
+        notes.append(f"For the store to remember mappings, run: factstore install {store.name} catalogue")
+    elif store.check([{"e": "tmp:document", "a": ATTRIBUTE, "v": text}]):
+        notes.append("The store won't remember the mapping: it, or a header, seems to hold personal data.")
+    else:
+        return text
+    return None
+
+
+def remembering(store: Store, digest: str, text: str) -> list[dict[str, Any]]:
+    """The facts that put the text on a document, in place of one for the same headers."""
+    sql = f'select kept.v from "document/hash" hash join "{ATTRIBUTE}" kept using (e) where hash.v = %s'
+    held = [one for [one] in store.rows(sql, [digest])]
+    if text in held:
+        return []
+    stale = [one for one in held if one.partition("\n")[0] == text.partition("\n")[0]]
+    fact = {"e": ("document/hash", digest), "a": ATTRIBUTE}
+    return [*(fact | {"v": one, "op": "retract"} for one in stale), fact | {"v": text}]
+
+
+class Remembered:
+    def __init__(self, store: Store | None) -> None:
+        self._kept: list[tuple[Mapping, set[str]]] = []
+        for [text] in store.rows(_TEXTS) if store and ATTRIBUTE in store.attributes() else ():
+            first, _, toml = text.partition("\n")
+            try:
+                self._kept.append((parse_mapping(toml), set(json.loads(first.removeprefix(_HEADERS)))))
+            except (MappingError, ValueError, TypeError):
+                log.warning("A mapping that the store remembers cannot be read, and is passed over.")
+
+    @property
+    def every_version(self) -> list[Mapping]:
+        return [mapping for mapping, _ in self._kept]
+
+    @property
+    def mappings(self) -> list[Mapping]:
+        """The newest under each name."""
+        return list({mapping.name: mapping for mapping in reversed(self.every_version)}.values())
+
+    def recognise(self, table: Table, but_for: Collection[str] = ()) -> Layout | None:
+        """The newest mapping for these headers. Failing that, one for a few more or fewer."""
+        keys = set(filter(None, table.keys))
+        for mapping, known in sorted(self._kept, key=lambda kept: len(kept[1] ^ keys)):
+            further = [header for header in table.headers if header and header_key(header) not in known]
+            is_alike = 2 * len(further) <= len(known) and not any(
+                changes_amounts(words_of(h)) for h in further
+            )
+            if is_alike and mapping.name not in but_for and (layout := recognise(table, [mapping])):
+                return layout
+        return None
+
+    def knows(self, name: str, table: Table) -> bool:
+        """Whether a mapping of this name has loaded a file like this one."""
+        return (
+            recognise(table, [mapping for mapping in self.every_version if mapping.name == name]) is not None
+        )
