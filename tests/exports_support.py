@@ -37,3 +37,13 @@ def business_facts(store):
 
 def problems(report):
     return [(problem.row, problem.column, problem.rejected) for problem in report.problems]
+
+
+def held(store, attribute):
+    """An attribute's values as text, sorted."""
+    return sorted(v for [v] in store.rows("select v from facts where a = %s", [attribute]))
+
+
+def count_and_sum(store, attribute):
+    [[count, total]] = store.rows(f'select count(*), sum(v) from "{attribute}"')
+    return count, str(total)

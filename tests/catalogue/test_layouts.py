@@ -220,3 +220,32 @@ def test_a_faulty_mapping_is_refused_with_its_cause(write, store, lines, cause):
             write("a.csv", "A,B", "x,1"),
             mappings=write("m.toml", 'name = "m"', 'source = "s"', *lines),
         )
+
+
+def test_variants_that_share_a_sku_keep_their_stock_and_price(loaded, store):
+    header = "Handle,Title,Option1 Value,Variant SKU,Variant Inventory Qty,Variant Price"
+    report = loaded(
+        "p.csv", header, "cap,Cap,Red,CAP-1,3,9.00", "cap,,Blue,CAP-1,5,9.50", "cap,,Tan,CAP-2,1,8.00"
+    )
+    assert report.problems == []
+    assert values(store, "shopify/variant_key", "shopify/stock") == {
+        "cap/Red/CAP-1": "3",
+        "cap/Blue/CAP-1": "5",
+    }
+    assert values(store, "sku/code", "shopify/stock") == {"CAP-2": "1"}
+    assert total(store, "sku/retail_price") == Decimal("26.50")
+
+
+def test_a_currency_in_lower_case_and_a_header_in_american_spelling(loaded, store):
+    row = "#9,PAID,5.00,1,5.00,CAP-1,eur,2026-05-02 10:00:00 +0000"
+    assert loaded("o.csv", f"{ORDERS},Currency,Canceled at", row).problems == []
+    stated = ("core/currency", "order/status", "order/cancelled_at")
+    assert [values(store, "shopify/order_name", one)["#9"][:10] for one in stated] == [
+        "EUR",
+        "paid",
+        "2026-05-02",
+    ]
+
+
+def test_a_built_in_layout_takes_no_account(loaded):
+    assert "its own store" in loaded("o.csv", ORDERS, "#9,paid,5.00,1,5.00,CAP-1", account="uk").error

@@ -6,7 +6,16 @@ from typing import Any
 
 from factstore import Store
 
-from .._headers import names_a_side_date, names_a_state, names_an_amount, names_money, words_of
+from .._headers import (
+    names_a_balance,
+    names_a_code,
+    names_a_credit,
+    names_a_debit,
+    names_a_side_date,
+    names_a_state,
+    names_money,
+    words_of,
+)
 from .._mapping import Mapping
 from .._records import Batch, Lookup, Recipe
 from .._tables import TableError
@@ -40,29 +49,42 @@ def numbering_rows(mapping: Mapping) -> Mapping:
     return mapping.model_copy(update={"entity": mapping.entity | {name: numbered}})
 
 
-def _compared(mapping: Mapping) -> list[str]:
-    """`alike`, or for payments under a weak key, the values that a later export has no reason to change."""
+def _compared(mapping: Mapping) -> tuple[list[str], bool]:
+    """The values that tell two records under one key apart, and whether a single difference does.
+
+    They are `alike`. Without it, payments under a key that is only a date or a text are guarded all the same.
+    """
     if mapping.record.alike or mapping.draft:
-        return mapping.record.alike
+        return mapping.record.alike, False
     key_columns = mapping.record.values[mapping.record.key].columns
-    amounts = _columns_by_type(mapping, "decimal")
-    others = {
-        ident: column
-        for ident, column in _columns_by_type(mapping, "string", "date", "instant").items()
-        if column not in key_columns
-        and not names_a_state(words := words_of(column))
-        and not names_a_side_date(words)
-    }
-    is_money = any(names_money(words_of(column)) for column in amounts.values())
-    if not _is_early_draft(mapping):
-        return [*amounts, *others] if is_money and others and _is_keyed_by_date(mapping) else []
+
+    def lasting(*types: str) -> list[str]:
+        columns = _columns_by_type(mapping, *types).items()
+        words = {ident: words_of(column) for ident, column in columns if column not in key_columns}
+        return [
+            ident for ident, own in words.items() if not names_a_state(own) and not names_a_side_date(own)
+        ]
+
+    amounts, dates, texts = lasting("decimal"), lasting("date", "instant"), lasting("string")
+    tests = (names_money, names_a_debit, names_a_credit, names_a_balance)
+    if not any(
+        test(words_of(column)) for test in tests for column in _columns_by_type(mapping, "decimal").values()
+    ):
+        return [], False
     if _is_keyed_by_date(mapping):
-        has_amounts = any(names_an_amount(words_of(column)) for column in amounts.values())
-        return (
-            [*amounts] if is_money or (has_amounts and mapping.record.values[mapping.record.key].join) else []
-        )
-    has_date = not others.keys().isdisjoint(_columns_by_type(mapping, "date", "instant"))
-    return [*amounts, *others] if is_money and has_date else []
+        return (amounts, True) if _is_early_draft(mapping) else ([*amounts, *texts] if texts else [], False)
+    if not (_is_early_draft(mapping) and dates):
+        return [], False
+    is_keyed_by_text = not any(names_a_code(words_of(column)) for column in key_columns)
+    return (dates[:1], True) if is_keyed_by_text else ([*dates, *amounts, *texts], False)
+
+
+def _differing(held: tuple[Any, ...], given: tuple[Any, ...]) -> list[int]:
+    """The places of the values that both have and that differ. A debit also differs from a credit."""
+    pairs = list(enumerate(zip(held, given, strict=True)))
+    if both := [(place, pair) for place, pair in pairs if None not in pair]:
+        return [place for place, (one, other) in both if one != other]
+    return [place for place, pair in pairs if pair != (None, None)] if any(held) and any(given) else []
 
 
 def _plain(values: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -77,7 +99,8 @@ def refuse_lookalikes(
     A file that is loaded again, perhaps with a mended mapping, may replace what it gave.
     """
     key, fields = recipe.record.key.ident, recipe.record.fields
-    idents = [i for i in _compared(recipe.mapping) if i in fields and not fields[i].attribute.many]
+    compared, is_strict = _compared(recipe.mapping)
+    idents = [i for i in compared if i in fields and not fields[i].attribute.many]
     idents = [ident for ident in idents if fields[ident].attribute.type != "ref"]
     if not idents or key not in store.attributes() or recipe.record.key.attribute.type != "string":
         return {}
@@ -88,7 +111,8 @@ def refuse_lookalikes(
         keys = [*given, *(name.removeprefix(prefix) for name in given if prefix)]
         stored = {name: _plain(values) for name, values in stored_values(store, key, idents, keys).items()}
         # Numbers follow the values, so with one more row under a key, the others' numbers move.
-        restated = set(given.values()) if recipe.record.numbered else set()
+        firsts = {name: first if (first := name.rpartition("/")[0]) in given else name for name in given}
+        restated = {(firsts[name], values) for name, values in given.items()}
         for record in records:
             name = record.lookup[1]
             if (held := stored.get(name)) is None:
@@ -99,11 +123,11 @@ def refuse_lookalikes(
                 ):
                     renamed[record.lookup] = key, name.removeprefix(prefix)
                 continue
-            pairs = zip(idents, held, given[name], strict=True)
             differing = [
-                fields[i].column or i for i, one, other in pairs if None not in (one, other) and one != other
+                fields[idents[place]].column or idents[place] for place in _differing(held, given[name])
             ]
-            if 2 * len(differing) > len(idents) and held not in restated and not is_again:
+            is_another = len(differing) > (0 if is_strict else len(idents) // 2)
+            if is_another and (firsts[name], held) not in restated and not is_again:
                 raise TableError(_explained(recipe, record.lines[0], differing))
     return renamed
 

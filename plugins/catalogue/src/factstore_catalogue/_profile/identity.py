@@ -11,6 +11,7 @@ from .payments import Payments, main_date
 from .survey import Survey
 
 _MOST_PARTS = 20
+_NAMES_A_BEGINNING = re.compile("created|added|since|sign|regist|launch|join|start|angelegt|创建").search
 
 
 @dataclass
@@ -99,7 +100,8 @@ def _lasting(columns: Sequence[Column], payments: Payments | None) -> list[Colum
         return []
     labels = [column for column in columns if column.type in ("text", "identifier") and _is_lasting(column)]
     telling = max(labels, key=lambda column: (len(column.values), sum(map(len, column.values))), default=None)
-    return [date, *(payments.amounts if payments else ()), *filter(None, [telling])]
+    amounts = payments.amounts if payments else [column for column in columns if column.type == "decimal"][:1]
+    return [date, *amounts, *filter(None, [telling])]
 
 
 def _for_statement(survey: Survey, columns: Sequence[Column], payments: Payments) -> Identity:
@@ -146,6 +148,15 @@ def _names_the_account(label: str) -> bool:
     )
 
 
+def _is_reported_on(key: Column, columns: Sequence[Column], date: Column | None) -> bool:
+    """Whether the column names something that other rows may be about too, though none here is."""
+    words = key.words
+    if headers.names_a_code(words) and not headers.names_a_subject(words):
+        return False
+    is_measured = any(column.type == "decimal" for column in columns)
+    return is_measured or (date is not None and (date is columns[0] or bool(headers.names_a_product(words))))
+
+
 def _for_things(columns: Sequence[Column], keys: Sequence[list[Column]]) -> Identity:
     """Stock, prices, lists: the thing, and the place and day that it is reported for."""
     date = main_date(columns)
@@ -161,24 +172,12 @@ def _for_things(columns: Sequence[Column], keys: Sequence[list[Column]]) -> Iden
     ]
     if not keys:
         return Identity(key, notes=notes, alike=_lasting([c for c in columns if c not in key], None))
-    is_measured = any(column.type == "decimal" for column in columns)
     if key[0] is date:
         key = key + [column for column in labels if column not in key and _is_lasting(column)]
-    elif is_measured or (date and headers.names_a_product(key[0].words)):
-        is_thing = (
-            headers.names_a_product(key[0].words)
-            or key[0].type == "text"
-            or headers.names_a_place(key[0].words)
-        )
-        is_born = date and re.search(
-            "created|added|since|sign|regist|launch|join|start|angelegt|创建", date.words
-        )
-        places = [column for column in labels if headers.names_a_place(column.words) and column not in key]
-        key = (
-            key
-            + (places if is_thing else [])
-            + ([date] if date and is_thing and not is_born and date not in key else [])
-        )
+    elif _is_reported_on(key[0], columns, date):
+        places = [column for column in labels if headers.names_a_place(column.words)]
+        is_dated = date and not _NAMES_A_BEGINNING(date.words)
+        key = list(dict.fromkeys([*key, *places, *([date] if date and is_dated else [])]))
     # A date is spelled in many ways, which a fingerprint doesn't mind.
     if any(column.type in ("date", "instant") for column in key):
         return Identity(key[:_MOST_PARTS], is_fingerprint=True)

@@ -180,9 +180,10 @@ def _find_sign(found: Payments, amount: Column, columns: Sequence[Column], rows:
         c for c in columns if c.type == "text" and headers.names_a_sign(c.words) and 1 < len(c.values) <= 20
     ]
     if kinds:
-        found.notes.append(
+        is_doubtful = "type" in kinds[0].words  # of a sale, as likely as of a debit
+        (found.notes if is_doubtful else found.questions).append(
             f"No {amount.name} is below zero. If {kinds[0].name} says which are debits, add "
-            f'sign = "{kinds[0].name}" to that value, and list its words under `minus` and `plus`.'
+            f'sign = "{kinds[0].name}" to that value in the draft, and list its words under `minus` and `plus`.'
         )
 
 
@@ -214,7 +215,7 @@ def _find_balance(
 
     tried = [(fit(balance, per), balance, per) for balance in balances for per in (None, *groups)]
     share, balance, per = max(tried, key=lambda one: one[0], default=(0, None, None))
-    if balance and (share >= 0.5 or balance.values.total() < 0.8 * len(sample)):
+    if balance and (share >= 0.3 or balance.values.total() < 0.8 * len(sample)):
         # With one currency or account in this file, the next may still have several.
         constant = [column for column in groups if len(column.values) == 1 and len(sample) > 2]
         found.balance, found.fee, found.per = (
@@ -223,7 +224,10 @@ def _find_balance(
             list(dict.fromkeys(filter(None, [per, *constant]))),
         )
     elif balance:
-        found.notes.append(f"{balance.name} does not follow from the amounts, so it is no check on them.")
+        found.notes.append(
+            f"{balance.name} does not follow from the amounts, so the draft makes no check of it. "
+            "If it is a running balance, the file lacks rows or has them out of order."
+        )
 
 
 def _moves_by_amount(found: Payments, balance: Column, fee: Column | None, one: Row, other: Row) -> bool:

@@ -107,7 +107,9 @@ def marks_on(cell: str) -> tuple[str | None, Side | None]:
 
 
 def side_of(mark: str) -> Side | None:
-    return _SIDES.get(mark.strip(" .").casefold())
+    """For a word such as Dr, or several that agree, as in 借 Dr."""
+    sides = {_SIDES.get(word) for word in re.findall(r"[^\s./()]+", mark.casefold())}
+    return sides.pop() if len(sides) == 1 else None
 
 
 def read_mark(cell: str) -> str:
