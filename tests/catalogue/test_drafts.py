@@ -12,14 +12,39 @@ pytestmark = pytest.mark.factstore_packs("catalogue")
 @pytest.mark.parametrize(
     ("lines", "skipped"),
     [
-        (["SKU,Depot,Qty", "A-1,East,4", "B-1,East,6", "East Total,,10", "C-1,West,5", "Grand Total,,15"], {"totals": 2}),
-        (["Teil;Ort;Qty", "A-1;Ost;4", "B-1;Ost;6", "Summe Ost;;10", "C-1;West;5", "Gesamtsumme;;15"], {"totals": 2}),
+        (
+            ["SKU,Depot,Qty", "A-1,East,4", "B-1,East,6", "East Total,,10", "C-1,West,5", "Grand Total,,15"],
+            {"totals": 2},
+        ),
+        (
+            ["Teil;Ort;Qty", "A-1;Ost;4", "B-1;Ost;6", "Summe Ost;;10", "C-1;West;5", "Gesamtsumme;;15"],
+            {"totals": 2},
+        ),
         (["Osa,Paikka,Qty", "A-1,Itä,4", "B-1,Itä,6", "C-1,Länsi,5", "Yhteensä,,15"], {"totals": 1}),
-        (["日期,摘要,Qty", "2026-05-02,甲,4", "2026-05-03,乙,6", "港币合计,,10", "2026-05-04,丙,5", "欧元合计,,5"], {"totals": 2}),
-        (["Ref,Day,Qty", "R1,2026-05-02,4", "R2,2026-05-03,6", "R3,2026-05-04,5", "No liability is accepted for errors,,"], {"notes": 1}),
+        (
+            [
+                "日期,摘要,Qty",
+                "2026-05-02,甲,4",
+                "2026-05-03,乙,6",
+                "港币合计,,10",
+                "2026-05-04,丙,5",
+                "欧元合计,,5",
+            ],
+            {"totals": 2},
+        ),
+        (
+            [
+                "Ref,Day,Qty",
+                "R1,2026-05-02,4",
+                "R2,2026-05-03,6",
+                "R3,2026-05-04,5",
+                "No liability is accepted for errors,,",
+            ],
+            {"notes": 1},
+        ),
         (["SKU,Qty", "A-1,4", "SKU,Qty", "B-1,6", "C-1,5"], {"headers": 1}),
     ],
-)  # fmt: skip
+)
 def test_totals_and_footers_are_counted_skips(drafted, store, lines, skipped):
     report = drafted("stock.csv", *lines)
     assert (report.skipped, report.problems, report.entities_new) == (skipped, [], 3)
@@ -125,7 +150,12 @@ def test_a_file_with_no_header_needs_names_once(drafted, loaded, store):
 
 def test_merged_cells_hold_for_each_row_but_an_amount_counts_once(store, tmp_path, draft):
     book = openpyxl.Workbook()
-    for row in (["Order", "SKU", "Due", "Freight"], ["O-1", "A-1", "2026-06-01", 30], [None, "B-1"], ["O-2", "A-1", "2026-07-01", 5]):  # fmt: skip
+    for row in (
+        ["Order", "SKU", "Due", "Freight"],
+        ["O-1", "A-1", "2026-06-01", 30],
+        [None, "B-1"],
+        ["O-2", "A-1", "2026-07-01", 5],
+    ):
         book.active.append(row)
     for cells in ("A2:A3", "C2:C3", "D2:D3"):
         book.active.merge_cells(cells)

@@ -53,7 +53,7 @@ def test_a_dry_run_and_a_reverted_load_leave_no_mapping(write, draft, loaded, st
     load(store, path, mappings=draft(path), dry_run=True)
     assert not load(store, path).ok
     load(store, path, mappings=draft(path))
-    store.revert(column(store, "select tx from factstore.readings"))
+    store.revert(transactions=column(store, "select tx from factstore.readings"))
     assert "Unknown layout" in loaded("b.csv", HEADER, "2026-06-01,Tea,-2.00").error
 
 
@@ -67,3 +67,11 @@ def test_a_mapping_with_personal_data_loads_but_is_not_kept(write, draft, store)
         [],
         (1, "-15.00"),
     )
+
+
+def test_a_later_draft_with_another_key_doubles_nothing(drafted, store):
+    header = "Date,Text,Cheque,Amount"
+    drafted("bank May.csv", header, "2026-05-22,Van,,-15.00")
+    report = drafted("bank June.csv", header, "2026-05-22,Van,,-15.00", "2026-06-01,Rent,K-7,-700.00")
+    assert "another key" in report.notes[0]
+    assert count_and_sum(store, "bank_export/amount") == (2, "-715.00")

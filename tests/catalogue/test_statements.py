@@ -173,7 +173,7 @@ EARLY_DRAFT = """
 name = "bank-export"
 source = "The bank export"
 attribute = [
-  {{ ident = "bank_export/key", type = "string", unique = "identity", doc = "Names a record of the bank export, by it." }},
+  {{ ident = "bank_export/key", type = "string", unique = "identity", doc = "Names a record of the bank export." }},
   {{ ident = "bank_export/date", type = "date", doc = "Date, as the bank export gives it." }},
   {{ ident = "bank_export/amount", type = "decimal", doc = "Amount, as the bank export gives it." }},
 ]
@@ -218,7 +218,7 @@ def test_an_early_draft_keeps_rows_whose_times_its_key_cuts(write, loaded, store
 
 def test_fingerprints_never_change(drafted, store):
     """Stores hold them."""
-    drafted("bank.csv", HEADER, *MAY[:1])
+    drafted("bank.csv", HEADER, MAY[1])
     assert held(store, "bank_export/fingerprint") == ["PINNED"]
 
 

@@ -27,7 +27,6 @@ from ._mapping import (
     Remembered,
     as_remembered,
     explain_unknown,
-    moved_if_taken,
     open_for,
     pack_mappings,
     read_mapping,
@@ -155,22 +154,23 @@ class Load:
         self._mappings = [*self._users, *self._pack_mappings]
 
     def _recognise(self, table: Table) -> Layout | None:
-        layout = recognise(table, self.own_mappings) or self._remembered.recognise(table, but_for=self._given)
-        return layout or recognise(table, self._pack_mappings)
+        return (
+            recognise(table, self.own_mappings)
+            or self._remembered.recognise(table, lambda mapping: mapping.name not in self._given)
+            or recognise(table, self._pack_mappings)
+        )
 
     def _placed(self, layout: Layout, report: FileReport) -> Layout:
         """The layout as this store takes it."""
         mapping = layout.mapping
         self._used.add(mapping.name)
-        if not self._remembered.knows(mapping.name, layout.table):
-            mapping = moved_if_taken(mapping, self.store.attributes())
-        if mapping is not layout.mapping:
-            report.notes.append(
-                f"Another layout is called {layout.mapping.name}, so this one is {mapping.name}."
-            )
-        elif mapping.name not in self._given and not self._is_of_a_pack(mapping):
+        if self._is_of_a_pack(mapping):
+            return layout
+        if mapping.name not in self._given:
             report.notes.append("It was read with the mapping that the store remembers from an earlier file.")
-        return layout if self._is_of_a_pack(mapping) else Layout(numbering_rows(mapping), layout.table)
+        elif mapping.draft:
+            layout = self._remembered.place(layout, self.store.attributes(), report.notes)
+        return Layout(numbering_rows(layout.mapping), layout.table)
 
     def _is_of_a_pack(self, mapping: Mapping) -> bool:
         return any(mapping is other for other in self._pack_mappings)

@@ -5,7 +5,7 @@ for table in open_for(path, mappings):
     layout = recognise(table, mappings)  # None if it is unknown; else see layout.mapping.name
 """
 
-from .drafts import clashes, moved_if_taken, register_attributes
+from .drafts import clashes, register_attributes
 from .files import MappingError, pack_mappings, parse_mapping, read_mapping
 from .layouts import Layout, explain_unknown, open_for, recognise
 from .model import Condition, Entity, Label, Link, Mapping, Match, Statement, Value
@@ -26,7 +26,6 @@ __all__ = [
     "as_remembered",
     "clashes",
     "explain_unknown",
-    "moved_if_taken",
     "open_for",
     "pack_mappings",
     "parse_mapping",

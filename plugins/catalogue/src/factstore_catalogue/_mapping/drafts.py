@@ -34,7 +34,7 @@ def _namespace(mapping: Mapping) -> str:
 def moved_if_taken(mapping: Mapping, registered: ByName[str, Attribute]) -> Mapping:
     """A draft under the first namespace that no other layout has. Drafts of two files called export.csv share one."""
     first, moved, numbers = _namespace(mapping), mapping, count(2)
-    while mapping.draft and clashes(_namespace(moved), moved.attribute, registered):
+    while clashes(_namespace(moved), moved.attribute, registered):
         number = next(numbers)
         text = mapping.text.replace(f"{first}/", f"{first.rstrip('0123456789')}{number}/")
         name = f"{mapping.name.rstrip('0123456789')}{number}"

@@ -2,13 +2,15 @@
 
 import json
 import logging
-from collections.abc import Collection
+from collections.abc import Callable
+from collections.abc import Mapping as ByName
 from typing import Any
 
-from factstore import Store
+from factstore import Attribute, Store
 
 from .._headers import changes_amounts, words_of
 from .._tables import Table, header_key
+from .drafts import moved_if_taken
 from .files import MappingError, parse_mapping
 from .layouts import Layout, recognise
 from .model import Mapping
@@ -71,7 +73,9 @@ class Remembered:
         """The newest under each name."""
         return list({mapping.name: mapping for mapping in reversed(self.every_version)}.values())
 
-    def recognise(self, table: Table, but_for: Collection[str] = ()) -> Layout | None:
+    def recognise(
+        self, table: Table, wanted: Callable[[Mapping], bool] = lambda mapping: True
+    ) -> Layout | None:
         """The newest mapping for these headers. Failing that, one for a few more or fewer."""
         keys = set(filter(None, table.keys))
         for mapping, known in sorted(self._kept, key=lambda kept: len(kept[1] ^ keys)):
@@ -79,12 +83,28 @@ class Remembered:
             is_alike = 2 * len(further) <= len(known) and not any(
                 changes_amounts(words_of(h)) for h in further
             )
-            if is_alike and mapping.name not in but_for and (layout := recognise(table, [mapping])):
+            if is_alike and wanted(mapping) and (layout := recognise(table, [mapping])):
                 return layout
         return None
 
-    def knows(self, name: str, table: Table) -> bool:
-        """Whether a mapping of this name has loaded a file like this one."""
-        return (
-            recognise(table, [mapping for mapping in self.every_version if mapping.name == name]) is not None
+    def place(self, draft: Layout, registered: ByName[str, Attribute], notes: list[str]) -> Layout:
+        """A draft as this store takes it: beside other layouts of its name, and with the key that its own has."""
+        mapping, table = draft.mapping, draft.table
+        earlier = self.recognise(table, lambda other: other.draft and other.name == mapping.name)
+        if earlier is None:
+            moved = moved_if_taken(mapping, registered)
+            if moved is not mapping:
+                notes.append(f"Another layout is called {mapping.name}, so this one is {moved.name}.")
+            return Layout(moved, table)
+        if _key_of(earlier.mapping) == _key_of(mapping):
+            return draft
+        notes.append(
+            f"Earlier files of {mapping.name} were loaded under another key, so it was read with their mapping, "
+            "and its rows don't count twice. To change the key, revert those files first."
         )
+        return earlier
+
+
+def _key_of(mapping: Mapping) -> list[str]:
+    record = mapping.record
+    return [record.key, *map(header_key, record.fingerprint or record.values[record.key].columns)]
