@@ -241,3 +241,14 @@ def test_faulty_mappings_are_explained(loaded, write, line, message):
     mapping = write("m.toml", 'name = "x"\nsource = "X"\n[entity.x]\nkey = "x/k"\nvalues."x/k" = "K"', line)
     with pytest.raises(MappingError, match=message):
         loaded("a.csv", "K", "1", mappings=mapping)
+
+
+def test_a_spreadsheet_error_costs_only_its_row(drafted):
+    report = drafted("bank.csv", "Date,Text,Amount", "2026-05-02,Van,#REF!", "2026-05-03,Tea,€2.00")
+    assert (problems(report), report.entities_new) == ([(2, "Amount", True)], 1)
+
+
+def test_a_sign_column_holds_for_each_amount(drafted, store):
+    drafted("bank.csv", "Date,Text,Dr/Cr,Amount,Paid amount,Fee amount", "2026-05-02,Van,Dr,15.50,15.00,0.20")
+    amounts = [held(store, f"bank_export/{name}") for name in ("amount", "paid_amount", "fee_amount")]
+    assert amounts == [["-15.50"], ["-15.00"], ["0.20"]]

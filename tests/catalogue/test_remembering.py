@@ -6,7 +6,7 @@ from exports_support import count_and_sum, held
 from factstore_catalogue import load
 from factstore_catalogue._profile.report import profile_file
 from factstore_catalogue._tables import ReadOptions
-from support import column, newest
+from support import newest
 
 pytestmark = pytest.mark.factstore_packs("catalogue")
 
@@ -53,7 +53,7 @@ def test_a_dry_run_and_a_reverted_load_leave_no_mapping(write, draft, loaded, st
     load(store, path, mappings=draft(path), dry_run=True)
     assert not load(store, path).ok
     load(store, path, mappings=draft(path))
-    store.revert(transactions=column(store, "select tx from factstore.readings"))
+    store.revert(file=path)
     assert "Unknown layout" in loaded("b.csv", HEADER, "2026-06-01,Tea,-2.00").error
 
 

@@ -135,6 +135,9 @@ def test_a_reworded_line_is_matched_by_its_balance_or_else_reported(drafted, loa
     assert (loaded("b.csv", *reworded).problems, count_and_sum(store, AMOUNT)) == ([], (4, "474.00"))
     drafted("card.csv", *without_balances([HEADER, *MAY]))
     assert "count twice" in loaded("c.csv", *without_balances(reworded)).problems[0].reason
+    drafted("till.csv", *without_balances([HEADER, *MAY]))
+    later = without_balances([HEADER, *MAY[:3], MAY[3].replace("WIRE", "GIRO"), *JUNE])
+    assert "count twice" in loaded("d.csv", *later).problems[0].reason
 
 
 def test_a_file_that_now_reads_differently_must_be_reverted_first(drafted, loaded, store):

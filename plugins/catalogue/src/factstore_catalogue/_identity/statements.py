@@ -82,7 +82,7 @@ def match_lines(
     if missing := matching.missing():
         reason = (
             f"an earlier export of these days has lines that this one lacks ({len(missing):,}, the first of "
-            f"{missing[0]}), and lacks some of these; if the bank has reworded them, they now count twice"
+            f"{missing[0].day}), and lacks some of these; if the bank has reworded them, they now count twice"
         )
         problems.flag(None, None, reason)
     if matching.taken_on_trust:
@@ -172,14 +172,14 @@ class _Matching:
         inside = [line for line in lines if line.balance not in opening and line.before not in closing]
         self._pair(inside, lambda line: (line.content, line.day))
 
-    def _overlap(self, lines: Sequence[_Line], found: dict[str, str]) -> tuple[int, list[date], list[date]]:
-        """The lines in both, and the days of those that only the export has, or only this file, though both should."""
+    def _overlap(self, lines: Sequence[_Line], found: dict[str, str]) -> tuple[int, list[_Line], list[_Line]]:
+        """The lines in both, and those that only the export has, or only this file, though both should."""
         keys, taken = {line.key for line in lines}, set(found.values())
 
-        def within(others: Sequence[_Line], some: Iterable[_Line]) -> list[date]:
+        def within(others: Sequence[_Line], some: Iterable[_Line]) -> list[_Line]:
             days = [line.day for line in others if line.day]  # the last one may not have been over
             first, last = min(days, default=date.max), max(days, default=date.min)
-            return [line.day for line in some if line.day and first <= line.day < last]
+            return [line for line in some if line.day and first <= line.day < last]
 
         theirs = within(self._given, (line for line in lines if line.key not in taken))
         ours = within(lines, (line for line in self._given if found.get(line.key) not in keys))
@@ -218,11 +218,12 @@ class _Matching:
                 (line for line in stored if line.day and line.day >= last), lambda line: line.content, pending
             )
 
-    def missing(self) -> list[date]:
-        """The days of lines that an export of the same account has and this file lacks, if it has others instead."""
+    def missing(self) -> list[_Line]:
+        """The lines that an export of the same account has and this file lacks, if it has others instead."""
+        new_amounts = {line.amount for line in self._given if line.key not in self._found}
         for file in self._files:
             shared, theirs, ours = self._overlap(file, self._found)
-            if shared and theirs and ours:
+            if shared and theirs and (ours or any(line.amount in new_amounts for line in theirs)):
                 return theirs
         return []
 

@@ -154,7 +154,7 @@ def _add_column(plan: _Plan, column: Column, payments: Payments | None) -> None:
         return
     type, options = _reading(plan, column)
     doc = f"{column.name}, as {plan.export} gives it."
-    if payments and column is payments.amount and payments.sign:
+    if payments and payments.gives_sign_to(column):
         options, doc = options | payments.sign, f"{column.name} in {plan.export}, below zero for a debit."
     origin = {"column": column.name, **options} if options else column.name
     plan.holding[column.index] = [plan.add(slug, type, doc, origin, of_item=of_item)]

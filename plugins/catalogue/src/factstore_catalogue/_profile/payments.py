@@ -42,6 +42,24 @@ class Payments:
     def amounts(self) -> list[Column]:
         return [column for column in (self.amount, self.debit, self.credit) if column]
 
+    def gives_sign_to(self, column: Column) -> bool:
+        """A sign column holds for the other amounts too, such as the one paid beside the one ordered."""
+        if not self.sign or self.amount is None or column is self.amount:
+            return bool(self.sign) and column is self.amount
+        words = column.words
+        is_amount = headers.names_money(words) and not (
+            headers.names_a_fee(words) or headers.names_a_balance(words)
+        )
+        has_no_signs = all(
+            is_number(cell) and not read_mark(cell) and "-" not in cell for cell in column.values
+        )
+        return (
+            bool(is_amount)
+            and column.type == "decimal"
+            and has_no_signs
+            and self.sign["sign"] != self.amount.name
+        )
+
     @property
     def columns(self) -> list[Column]:
         return [self.date, *self.amounts, *filter(None, (self.balance, self.fee))]

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
-from itertools import groupby, product
+from itertools import chain, groupby, product
 from typing import NamedTuple
 
 from .._report import Problems
@@ -60,6 +60,8 @@ class Balances:
         if self._statement is None:
             return
         balance = self._fields.get(self._statement.balance or "")
+        if len(self._accounts) > 1 and not _breaks(sorted(chain.from_iterable(self._accounts.values()))):
+            return  # several cards may share one balance
         for lines in self._accounts.values():
             for line, stated, expected in _breaks(lines):
                 reason = f"the balance is {stated}, but the amounts lead to {expected}; {_ADVICE}"

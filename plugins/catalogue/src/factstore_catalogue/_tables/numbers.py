@@ -97,7 +97,7 @@ def _split(text: str) -> tuple[re.Match[str] | None, Side | None]:
 
 def marks_on(cell: str) -> tuple[str | None, Side | None]:
     """The currency that is written with a number, as `currency_code` gives it, and its DR or CR."""
-    if _HAS_CENTS(cell) or cell.isdigit():
+    if _HAS_CENTS(cell) or cell.isdigit() or not is_number(cell):
         return None, None
     parts, side = _split(read_text(cell) or "")
     if not parts:
