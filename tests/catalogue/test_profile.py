@@ -239,3 +239,11 @@ async def test_a_model_profiles_and_loads_inside_its_roots(tmp_path, factstore_a
         assert newest(store) == before
         await call(client, "catalogue_export", path="counts.csv", mapping=found["draft"])
     assert column(store, 'select v from "counts_export/counted"') == [date(2026, 4, 3)]
+
+
+def test_the_commands_name_columns_and_accounts(load, run, store, store_name, tmp_path):
+    load("bank.csv", "22.05.2026;Porto;-0,85\n23.05.2026;Zinsen;1,25\n", "--columns", "Date, Text, Amount")
+    (tmp_path / "other.csv").write_text("22.05.2026;Porto;-0,85\n")
+    assert "needs no --mapping" in run("profile", "other.csv", "--store", store_name)
+    run("catalogue", "other.csv", "--store", store_name, "--account", "savings")
+    assert column(store, 'select sum(v) from "bank_export/amount"') == [Decimal("-0.45")]

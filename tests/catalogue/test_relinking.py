@@ -207,9 +207,13 @@ def test_a_revert_names_the_files_that_it_could_not_find(store, put, caplog):
     assert buyers(store) == {"#2": "2", "#4": "1"}
 
 
-def test_a_revert_names_the_mapping_that_it_lacks(store, put, write, caplog):
+@pytest.mark.parametrize("is_remembered", [True, False])
+def test_a_revert_uses_a_remembered_mapping_or_names_the_one_that_it_lacks(
+    store, put, write, caplog, is_remembered
+):
     mapping = write(
         "shelves.toml",
+        "" if is_remembered else "# by ann@example.com",
         'name = "shelves"\nsource = "Stockroom"',
         '[entity.item]\nkey = "tpl/item_code"\nvalues."tpl/item_code" = "Shelf item"',
         '[[link]]\nof = "tpl/item_code"\nref = "line/sku"\nmatch = [{ from = ["tpl/item_code"], to = "sku/code" }]',
@@ -218,9 +222,9 @@ def test_a_revert_names_the_mapping_that_it_lacks(store, put, write, caplog):
     first = put(store, 8, ["Shelf item,Bay", "mug 1,A", "tea 1,A"], mappings=mapping)
     put(store, 9, ["Shelf item,Bay", "mug 1,B"], mappings=mapping)
     store.revert(file=first)
-    [warning] = caplog.messages
-    assert "(shelves)" in warning
-    put(store, 9, ["Shelf item,Bay", "mug 1,B"], mappings=mapping)
+    assert ["(shelves)" in warning for warning in caplog.messages] == ([] if is_remembered else [True])
+    if not is_remembered:
+        put(store, 9, ["Shelf item,Bay", "mug 1,B"], mappings=mapping)
     assert values(store, "tpl/item_code", "line/sku") == {"mug 1": "MUG-1"}
 
 

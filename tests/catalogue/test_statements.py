@@ -222,7 +222,7 @@ def test_an_early_draft_keeps_rows_whose_times_its_key_cuts(write, loaded, store
 def test_fingerprints_never_change(drafted, store):
     """Stores hold them."""
     drafted("bank.csv", HEADER, MAY[1])
-    assert held(store, "bank_export/fingerprint") == ["PINNED"]
+    assert held(store, "bank_export/fingerprint") == ["kmmgphjjhofdpdac-anfafmmd"]
 
 
 def test_a_running_balance_finds_a_missing_row(drafted, loaded):

@@ -19,6 +19,9 @@ def test_what_is_found_is_masked_whole_and_the_rest_stays(store):
         "司机 13812345678/13600002222 明天到": "司机 [phone number] 明天到",
         "Ship to 12 Elm Street, Apt 4, Springfield, IL 62704 on 5 May": "Ship to [home address] on 5 May",
         "Lieferung an Hauptstraße 5, 10115 Berlin bis Mai": "Lieferung an [home address] bis Mai",
+        "ELM GROCERY #12 410 OAK AVE SALEM OR": "ELM GROCERY #12 410 OAK AVE SALEM OR",
+        "POS BLUE HERON 410 OAK AVE SALEM OR": "POS BLUE HERON 410 OAK AVE SALEM OR",
+        "ANN EXAMPLE 410 OAK AVE SALEM OR": "ANN EXAMPLE [home address]",
         "Order 112-1234567-1234567：total 41.50": "Order 112-1234567-1234567：total 41.50",
     }
     assert {text: store.mask_personal_data(text) for text in expected} == expected
