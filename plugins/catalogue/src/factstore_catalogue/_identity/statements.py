@@ -6,7 +6,7 @@ balances, or book a pending line; and without balances, two accounts can have li
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from itertools import count
 from typing import Any, NamedTuple
@@ -24,6 +24,7 @@ _KEYS_BY_FILE = """
     join "document/hash" hash on hash.e = claim.source
     where claim.kind in ('stated', 'named') group by hash.v
 """
+_DAYS_TO_BOOK = 5
 _ENOUGH_TO_TELL = 3  # equal lines that show two files with no balances to be one account's
 
 
@@ -220,10 +221,11 @@ class _Matching:
 
     def missing(self) -> list[_Line]:
         """The lines that an export of the same account has and this file lacks, if it has others instead."""
-        new_amounts = {line.amount for line in self._given if line.key not in self._found}
+        new = [(line.amount, line.day) for line in self._given if line.day and line.key not in self._found]
+        replaced = {(amount, day - timedelta(days)) for amount, day in new for days in range(_DAYS_TO_BOOK)}
         for file in self._files:
             shared, theirs, ours = self._overlap(file, self._found)
-            if shared and theirs and (ours or any(line.amount in new_amounts for line in theirs)):
+            if shared and theirs and (ours or any((line.amount, line.day) in replaced for line in theirs)):
                 return theirs
         return []
 
