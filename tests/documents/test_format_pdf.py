@@ -12,7 +12,7 @@ from PIL import Image
 
 from factstore_documents import UnreadableDocument
 from factstore_documents._reading.formats import page_image
-from formats_support import factur_x, read_one, refusal, saved, times, ubl
+from formats_support import at, factur_x, raw_pdf, read_one, refusal, saved, stream, times, ubl
 
 
 def pdf_of(*pages):
@@ -26,24 +26,6 @@ def pdf_of(*pages):
 
 def read_pdf(pdf, **options):
     return read_one(bytes(pdf.output()), "invoice.pdf", **options)
-
-
-def raw_pdf(drawing, *, font="", page="", catalog="", objects=()):
-    """One page, for what fpdf2 doesn't write. `objects` are numbered from 6."""
-    bodies = [
-        f"<</Type/Catalog/Pages 2 0 R{catalog}>>",
-        "<</Type/Pages/Kids[3 0 R]/Count 1>>",
-        f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Contents 4 0 R/Resources<</Font<</F 5 0 R>>>>{page}>>",
-        stream(drawing),
-        f"<</Type/Font/Subtype/Type1/BaseFont/Helvetica{font}>>",
-        *objects,
-    ]
-    numbered = "".join(f"{number} 0 obj\n{body}\nendobj\n" for number, body in enumerate(bodies, 1))
-    return f"%PDF-1.7\n{numbered}trailer<</Root 1 0 R>>\n%%EOF".encode()
-
-
-def stream(content):
-    return f"<</Length {len(content)}>>stream\n{content}\nendstream"
 
 
 def line(text):
@@ -236,10 +218,6 @@ def test_broken_and_huge_images_are_named():
         assert "80,000,000 pixels" in refusal(huge, "a.png")
 
 
-def at(x, text, y=800):
-    return f"BT/F 10 Tf {x} {y} Td({text})Tj ET "
-
-
 @pytest.mark.parametrize(
     ("drawing", "text"),
     [
@@ -260,3 +238,11 @@ def at(x, text, y=800):
 )
 def test_a_gap_between_columns_is_a_tab(drawing, text):
     assert read_one(raw_pdf(drawing), "a.pdf").text == text
+
+
+def test_a_cell_of_one_character_stays_in_its_row():
+    rows = [["Item", "Count", "Sum"], ["Bowl", "2", "180.00"], ["Plate", "36", "95.40"]]
+    drawing = "".join(
+        at(50 + 110 * x, cell, 800 - 12 * y) for y, row in enumerate(rows) for x, cell in enumerate(row)
+    )
+    assert read_one(raw_pdf(drawing), "a.pdf").text == "\n".join(map("\t".join, rows))
