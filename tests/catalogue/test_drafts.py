@@ -1,5 +1,7 @@
 """Files as systems really write them, each loaded with its draft."""
 
+import zipfile
+
 import openpyxl
 import pytest
 
@@ -252,3 +254,19 @@ def test_a_sign_column_holds_for_each_amount(drafted, store):
     drafted("bank.csv", "Date,Text,Dr/Cr,Amount,Paid amount,Fee amount", "2026-05-02,Van,Dr,15.50,15.00,0.20")
     amounts = [held(store, f"bank_export/{name}") for name in ("amount", "paid_amount", "fee_amount")]
     assert amounts == [["-15.50"], ["-15.00"], ["0.20"]]
+
+
+def test_an_ods_sheet_is_read_though_its_merged_cells_are_not_known(store, tmp_path, draft):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    rows = "".join(
+        f"<table:table-row>{''.join(map(cell.format, row))}</table:table-row>"
+        for row in (("Lot", "Qty"), ("L-1", "4"))
+    )
+    with zipfile.ZipFile(path := tmp_path / "lots.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr(
+            "content.xml", f'<office:body><table:table table:name="A">{rows}</table:table></office:body>'
+        )
+    assert load(store, path, mappings=draft(path)).ok
+    assert values(store, "lots_export/lot", "lots_export/qty") == {"L-1": "4"}

@@ -61,9 +61,7 @@ def _sheet(stored: "CalamineSheet", special: SpecialCells, format: str, is_hidde
     batches = [pickle.dumps(batch) for batch in iter(lambda: list(islice(rows, 100)), [])]
     used = [*(column for row in special.values() for column in row), *(stored.start or ())[1:]]
     left = min(used, default=0)
-    ranges = (
-        stored.merged_cell_ranges if format in ("xlsx", "xls") else []
-    )  # the reader has them for no other
+    ranges = [] if format == "ods" else stored.merged_cell_ranges  # the reader has none for ODS
     merged = tuple((top, bottom, a - left, b - left) for (top, a), (bottom, b) in ranges)
     return Sheet(stored.name, format, is_hidden, height, batches, first_column=left, merged=merged)
 
