@@ -44,6 +44,8 @@ class Sheet:
     height: int
     _batches: list[bytes] = field(repr=False)  # of pickled rows, which take a fraction of the room
     first_column: int = 0  # the one that each row starts with, counted from 0
+    # Of each merged cell: the first and last row, and the first and last column, as in rows().
+    merged: tuple[tuple[int, int, int, int], ...] = ()
 
     def rows(self) -> Iterator[list[object]]:
         """Each row from the sheet's first, from the first used column to the last.
@@ -58,7 +60,10 @@ def _sheet(stored: "CalamineSheet", special: SpecialCells, format: str, is_hidde
     rows = islice(_rows(stored, special), height)
     batches = [pickle.dumps(batch) for batch in iter(lambda: list(islice(rows, 100)), [])]
     used = [*(column for row in special.values() for column in row), *(stored.start or ())[1:]]
-    return Sheet(stored.name, format, is_hidden, height, batches, first_column=min(used, default=0))
+    left = min(used, default=0)
+    ranges = [] if format == "ods" else stored.merged_cell_ranges  # the reader has none for ODS
+    merged = tuple((top, bottom, a - left, b - left) for (top, a), (bottom, b) in ranges)
+    return Sheet(stored.name, format, is_hidden, height, batches, first_column=left, merged=merged)
 
 
 def _rows(stored: "CalamineSheet", special: SpecialCells) -> Iterator[list[object]]:

@@ -1,5 +1,6 @@
 """What the user can say about a file that its content leaves open."""
 
+import re
 from dataclasses import dataclass
 from datetime import tzinfo
 
@@ -16,12 +17,18 @@ class ReadOptions:
     day_first: bool | None = None  # --day-first / --month-first
     decimal_comma: bool | None = None  # --decimal-comma / --decimal-point
     timezone: str | None = None  # --timezone, for times that name none: Europe/Berlin, UTC, +08:00
+    columns: tuple[str, ...] = ()  # --columns, for a table with no header
 
     def __post_init__(self) -> None:
         if self.charset is not None:
             codec_named(self.charset)
         if self.timezone is not None:
             zone_named(self.timezone)
+
+
+def column_names(given: str | None) -> tuple[str, ...]:
+    """The names in --columns, which commas or semicolons separate."""
+    return tuple(name.strip() for name in re.split("[,;，\t]", given)) if given else ()
 
 
 def codec_named(name: str) -> str:
