@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from factstore import Attribute, FactstoreError, Store
+from factstore import Attribute, Entity, FactstoreError, Store
 
 
 class Held(NamedTuple):
@@ -35,6 +35,9 @@ class Snapshot:
 
     def names(self, entities: Iterable[int]) -> dict[int, str]:
         return self._store.names(entities, as_of=self.as_of)
+
+    def entity(self, e: int) -> Entity:
+        return self._store.entity(e, as_of=self.as_of)
 
     def attribute(self, ident: str) -> Attribute:
         return self._store.attributes()[ident]

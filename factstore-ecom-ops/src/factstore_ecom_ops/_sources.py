@@ -15,10 +15,7 @@ _STATED = """
     order by rank collate "C"
 """
 _EVIDENCE = 'select e, v from "core/evidence" where e = any (%s::bigint[]) order by v'
-_NOT_QUOTED = """
-    select b.tx, s.v, a.v, b.v from "statement/basis" b join "statement/entity" s using (e)
-    join "statement/attribute" a using (e) where b.tx = any (%s::bigint[]) and b.v in ('interpreted', 'unchecked')
-"""
+_UNSURE = 'select e from "core/confidence" where e = any (%s::bigint[]) and v < 1'
 
 
 @dataclass(eq=False)
@@ -44,14 +41,14 @@ def name_sources(snapshot: Snapshot, rows: list[dict[str, Any]]) -> None:
         stated = ((cited.tx or by_entity.get(e), e) for e in cited.entities)
         return [(tx, snapshot.survivor(e), cited.attribute) for tx, e in stated if tx]
 
-    transactions = list({tx for *_, one in places for tx, _, _ in claims(one)})
+    every = {claim for *_, one in places for claim in claims(one)}
     evidence = defaultdict(list)
-    for tx, e in snapshot.query(_EVIDENCE, [transactions]):
+    for tx, e in snapshot.query(_EVIDENCE, [list({tx for tx, _, _ in every})]):
         evidence[tx].append(e)
-    doubts = _doubts(snapshot, transactions)
+    doubts = _doubts(snapshot, every)
     names = snapshot.names({e for documents in evidence.values() for e in documents})
     for holder, key, cited in places:
-        named = (names[e] + doubts.get(claim, "") for claim in claims(cited) for e in evidence[claim[0]])
+        named = (names[it] + doubts.get((e, a, it), "") for tx, e, a in claims(cited) for it in evidence[tx])
         found = list(dict.fromkeys(named))
         more = f" and {len(found) - _NAMED} more" if len(found) > _NAMED else ""
         holder[key] = "; ".join(found[:_NAMED]) + more
@@ -62,10 +59,16 @@ def name_sources(snapshot: Snapshot, rows: list[dict[str, Any]]) -> None:
             del holder["sources"]
 
 
-def _doubts(snapshot: Snapshot, transactions: list[int]) -> dict[tuple[int, int, str], str]:
-    """A mark for each value that its document doesn't state in so many words."""
-    rows = snapshot.query(_NOT_QUOTED, [transactions]) if snapshot.registered(["statement/basis"]) else []
-    return {(tx, snapshot.survivor(e), a): f" ({basis})" for tx, e, a, basis in rows}
+def _doubts(snapshot: Snapshot, claims: set[tuple[int, int, str]]) -> dict[tuple[int, str, int], str]:
+    """By entity, attribute and document, a mark for each value that was worked out or could not be checked."""
+    unsure = {tx for (tx,) in snapshot.query(_UNSURE, [list({tx for tx, _, _ in claims})])}
+    return {
+        (e, value.a, note["document"]): f" ({note['basis']})"
+        for e in {e for tx, e, _ in claims if tx in unsure}
+        for value in snapshot.entity(e).values
+        for note in (*value.notes.get("sources", ()), *value.notes.get("other_values", ()))
+        if note.get("basis") in ("interpreted", "unchecked")
+    }
 
 
 def _dicts_in(data: object) -> Iterator[dict[str, Any]]:
