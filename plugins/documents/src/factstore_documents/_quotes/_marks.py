@@ -80,7 +80,7 @@ class Marks:
 
 
 def _bracketed(text: str) -> Iterator[Place]:
-    """Each "[struck out: …]" or "[hidden: …]". It may hold brackets of its own, and ends with its line if it is never closed."""
+    """Each "[struck out: …]" or "[hidden: …]". It may hold brackets, and ends with its line if never closed."""
     opened: list[re.Match[str]] = []
     for bracket in _BRACKET.finditer(text) if "[struck out:" in text or "[hidden:" in text else ():
         if bracket[0] != "]":

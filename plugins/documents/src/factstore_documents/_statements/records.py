@@ -6,7 +6,7 @@ from typing import Any
 
 from factstore import Attribute, QueryError, Store
 
-from .given import Quotes
+from .support import Quotes
 
 _SHARED = ("confidence", "page", "valid_from")
 _NOT_ATTRIBUTES = ("e", "quote", "message", *_SHARED)
