@@ -1,5 +1,6 @@
 """Data calls and admin commands through a real PgBouncer."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, date, datetime, timedelta
@@ -201,3 +202,13 @@ def test_doctor_notices_a_pooler(pgbouncer, factstore_admin, factstore_admin_dsn
         ("ok", "FACTSTORE_DSN"),
         ("problem", "Postgres"),
     ]
+
+
+def test_a_call_sends_nothing_after_its_end_that_would_keep_the_server_connection(dsn, tmp_path):
+    with factstore.connect(dsn) as store, open(tmp_path / "trace", "w") as trace:
+        with store._session._pool.connection() as connection:
+            connection.pgconn.trace(trace.fileno())
+        store.head()
+        connection.pgconn.untrace()
+    sent = re.findall(r"\tF\t\d+\t(\w+)", (tmp_path / "trace").read_text())
+    assert sent[-1] in ("Query", "Sync")

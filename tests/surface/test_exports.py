@@ -15,7 +15,8 @@ import factstore
 from public_surface.python import PACKAGES, is_ours, members_of, public_names
 
 # These become a tool's reply, a page or a line of a report before any Python caller could catch them.
-NEVER_REACH_A_CALLER = {"Ambiguous", "BadArguments", "Exhausted", "NotFound", "_NotLoaded"}
+# NoHeader is caught as the public TableError.
+NEVER_REACH_A_CALLER = {"Ambiguous", "BadArguments", "Exhausted", "NoHeader", "NotFound", "_NotLoaded"}
 
 
 @cache

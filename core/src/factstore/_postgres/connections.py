@@ -45,10 +45,10 @@ class Connection(psycopg.Connection[tuple[Any, ...]]):
         """Runs one statement under our settings, in one round trip. It may not commit."""
         if self.is_direct:
             return self.execute(sql, parameters).fetchall()
-        with self.pipeline():  # which is one transaction
-            self.execute(_BEFORE_A_STATEMENT)
-            cursor = self.execute(sql, parameters)
-        return cursor.fetchall()
+        # One message is one transaction. psycopg's pipeline would send a Flush after its end, and when that comes
+        # late, PgBouncer gives the client a server connection and never takes it back.
+        cursor = psycopg.ClientCursor(self).execute(f"{_BEFORE_A_STATEMENT}; {sql}", parameters)
+        return cursor.set_result(-1).fetchall()
 
     @cached_property
     def kept_cursor(self) -> psycopg.RawCursor[tuple[Any, ...]]:
