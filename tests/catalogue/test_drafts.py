@@ -1,12 +1,15 @@
 """Files as systems really write them, each loaded with its draft."""
 
 import zipfile
+from datetime import UTC, datetime
 
 import openpyxl
 import pytest
 
 from exports_support import count_and_sum, held, problems, values
 from factstore_catalogue import MappingError, TableError, load
+from factstore_catalogue._profile.report import profile_file
+from factstore_catalogue._tables import ReadOptions
 
 pytestmark = pytest.mark.factstore_packs("catalogue")
 
@@ -45,6 +48,37 @@ pytestmark = pytest.mark.factstore_packs("catalogue")
             {"notes": 1},
         ),
         (["SKU,Qty", "A-1,4", "SKU,Qty", "B-1,6", "C-1,5"], {"headers": 1}),
+        (
+            ["Depot,SKU,Qty", "East,A-1,4", "East,B-1,6", "East,,10", "West,C-1,5", "West,,5", ",,15"],
+            {"totals": 3},
+        ),
+        (["Order,SKU,Qty", "O-1,A-1,4", "O-1,B-1,6", "O-1,,10", "O-2,C-1,5", "O-2,,5"], {"totals": 2}),
+        (
+            [
+                "Day,Text,Qty",
+                "2026-05-02,a,4",
+                "2026-05-02,b,6",
+                "2026-05-02,Day total,10",
+                "2026-05-03,c,5",
+                "2026-05-03,Day total,5",
+            ],
+            {"totals": 2},
+        ),
+        (
+            ["SKU,Depot,Qty", "A-1,East,4", "B-1,East,6", "C-1,West,5", "Average,,5", "Total,,15"],
+            {"notes": 1, "totals": 1},
+        ),
+        (
+            [
+                "SKU,Depot,Qty",
+                "A-1,East,4",
+                "B-1,East,6",
+                "C-1,West,5",
+                "Items:,3,",
+                "Printed on,2026-05-02,",
+            ],
+            {"notes": 2},
+        ),
     ],
 )
 def test_totals_and_footers_are_counted_skips(drafted, store, lines, skipped):
@@ -81,6 +115,9 @@ def test_a_thing_that_is_unique_by_chance_is_no_key(drafted, loaded, store):
         ["Date,Text,Amount,Type", "2026-05-02,Van,15.50,DEBIT", "2026-05-03,Sale,1200.00,credit"],
         ["Date,Text,借贷,Amount", "2026-05-02,Van,借 Dr,15.50", "2026-05-03,Sale,贷 Cr,1200.00"],
         ["Date,Text,Amount,", "2026-05-02,Van,£15.50,", "2026-05-03,Sale,£1200.00,CR"],
+        ["Kind,Date,Text,Amount", "Debit,2026-05-02,Van,15.50", "Credit,2026-05-03,Sale,1200.00"],
+        ["Date,Text,Amount,Вид", "2026-05-02,Van,15.50,Расход", "2026-05-03,Sale,1200.00,Приход"],
+        ["Date,Text,Borç,Alacak", "2026-05-02,Van,15.50,", "2026-05-03,Sale,,1200.00"],
         ["Date,Text,Paid out,Paid in", "2026-05-02,Van,15.50,", "2026-05-03,Sale,,1200.00"],
         ["Date,Text,Debit,Credit", "2026-05-02,Van,-15.50,0.00", "2026-05-03,Sale,0.00,1200.00"],
         ["Date,Text,Amount,Unit", '2026-05-02,Van,"-15.50"\t,HKD', '2026-05-03,Sale,"1,200.00"\t,HKD'],
@@ -256,12 +293,22 @@ def test_a_sign_column_holds_for_each_amount(drafted, store):
     assert amounts == [["-15.50"], ["-15.00"], ["0.20"]]
 
 
-def test_an_ods_sheet_is_read_though_its_merged_cells_are_not_known(store, tmp_path, draft):
-    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
-    rows = "".join(
-        f"<table:table-row>{''.join(map(cell.format, row))}</table:table-row>"
-        for row in (("Lot", "Qty"), ("L-1", "4"))
+def test_merged_cells_in_ods_hold_for_each_row(store, tmp_path, draft):
+    def cell(text, rows=1):
+        span = f'table:number-rows-spanned="{rows}"'
+        return (
+            f'<table:table-cell office:value-type="string" {span}><text:p>{text}</text:p></table:table-cell>'
+        )
+
+    margin = '<table:table-cell table:number-columns-repeated="2"/>'
+    lines = (
+        cell("Order") + cell("SKU") + cell("Qty"),
+        cell("O-1", rows=2) + cell("A-1") + cell("4"),
+        "<table:covered-table-cell/>" + cell("B-1") + cell("6"),
+        cell("O-2") + cell("A-1") + cell("1"),
     )
+    rows = f'<table:table-row table:number-rows-repeated="3">{margin}</table:table-row>'
+    rows += "".join(f"<table:table-row>{margin}{line}</table:table-row>" for line in lines)
     with zipfile.ZipFile(path := tmp_path / "lots.ods", "w") as book:
         book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
@@ -269,4 +316,86 @@ def test_an_ods_sheet_is_read_though_its_merged_cells_are_not_known(store, tmp_p
             "content.xml", f'<office:body><table:table table:name="A">{rows}</table:table></office:body>'
         )
     assert load(store, path, mappings=draft(path)).ok
-    assert values(store, "lots_export/lot", "lots_export/qty") == {"L-1": "4"}
+    assert values(store, "lots_export/key", "lots_export/qty") == {
+        "O-1/A-1": "4",
+        "O-1/B-1": "6",
+        "O-2/A-1": "1",
+    }
+
+
+def test_a_header_of_two_rows_is_found_though_neither_is_full(store, tmp_path, draft):
+    book = openpyxl.Workbook()
+    for row in (
+        ["SKU", "Name", "Qty"],
+        [None, None, "Due", "Sent"],
+        ["A-1", "Mug", 4, 3],
+        ["B-1", "Pot", 6, 5],
+    ):
+        book.active.append(row)
+    for cells in ("A1:A2", "B1:B2", "C1:D1"):
+        book.active.merge_cells(cells)
+    book.save(path := tmp_path / "plan.xlsx")
+    assert load(store, path, mappings=draft(path)).ok
+    assert values(store, "plan_export/sku", "plan_export/qty_sent") == {"A-1": "3", "B-1": "5"}
+
+
+@pytest.mark.parametrize(
+    "header", ["Time (Pacific Time)", "Time (PT)", "Time [US Pacific]", "Time (Pacific Standard Time)"]
+)
+def test_a_zone_in_the_header_may_be_a_spoken_one(drafted, store, header):
+    drafted("log.csv", f"ID,{header}", "E1,2026-07-01 10:00", timezone="Europe/Paris")
+    [attribute] = (name for name in store.attributes() if name.startswith("log_export/time"))
+    assert [at for [at] in store.rows(f'select v from "{attribute}"')] == [
+        datetime(2026, 7, 1, 17, tzinfo=UTC)
+    ]
+
+
+def test_a_zone_may_end_a_header_in_camel_case(drafted, store):
+    drafted("log.csv", "ID,sentAtUtc", "E1,2026-07-01 10:00", timezone="Europe/Paris")
+    [[at]] = store.rows('select v from "log_export/sent_at_utc"')
+    assert at == datetime(2026, 7, 1, 10, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    "last",
+    ["2026-05-02,,10.00", "2026-05-02,,-7.00", "2026-05-03,,-10.00", "2026-05-02,Pot,-10.00"],
+)
+def test_a_row_that_only_resembles_a_subtotal_is_a_record(drafted, last):
+    report = drafted("bank.csv", "Date,Text,Amount", "2026-05-02,Van,-4.00", "2026-05-02,Ink,-6.00", last)
+    assert (report.skipped, report.entities_new) == ({}, 3)
+
+
+def test_a_summary_under_a_statement_is_no_part_of_it(drafted, store):
+    report = drafted(
+        "bank.csv",
+        "Date,Text,Debit,Credit",
+        "*****,*****,*****,*****",
+        "2026-05-02,Van,15.50,",
+        "2026-05-03,Sale,,1200.00",
+        "*****,*****,*****,*****",
+        "Summary,,,",
+        "Opening balance,,Debits,Credits",
+        "100.00,,15.50,1200.00",
+    )
+    assert (report.skipped, report.problems) == ({"notes": 5}, [])
+    assert held(store, "bank_export/amount") == ["-15.50", "1200.00"]
+
+
+def test_two_sides_under_unknown_headers_are_asked_about_and_both_tell_lines_apart(write, drafted, loaded):
+    lines = (
+        "Date,Text,Menot,Tulot",
+        "2026-05-02,Van,15.50,",
+        "2026-05-02,Ink,2.50,",
+        "2026-05-03,Sale,,40.00",
+    )
+    found = profile_file(write("a.csv", *lines), ReadOptions(), store=None, table_name=None, explode=None)
+    assert "either Menot or Tulot" in str(found["questions"])
+    drafted("bank.csv", *lines)
+    later = loaded("b.csv", lines[0], "2026-05-03,Sale,,55.00", "2026-05-04,Van,1.50,")
+    assert (later.entities_new, later.entities_changed) == (2, 0)
+
+
+def test_a_column_of_only_n_is_no_flag(drafted, loaded, store):
+    drafted("stock.csv", "SKU,Wing,Qty", "A-1,N,4", "B-1,N,6")
+    assert loaded("b.csv", "SKU,Wing,Qty", "C-1,S,4").problems == []
+    assert held(store, "stock_export/wing") == ["N", "N", "S"]

@@ -32,6 +32,8 @@ def test_an_earlier_day_order_counts_only_if_the_dates_bear_it_out(drafted, load
 def test_a_further_column_that_may_change_the_amounts_makes_another_layout(drafted, loaded):
     drafted("bank.csv", HEADER, "2026-05-22,Van,-15.00")
     assert "Unknown layout" in loaded("b.csv", f"{HEADER},Debit/Credit", "2026-06-01,Tea,2.00,D").error
+    error = loaded("c.csv", f"{HEADER},Kind", "2026-06-01,Tea,2.00,Debit").error
+    assert "more columns than bank-export knows" in error
 
 
 def test_the_latest_version_counts_and_a_repeat_writes_nothing(write, draft, loaded, store):

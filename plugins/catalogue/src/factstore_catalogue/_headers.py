@@ -67,19 +67,20 @@ names_money = _having(
     "betrag umsatz(?!art) 金额 金額 금액 сумма",
 )
 names_a_debit = _having(
-    "debits? dr debet debito withdrawals? withdrawn out outflow spent soll af cargos? addebiti uscite uttag ut",
+    "debits? dr debet debito withdrawals? withdrawn out outflow spent soll af cargos? addebiti uscite uttag ut"
+    " debe saidas? borc obciazeni[ae] расход списание дебет",
     "ausgang ausgabe belastung lastschrift 支出 借方 出金 引出 支払 출금",
 )
 names_a_credit = _having(
     "credits? cr kredit credito deposits? (?:paid|money|amount|funds)_in ^in$ inflow received haben bij abonos?"
-    " accrediti entrate insattning inn",
+    " accrediti entrate insattning inn haber entradas? alacak uznani[ae] приход зачисление кредит",
     "eingang einnahme gutschrift 收入 贷方 存入 入金 預入 預り 입금",
 )
 _names_another_amount = _having(
     "price total subtotal cost tax net gross netto brutto", "(?:^|_)(?:on|per|min|max)_order$ preis 价格 価格"
 )
 names_a_sign = _having(
-    "type direction sign indicator debit credit dr cr dc d_c soll haben s_h af bij",
+    "type direction sign indicator debit credit dr cr dc d_c soll haben s_h af bij typ tipo sens тип",
     "kennzeichen 收_?支 借_?贷",
 )
 names_a_currency = _having(

@@ -15,6 +15,7 @@ from defusedxml import DefusedXmlException
 from factstore import FactstoreError
 
 from ._isolation import TooCostly, run_isolated
+from ._ods import Corners, merged_cells
 from ._xlsx import SheetScan, SpecialCell, SpecialCells
 
 if TYPE_CHECKING:
@@ -55,13 +56,14 @@ class Sheet:
         return chain.from_iterable(map(pickle.loads, self._batches))
 
 
-def _sheet(stored: "CalamineSheet", special: SpecialCells, format: str, is_hidden: bool) -> Sheet:
+def _sheet(
+    stored: "CalamineSheet", special: SpecialCells, ranges: list[Corners], format: str, is_hidden: bool
+) -> Sheet:
     height = 1 + max([stored.end[0] if stored.end else -1, *special])
     rows = islice(_rows(stored, special), height)
     batches = [pickle.dumps(batch) for batch in iter(lambda: list(islice(rows, 100)), [])]
     used = [*(column for row in special.values() for column in row), *(stored.start or ())[1:]]
     left = min(used, default=0)
-    ranges = [] if format == "ods" else stored.merged_cell_ranges  # the reader has none for ODS
     merged = tuple((top, bottom, a - left, b - left) for (top, a), (bottom, b) in ranges)
     return Sheet(stored.name, format, is_hidden, height, batches, first_column=left, merged=merged)
 
@@ -131,6 +133,7 @@ def _sheets(file: IO[bytes], package: "_Package | None", max_cells: int, hidden:
     with CalamineWorkbook.from_filelike(file) as workbook:  # given a path, it would trust the extension
         listed = [about for about in workbook.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet]
         errors = [] if package else _xls_errors(file)
+        ods_ranges = package.ods_ranges() if package and format == "ods" else {}
         for place, about in enumerate(listed):
             if (is_hidden := about.visible != SheetVisibleEnum.Visible) and not hidden:
                 continue
@@ -146,7 +149,8 @@ def _sheets(file: IO[bytes], package: "_Package | None", max_cells: int, hidden:
             stored = workbook.get_sheet_by_name(about.name)
             (_, left), (bottom, right) = stored.start or (0, 0), stored.end or (0, 0)
             cells = _check_extent(about.name, bottom + 1, left, right, cells, max_cells)
-            yield _sheet(stored, special, format, is_hidden)
+            ranges = ods_ranges.get(about.name) or stored.merged_cell_ranges or []
+            yield _sheet(stored, special, ranges, format, is_hidden)
 
 
 def _check_extent(sheet: str, height: int, left: int, right: int, earlier: int, limit: int) -> int:
@@ -205,6 +209,10 @@ class _Package:
         if self._max_characters is not None and self._characters > self._max_characters:
             raise _too_large(self._max_characters, "characters of text")
         return scan
+
+    def ods_ranges(self) -> dict[str, list[Corners]]:
+        with self._archive.open(self._parts["content.xml"]) as part:
+            return merged_cells(part)
 
     def _check_size(self, *paths: str) -> None:
         if sum(self._parts[path].file_size for path in paths if path in self._parts) > self._max_bytes:

@@ -146,6 +146,10 @@ def explain_unknown(table: Table, mappings: Sequence[Mapping]) -> str:
         return 1 - len(layout.missing) / max(1, len(layout.mapping.required_columns))
 
     nearest = max(_layouts(table, mappings), key=likeness, default=None)
-    if nearest and likeness(nearest) >= 0.5:
+    if nearest and not nearest.missing:
+        told += (
+            f" It has more columns than {nearest.mapping.name} knows, which may change what the rows mean."
+        )
+    elif nearest and likeness(nearest) >= 0.5:
         told += f" The nearest, {nearest.mapping.name}, also needs: {', '.join(nearest.missing)}."
     return f"{told} `factstore profile FILE` drafts a mapping for it."

@@ -4,12 +4,13 @@ import json
 import logging
 from collections.abc import Callable
 from collections.abc import Mapping as ByName
+from itertools import islice
 from typing import Any
 
 from factstore import Attribute, Store
 
 from .._headers import changes_amounts, words_of
-from .._tables import Table, header_key
+from .._tables import RowKind, Table, header_key, side_of
 from .drafts import moved_if_taken
 from .files import MappingError, parse_mapping
 from .layouts import Layout, recognise
@@ -19,6 +20,7 @@ log = logging.getLogger("factstore")
 
 ATTRIBUTE = "catalogue/mapping"
 _HEADERS = "# Headers: "
+_SIGN_ROWS = 200
 
 # Newest first. The document of a reverted load stays while a link cites it, and its mapping must not.
 _TEXTS = f"""
@@ -83,7 +85,8 @@ class Remembered:
             is_alike = 2 * len(further) <= len(known) and not any(
                 changes_amounts(words_of(h)) for h in further
             )
-            if is_alike and wanted(mapping) and (layout := recognise(table, [mapping])):
+            layout = recognise(table, [mapping]) if is_alike and wanted(mapping) else None
+            if layout and not (further and _holds_signs(table, further)):
                 return layout
         return None
 
@@ -103,6 +106,16 @@ class Remembered:
             "and its rows don't count twice. To change the key, revert those files first."
         )
         return earlier
+
+
+def _holds_signs(table: Table, headers: list[str]) -> bool:
+    """Whether one of these columns says debit or credit, whatever it is called."""
+    rows = [row.cells for row in islice(table.rows(), _SIGN_ROWS) if row.kind is RowKind.RECORD]
+    for index in map(table.headers.index, headers):
+        sides = [side_of(cells[index]) for cells in rows if cells[index].strip(" -")]
+        if 2 * sides.count(None) < len(sides):
+            return True
+    return False
 
 
 def _key_of(mapping: Mapping) -> list[str]:

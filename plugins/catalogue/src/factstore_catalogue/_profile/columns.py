@@ -104,7 +104,11 @@ def _type_of(column: Column) -> ColumnType:
         return good if weight > total * (0.5 if is_expected else 0.9) and any(map(check, good)) else []
 
     if texts and not any(_fault(read_boolean, text) or text.isdigit() for text in texts):
-        return "boolean" if any(len(text) > 1 or text in "YN是否" for text in texts) else "text"
+        # N alone may be north, and NO Norway.
+        is_code = set(texts) in ({"N"}, {"NO"})
+        return (
+            "boolean" if not is_code and any(len(text) > 1 or text in "YN是否" for text in texts) else "text"
+        )
     is_time = names_a_time(words) and not names_an_amount(words)
     may_be_dates = is_time or not all(text.isdigit() for text in texts)
     dates = fitting(_any_date if is_time else date_readings, is_expected=is_time) if may_be_dates else []

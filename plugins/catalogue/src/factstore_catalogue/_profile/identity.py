@@ -125,6 +125,7 @@ def _for_statement(survey: Survey, columns: Sequence[Column], payments: Payments
     parts = [
         payments.date,
         *payments.amounts,
+        *filter(None, [payments.counterpart]),
         *labels[:_MOST_PARTS],
         *accounts,
         *filter(None, [payments.balance]),

@@ -32,6 +32,8 @@ class Payments:
     debit: Column | None = None
     credit: Column | None = None
     sign: dict[str, Any] = field(default_factory=dict)  # the options that give the amount its sign
+    # Filled where the amount is blank: the other side, under a header that doesn't say which it is.
+    counterpart: Column | None = None
     balance: Column | None = None
     fee: Column | None = None
     per: list[Column] = field(default_factory=list)  # the accounts or currencies that have a balance each
@@ -93,7 +95,9 @@ def payments_of(survey: Survey) -> Payments | None:
         )
         if found.amount is None:
             return None
-        _find_sign(found, found.amount, columns, survey.sampled)
+        _find_counterpart(found, found.amount, [c for c in numbers if c not in balances], survey.sample)
+        if not found.counterpart:
+            _find_sign(found, found.amount, columns, survey.sampled)
     _find_balance(found, balances, columns, survey.sample)
     return found
 
@@ -164,6 +168,22 @@ def _amount(numbers: Sequence[Column], columns: Sequence[Column], has_balance: b
     )
 
 
+def _find_counterpart(
+    found: Payments, amount: Column, numbers: Sequence[Column], sample: Sequence[Row]
+) -> None:
+    for column in numbers:
+        if abs(column.index - amount.index) != 1:
+            continue
+        filled = {(bool(_number(row, amount)), bool(_number(row, column))) for row in sample}
+        if filled - {(False, False)} == {(True, False), (False, True)}:
+            found.counterpart = column
+            found.questions.append(
+                f"Each row fills either {amount.name} or {column.name}, so they seem to be debits and credits. "
+                'For one signed amount, make the value of the draft\'s amount { debit = "…", credit = "…" }.'
+            )
+            return
+
+
 def _find_sign(found: Payments, amount: Column, columns: Sequence[Column], rows: int) -> None:
     """A sign column, or a mark on only the credits. Amounts that have their own minus need neither."""
     cells = list(filter(is_number, amount.values))
@@ -178,10 +198,9 @@ def _find_sign(found: Payments, amount: Column, columns: Sequence[Column], rows:
         sides = set(map(side_of, column.values))
         unknown = sorted({cell.strip() for cell in column.values if not side_of(cell)})
         is_named = headers.names_a_sign(column.words) or not column.name.strip("#0123456789")
-        is_plain = all(len(cell.strip()) > 1 for cell in column.values) or sides == {"debit", "credit"}
-        if sides == {None} or not (
-            is_named or (is_plain and not unknown and abs(column.index - amount.index) == 1)
-        ):
+        is_next = abs(column.index - amount.index) == 1
+        hints = (all(len(cell.strip()) > 1 for cell in column.values), sides == {"debit", "credit"}, is_next)
+        if sides == {None} or not (is_named or (sum(hints) > 1 and not unknown)):
             continue
         if len(unknown) > 20:
             continue
@@ -197,8 +216,14 @@ def _find_sign(found: Payments, amount: Column, columns: Sequence[Column], rows:
     kinds = [
         c for c in columns if c.type == "text" and headers.names_a_sign(c.words) and 1 < len(c.values) <= 20
     ]
+    kinds = kinds or [
+        c
+        for c in columns
+        if c.type == "text" and len(c.values) == 2 < rows and abs(c.index - amount.index) == 1
+    ]
     if kinds:
-        is_doubtful = "type" in kinds[0].words  # of a sale, as likely as of a debit
+        # A type may be that of a sale, as likely as of a debit.
+        is_doubtful = re.search("typ|tipo|тип", kinds[0].words) or not headers.names_a_sign(kinds[0].words)
         (found.notes if is_doubtful else found.questions).append(
             f"No {amount.name} is below zero. If {kinds[0].name} says which are debits, add "
             f'sign = "{kinds[0].name}" to that value in the draft, and list its words under `minus` and `plus`.'

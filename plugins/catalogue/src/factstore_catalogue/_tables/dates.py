@@ -33,10 +33,27 @@ _TIME = re.compile(
     re.VERBOSE,
 )
 _HEADER_ZONE = re.compile(
-    r"[(\[（](?:in )?(?P<bracketed>[^)\]）]{3,40})[)\]）]"
-    r"|(?<![a-z])(?P<bare>(?:utc|gmt)(?: ?[+-][\d:]+)?|[ecmp][sd]t|ces?t)$",
+    r"[(\[（](?:in )?(?P<bracketed>[^)\]）]{2,40})[)\]）]"
+    r"|(?<![a-z])(?P<bare>(?:utc|gmt)(?: ?[+-][\d:]+)?|[ecmp][sd]t|ces?t|mes?z|jst|北京时间|日本時間)$"
+    r"|^(?P<leading>utc|gmt)(?=[ _]?(?:date|time))",
     re.IGNORECASE,
 ).search
+# Zones as people call them, less any "time" or "standard time".
+_SPOKEN_ZONES = {
+    name: zone
+    for zone, names in {
+        "America/Los_Angeles": "pt|pacific",
+        "America/Denver": "mt|mountain",
+        "America/Chicago": "ct|central",
+        "America/New_York": "et|eastern",
+        "Europe/London": "uk|london",
+        "Europe/Berlin": "central european",
+        "Asia/Kolkata": "india",
+        "Asia/Shanghai": "china|beijing|北京时间",
+        "Asia/Tokyo": "japan|日本時間",
+    }.items()
+    for name in names.split("|")
+}
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年년] ?(\d\d?) ?[-/.月월] ?(\d\d?)[日일.]?").fullmatch
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)").fullmatch
@@ -98,8 +115,9 @@ def is_time(text: str) -> bool:
 
 def zone_in_header(header: str, given: tzinfo | None) -> tzinfo | None:
     """The zone that a header such as "Created (UTC)" names, or else `given`."""
-    found = _HEADER_ZONE(header)
-    name = (found["bracketed"] or found["bare"]).strip() if found else ""
+    found = _HEADER_ZONE(header) or _HEADER_ZONE(re.sub("(?<=[a-z])(?=[A-Z])", " ", header))
+    name = found[found.lastgroup or 0].strip() if found else ""
+    name = _SPOKEN_ZONES.get(re.sub("^us | (?:standard )?time$", "", name.lower()), name)
     # "PST" heads a whole year's times, summer's too, so the user's own zone is the better reading of it.
     if given and name.upper() in {datetime(2026, month, 1, tzinfo=given).tzname() for month in (1, 7)} - {
         "GMT"

@@ -33,6 +33,16 @@ def filled_down(rows: Iterable[Cells], ranges: Sequence[Range], headers: Sequenc
         yield row
 
 
+def with_tall_cells(head: Sequence[Cells], ranges: Sequence[Range]) -> list[Cells]:
+    """The first rows with each merged cell on all of its own, so that a header of two rows looks whole."""
+    rows = [Cells(row.line, list(row.cells)) for row in head]
+    for top, bottom, left, _ in ranges:
+        for row in rows[top + 1 : bottom + 1]:
+            if 0 <= left < len(row.cells) and any(row.cells):
+                row.cells[left] = rows[top].cells[left]
+    return rows
+
+
 def whole_header(head: Sequence[Cells], place: int, ranges: Sequence[Range]) -> tuple[list[str], int]:
     """The names and the last place of a header, which has two rows if some of its cells are merged over both."""
     spans = [one for one in ranges if one[0] <= place <= one[1] and one[0] < one[1] < len(head)]

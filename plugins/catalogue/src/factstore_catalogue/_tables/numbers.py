@@ -42,9 +42,13 @@ Side = Literal["debit", "credit"]
 # What a column of signs holds.
 _DEBITS = (
     "- d dr db dbit deb debit debet debito débit débito s soll af out withdrawal expense 支出 支 借 出金"
+    " outgoing outflow ausgang ausgabe belastung cargo egreso saída addebito uscita uttag borç obciążenie"
+    " расход списание дебет 借方 출금"
 )
 _CREDITS = (
     "+ c cr crdt cred credit kredit credito crédit crédito h haben bij in deposit income 收入 收 贷 入金"
+    " incoming inflow eingang einnahme gutschrift abono ingreso entrada accredito entrata insättning alacak uznanie"
+    " приход зачисление кредит 贷方 입금"
 )
 _SIDES: dict[str, Side] = {
     **dict.fromkeys(_DEBITS.split(), "debit"),

@@ -74,6 +74,13 @@ _IS_FOOTER = re.compile(
 _IS_COUNT_LABEL = re.compile(
     r"(?:total |(?:total )?number of |no\. of )(?:rows|records|lines|entries|transactions) ?:?", re.IGNORECASE
 ).fullmatch
+_IS_STATISTIC = re.compile(
+    r"(?:average|avg|mean|median|count|minimum|maximum|durchschnitt|mittelwert|anzahl|moyenne|promedio|平均值?) ?[:：]?",
+    re.IGNORECASE,
+).fullmatch
+_NAMES_A_SUMMARY = re.compile(
+    rf"\b(?:summary|balance|saldo|solde|{_TOTAL})\b|{_UNSPACED_TOTAL}", re.IGNORECASE
+).search
 _IS_STAMP = re.compile(r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*, .*\d:\d\d").match
 _IS_WHOLE_STAMP = re.compile(
     r"[A-Z][a-z]+, (?:[A-Z][a-z]+ \d+|\d+ [A-Z][a-z]+),? \d{4} \d+:\d\d[^,]*"
@@ -82,6 +89,7 @@ _IS_UNIT = re.compile(
     r"[\[(]\D{1,12}[\])]|[-$€£¥%]|USD|EUR|GBP|CNY|[mk]?g|lbs?|oz|[cm]?m|pcs|units|days"
 ).fullmatch
 _IS_RULE = re.compile(r"[-=*_ ]{3,}").fullmatch
+_RULE_STARTS = ("---", "===", "***", "___")
 _HAS_DIGIT = re.compile(r"\d").search
 _WORDS = re.compile("[\u3040-\u9fff]{1,2}|[^\\W\\d]+").findall
 _TAIL_ROWS = 20
@@ -107,10 +115,15 @@ def classify(
             and tail
             and problem is None
             and not lead[0].isspace()
+            and not lead.startswith(_RULE_STARTS)
             and not _MAY_HOLD_LABEL(" ".join(cells[:_LABEL_COLUMNS]).lower())
             and (
                 "" not in cells
-                or (_HAS_DIGIT(lead) and (cells[second] or cells.count("") < len(cells) - 1))
+                or (
+                    _HAS_DIGIT(lead)
+                    and (cells[second] or cells.count("") < len(cells) - 1)
+                    and (lead != tail[-1].cells[0] or cells.count("") <= tail[-1].cells.count(""))
+                )
                 or len(cells) - cells.count("") > 12
             )
             and lead.casefold().strip("\ufeff ") != first
@@ -130,6 +143,7 @@ class _Judge:
         self._keys = [header_key(header) for header in headers]
         self._sums, self._above = sums, above
         self._headings: set[str] = set()
+        self._total_shapes: set[tuple[object, ...]] = set()  # of the totals that only arithmetic has shown
 
     def __call__(self, line: int, cells: list[str], problem: str | None) -> Row:
         texts = _filled(cells)
@@ -151,6 +165,9 @@ class _Judge:
             return RowKind.TOTAL
         is_comment = problem and len(texts) == 1 and texts[0].startswith(("# ", "// "))
         if is_comment or all(map(_IS_RULE, texts)) or (not self._above and all(map(_IS_UNIT, texts))):
+            return RowKind.NOTE
+        is_statistic = len(texts) > 1 and _IS_STATISTIC(texts[0]) and all(map(_is_amount, texts[1:]))
+        if is_statistic and _lacked(cells, self._records(line)):
             return RowKind.NOTE
         return RowKind.BROKEN if problem else RowKind.RECORD
 
@@ -188,13 +205,20 @@ class _Judge:
         has_word = any(map(_TOTAL_WORD.search, labels.values()))
         group = self._group(line)
         is_unlike = _is_unlike(cells, labels, group or self._records(line))
-        if has_word == is_unlike:
-            return has_word
+        if has_word and is_unlike:
+            return True
+        shape = (*(bool(cell.strip()) for cell in cells), *filter(_TOTAL_WORD.search, labels.values()))
+        is_habit = shape in self._total_shapes
+        if not (has_word or is_unlike or _only_names_group(cells, labels, group, is_habit=is_habit)):
+            return False
         match = self._sums.compare(line, numbers)
         is_zero = not any(re.search("[1-9]", cell) for cell in numbers.values())
-        return bool(
-            match and match.summed and match.rows > 1 and not is_zero and (has_word or not match.differing)
-        )
+        if not match or not match.summed or is_zero or (match.differing and not has_word):
+            return False
+        # One row is its own sum, which proves nothing unless earlier groups ended in the same way.
+        if match.rows > 1:
+            self._total_shapes.add(shape)
+        return match.rows > 1 or is_habit
 
     def _records(self, line: int) -> list[list[str]]:
         return [row.cells for row in self._above if row.line < line and row.kind is RowKind.RECORD]
@@ -208,6 +232,9 @@ class _Judge:
     def ending(self) -> list[Row]:
         """Look harder at the last rows, where totals and footers are usual."""
         rows = list(self._above)
+        for place in range(_summary_start(rows), len(rows)):
+            if rows[place].kind in (RowKind.RECORD, RowKind.BROKEN):
+                rows[place] = self._set_aside(rows[place], RowKind.NOTE)
         for place in reversed(range(len(rows))):
             row = rows[place]
             if row.kind in (RowKind.RECORD, RowKind.BROKEN):
@@ -223,6 +250,10 @@ class _Judge:
         if labels and len(words) < len(texts) and all(_is_aside(word) for word in words if word != labels[0]):
             return RowKind.TOTAL
         if words and len(texts) <= 2 and _IS_COUNT_LABEL(texts[0]):
+            return RowKind.NOTE
+        if _is_labelled_remark(texts) and _lacked(
+            row.cells, self._group(row.line) or self._records(row.line)[:1]
+        ):
             return RowKind.NOTE
         if words and len(texts) < len(row.cells):
             is_broken = row.kind is RowKind.BROKEN
@@ -274,13 +305,56 @@ def _is_balance(texts: Sequence[str], *, has_blanks: bool) -> bool:
     )
 
 
+def _lacked(cells: Sequence[str], records: Sequence[Sequence[str]]) -> list[int]:
+    """The columns that are blank in a row, and filled in all the records."""
+    blanks = (column for column, cell in enumerate(cells) if not cell.strip())
+    return [column for column in blanks if records and all(record[column].strip() for record in records)]
+
+
+def _only_names_group(
+    cells: Sequence[str], labels: dict[int, str], group: Sequence[Sequence[str]], *, is_habit: bool
+) -> bool:
+    """Whether a row repeats what the group's records share, and leaves out what tells them apart."""
+    named = {0: cells[0].strip()} | labels
+    if not all(record[column].strip() == label for record in group for column, label in named.items()):
+        return False
+    for column, cell in _numbers(cells).items():
+        if all(("-" in record[column]) != ("-" in cell) for record in group):
+            return False  # it settles the group, as a sweep does
+    lacked = (column for column in _lacked(cells, group) if not is_number(group[0][column]))
+    return any(is_habit or len({record[column] for record in group}) > 1 for column in lacked)
+
+
+def _is_labelled_remark(texts: Sequence[str]) -> bool:
+    """Such as "Records:" and a count, or "Printed by Ann" and a date."""
+    if len(texts) != 2:
+        return False
+    return texts[0].endswith((":", "：")) or bool(_IS_FOOTER(texts[0]) and is_date(texts[1]))
+
+
+def _summary_start(rows: Sequence[Row]) -> int:
+    """Where a summary starts under dated records: after a gap, with no such date, and with headers of its own."""
+    dated = [p for p, row in enumerate(rows) if row.kind is RowKind.RECORD and is_date(row.cells[0])]
+    start = dated[-1] + 1 if dated else len(rows)
+    if start == len(rows) or rows[start].kind in (RowKind.RECORD, RowKind.BROKEN):
+        return len(rows)
+    amounts = _numbers(rows[start - 1].cells).keys()
+    has_headers = any(
+        not _numbers(row.cells)
+        and any(row.cells[column].strip() for column in amounts)
+        and _NAMES_A_SUMMARY(" ".join(row.cells))
+        for row in rows[start:]
+        if row.kind in (RowKind.RECORD, RowKind.BROKEN)
+    )
+    is_undated = not any(is_date(cell) for row in rows[start:] if _numbers(row.cells) for cell in row.cells)
+    return start if has_headers and is_undated else len(rows)
+
+
 def _is_unlike(cells: Sequence[str], labels: dict[int, str], records: Sequence[Sequence[str]]) -> bool:
     """Whether a row lacks what all the records have, and has labels that could name no record."""
-    if not records:
+    if not _lacked(cells, records):
         return False
     columns = [[cell.strip() for cell in column] for column in zip(*records, strict=True)]
-    if not any(all(column) and not cell.strip() for cell, column in zip(cells, columns, strict=True)):
-        return False
     if not labels:  # a number in the first column is an ID
         return all(columns[0]) and not cells[0].strip()
     shared = {column[0].casefold() for column in columns if len(set(column)) == 1}

@@ -15,7 +15,7 @@ from .cells import IS_ERROR, Number, Unreadable
 from .errors import NoHeader, TableError
 from .header import SEARCHED_ROWS, IsHeader, filled, first_record, known_header, likely_header, tidy
 from .html import read_page
-from .merged import Range, filled_down, whole_header
+from .merged import Range, filled_down, whole_header, with_tall_cells
 from .options import ReadOptions
 from .rows import Cells, Row, classify
 from .table import Progress, Table
@@ -128,7 +128,7 @@ def _table(
         place = start = first_record(head, options.columns, "row")
         headers = options.columns
     else:
-        place = likely_header(head, "row") if known is None else known
+        place = likely_header(with_tall_cells(head, merged), "row") if known is None else known
         headers, last = whole_header(head, place, merged)
         headers, start = headers if known is None else head[place].cells, last + 1
     table = SheetTable(

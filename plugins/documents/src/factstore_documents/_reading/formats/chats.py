@@ -17,10 +17,11 @@ _NARROW_SPACES = re.compile(r"[\u00a0\u202f\u2009]")
 _PERIODS = {
     word: first_hour
     for first_hour, words in {
-        0: "am vorm 上午 早上 清晨 凌晨 午前 오전 ص öö sa pg πμ fm dop de morgens vormittags",
+        0: "am vorm 上午 早上 清晨 凌晨 午前 오전 ص öö sa pg πμ fm dop de morgens vormittags"
+        " damanhã damadrugada",
         6: "中午 mittags",
-        12: "pm nachm 下午 傍晚 午後 오후 م ös ch ptg μμ em odp du nachmittags abends",
-        17: "晚上 半夜 nachts",
+        12: "pm nachm 下午 傍晚 午後 오후 م ös ch ptg μμ em odp du nachmittags abends datarde",
+        17: "晚上 半夜 nachts danoite",
     }.items()
     for word in words.split()
 }

@@ -14,6 +14,11 @@ _CLOCK = (
     rf"(?:(?P<before>{_PERIOD}) ?)?(?P<hour>\d{{1,2}})[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d))?"
     rf"(?: ?(?P<after>{_PERIOD}))?"
 )
+# Canadian French writes 9 h 05, and Portuguese 9:05 da tarde.
+_WORDY_CLOCK = (
+    r"(?P<before>)(?P<hour>\d\d?)(?::| h )(?P<minute>\d\d)(?:(?::| min )(?P<second>\d\d)(?: s)?)?"
+    r"(?: (?P<after>da \w{5,9}))?"
+)
 _BETWEEN = r"(?P<comma>[,،])? (?:(?:à|às|um|kl\.?|klo|a las) )?"
 _MONTH, _YEAR = r"(?P<month>[^\W\d_]{3,10})\.?", r"(?:,? (?:de )?|-)(?P<year>\d{4}|\d\d)"
 _DATES = {
@@ -37,6 +42,8 @@ _LAYOUTS = [
     *(_layout(_CLOCK + _BETWEEN + date) for date in _DATES.values()),
     _layout(_DATES["digits"] + _BETWEEN + _CLOCK, _COLON),  # iOS until 2017
     _layout(rf"(?<=\[){_NO_YEAR}{_BETWEEN}{_CLOCK}"),
+    _layout(_DATES["digits"] + _BETWEEN + _WORDY_CLOCK),
+    _layout(f"{_DATES['digits']} BE{_BETWEEN}{_CLOCK}"),  # the Buddhist era
 ]
 
 
