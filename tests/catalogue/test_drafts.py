@@ -49,6 +49,36 @@ pytestmark = pytest.mark.factstore_packs("catalogue")
         ),
         (["SKU,Qty", "A-1,4", "SKU,Qty", "B-1,6", "C-1,5"], {"headers": 1}),
         (
+            [
+                "Depot,Kind,Qty",
+                "East,Mug,4",
+                "East,Pot,6",
+                "East,All,10",
+                "West,Mug,5",
+                "West,All,5",
+                "All,All,15",
+            ],
+            {"totals": 3},
+        ),
+        (
+            ["Depot,Kind,Qty", "West,Mug,5", "West,Total,5", "East,Mug,4", "East,Pot,6", "East,Total,10"],
+            {"totals": 2},
+        ),
+        (
+            [
+                "Depot,Kind,Qty",
+                "All,All,15",
+                "East,All,10",
+                "East,Mug,4",
+                "East,Pot,6",
+                "West,All,5",
+                "West,Mug,5",
+            ],
+            {"totals": 3},
+        ),
+        (["SKU,Depot,Qty", "East Total,,10", "A-1,East,4", "B-1,East,6", "C-1,West,5"], {"totals": 1}),
+        (["Depot,Kind,Qty", "East,Mug,4", "East,All,4", "West,All,7"], {}),
+        (
             ["Depot,SKU,Qty", "East,A-1,4", "East,B-1,6", "East,,10", "West,C-1,5", "West,,5", ",,15"],
             {"totals": 3},
         ),

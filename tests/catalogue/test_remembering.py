@@ -1,5 +1,9 @@
 """The store keeps the mapping that loaded a file."""
 
+import json
+import shutil
+from importlib.resources import files
+
 import pytest
 
 from exports_support import count_and_sum, held
@@ -77,3 +81,22 @@ def test_a_later_draft_with_another_key_doubles_nothing(drafted, store):
     report = drafted("bank June.csv", header, "2026-05-22,Van,,-15.00", "2026-06-01,Rent,K-7,-700.00")
     assert "another key" in report.notes[0]
     assert count_and_sum(store, "bank_export/amount") == (2, "-715.00")
+
+
+@pytest.mark.factstore_packs()
+def test_an_older_pack_loads_and_says_how_to_upgrade(drafted, loaded, store, factstore_admin, tmp_path):
+    pack = shutil.copytree(files("factstore_catalogue"), tmp_path / "pack")
+    manifest = json.loads((pack / "manifest.json").read_text())
+    older = [
+        a for a in manifest["attributes"] if a["ident"] not in ("catalogue/mapping", "catalogue/account")
+    ]
+    (pack / "manifest.json").write_text(json.dumps(manifest | {"version": "0.2.0", "attributes": older}))
+    factstore_admin.install(store.name, pack)
+    lines, command = (HEADER, "2026-05-22,Van,-15.00"), f"factstore install {store.name} catalogue"
+    assert command in drafted("bank.csv", *lines, account="main").error
+    report = drafted("bank.csv", *lines)
+    assert (report.entities_new, command in " ".join(report.notes)) == (1, True)
+
+    factstore_admin.install(store.name, "catalogue")
+    assert command not in " ".join(drafted("bank.csv", *lines).notes)
+    assert loaded("b.csv", HEADER, "2026-06-01,Tea,-2.00").entities_new == 1

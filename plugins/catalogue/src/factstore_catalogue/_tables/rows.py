@@ -4,12 +4,13 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import Enum
-from itertools import takewhile
+from itertools import takewhile, tee
 from typing import NamedTuple
 
 from .cells import Unreadable, header_key
 from .dates import is_date
 from .numbers import is_number
+from .rollups import rolled_columns, summed_rows_below
 from .sums import Sums
 
 
@@ -50,6 +51,7 @@ _IS_GROUP_LABEL = re.compile(r"total (?P<sure>for )?(?P<group>.+)", re.IGNORECAS
 _TOTAL_WORD = re.compile(
     rf"(?<![\w-])(?:{_SURE_TOTAL}|{_TOTAL})(?![\w-])|{_UNSPACED_TOTAL}|小计|小計", re.IGNORECASE
 )
+_IS_ALL = re.compile(r"alle?|\(alle?\)", re.IGNORECASE).fullmatch
 _IS_BALANCE = re.compile(
     r"""(?: (?:opening|closing|beginning|ending|starting|previous|final|new|available|ledger)\ balance
         | (?:balance\ )?(?:brought|carried)\ forward | balance(?:\ (?:forward|[bc]/[fd]))?
@@ -62,6 +64,7 @@ _IS_BALANCE = re.compile(
 # Every label of a total or a balance holds one of these. Looking for them is quicker than the patterns above.
 _MAY_HOLD_LABEL = re.compile(
     "tota|sum|gesamt|ergebnis|razem|celkem|итого|всего|计|計|汇总|계|balance|forward|saldo|stand|solde|余额|繰越"
+    r"|all(?<![a-z]all)e?\b"
 ).search
 _IS_FOOTER = re.compile(
     r"""^(?: \#\s | \* | // | -{3} | ={3} | ``` | © | \x1a | (?:notes?|source|filters?)\ ?: )
@@ -104,7 +107,8 @@ def classify(
 ) -> Iterator[Row]:
     """Judge rows that have one cell for each header. `again` reads them anew, to add up what a total claims."""
     tail, record = deque[Row](), RowKind.RECORD
-    judge = _Judge(headers, Sums(again), tail)
+    [rows] = tee(rows, 1)  # so that a copy can read ahead
+    judge = _Judge(headers, Sums(again), tail, lambda: (cells for _, cells, _ in tee(rows)[1]))
     first, second = headers[0].casefold(), min(1, len(headers) - 1)
     make = tuple.__new__  # as Row(...), in half the time
     for line, cells, problem in rows:
@@ -137,11 +141,13 @@ def classify(
 
 
 class _Judge:
-    """`above` holds the latest rows that have been judged."""
+    """`above` holds the latest rows that have been judged, and `below` gives those that are to come."""
 
-    def __init__(self, headers: Sequence[str], sums: Sums, above: deque[Row]) -> None:
+    def __init__(
+        self, headers: Sequence[str], sums: Sums, above: deque[Row], below: Callable[[], Iterable[list[str]]]
+    ) -> None:
         self._keys = [header_key(header) for header in headers]
-        self._sums, self._above = sums, above
+        self._sums, self._above, self._below = sums, above, below
         self._headings: set[str] = set()
         self._total_shapes: set[tuple[object, ...]] = set()  # of the totals that only arithmetic has shown
 
@@ -149,6 +155,9 @@ class _Judge:
         texts = _filled(cells)
         if len(texts) == 1 and len(self._headings) < 100_000:
             self._headings.add(texts[0].casefold())
+        if not problem and self._heads_its_parts(cells, texts):
+            self._sums.set_aside(line, ends_group=True)
+            return Row(line, cells, RowKind.TOTAL)
         row = Row(line, cells, self._kind(line, cells, texts, problem), problem)
         if row.kind is RowKind.RECORD and len(texts) == 1 < len(cells) and not _is_amount(texts[0]):
             self._sums.set_aside(line, ends_group=True)  # a heading
@@ -162,6 +171,8 @@ class _Judge:
         if _is_balance(texts, has_blanks=len(texts) < len(cells)):
             return RowKind.BALANCE
         if self._is_labelled_total(texts, has_blanks=len(texts) < len(cells)) or self._is_total(line, cells):
+            return RowKind.TOTAL
+        if self._is_rollup(line, cells, texts):
             return RowKind.TOTAL
         is_comment = problem and len(texts) == 1 and texts[0].startswith(("# ", "// "))
         if is_comment or all(map(_IS_RULE, texts)) or (not self._above and all(map(_IS_UNIT, texts))):
@@ -219,6 +230,32 @@ class _Judge:
         if match.rows > 1:
             self._total_shapes.add(shape)
         return match.rows > 1 or is_habit
+
+    def _heads_its_parts(self, cells: list[str], texts: list[str]) -> bool:
+        if not (
+            _has_total_word(texts) and (rows := summed_rows_below(cells, self._below(), _without_total_word))
+        ):
+            return False
+        shape = ("above", *(_without_total_word(cell.strip()) is None for cell in cells))
+        if rows > 1:
+            self._total_shapes.add(shape)
+        return shape in self._total_shapes
+
+    def _is_rollup(self, line: int, cells: list[str], texts: list[str]) -> bool:
+        """Like the record above, but for a word such as Total or All, and with the sums."""
+        if not (_has_total_word(texts) and (records := self._records(line))):
+            return False
+        rolled, numbers = rolled_columns(cells, records[-1], _without_total_word), _numbers(cells)
+        match = self._sums.compare(line, numbers) if rolled and numbers else None
+        if not match or not match.summed or match.differing:
+            return False
+        shape = tuple(cells[column] if column in rolled else None for column in range(len(cells)))
+        if match.rows > 1:
+            self._total_shapes.add(shape)
+        is_named = (
+            0 not in rolled and not is_date(cells[0]) and any(_IS_LABEL(cells[c].strip()) for c in rolled)
+        )
+        return is_named or shape in self._total_shapes
 
     def _records(self, line: int) -> list[list[str]]:
         return [row.cells for row in self._above if row.line < line and row.kind is RowKind.RECORD]
@@ -280,6 +317,19 @@ def _filled(cells: Sequence[str]) -> list[str]:
 
 def _numbers(cells: Sequence[str]) -> dict[int, str]:
     return {column: cell for column, cell in enumerate(cells) if cell and is_number(cell)}
+
+
+def _has_total_word(texts: Sequence[str]) -> bool:
+    return _MAY_HOLD_LABEL(" ".join(texts[:_LABEL_COLUMNS]).lower()) is not None and any(
+        _without_total_word(text) is not None for text in texts[:_LABEL_COLUMNS]
+    )
+
+
+def _without_total_word(text: str) -> str | None:
+    if _IS_ALL(text):
+        return ""
+    bare, count = _TOTAL_WORD.subn("", text)
+    return bare.strip(" :：-") if count else None
 
 
 def _is_amount(text: str) -> bool:

@@ -62,7 +62,7 @@ class Sums:
     def _match(self, start: _Tally, style: int, numbers: Mapping[int, str]) -> Match | None:
         summed = differing = known = 0
         for column, cell in numbers.items():
-            slot, stated = (column, style), _readings(cell)[style]
+            slot, stated = (column, style), readings(cell)[style]
             if stated is not None and self._unread[slot] == start.unread.get(slot, 0):
                 known += 1
                 is_sum = abs(stated) == abs(self._sums[slot] - start.sums.get(slot, 0))
@@ -84,7 +84,7 @@ class Sums:
     def _add(self, cells: list[str], *, is_broken: bool) -> None:
         self._count += 1
         for column in self._columns:
-            for style, number in enumerate((None, None) if is_broken else _readings(cells[column])):
+            for style, number in enumerate((None, None) if is_broken else readings(cells[column])):
                 if number is None:
                     self._unread[column, style] += 1
                 else:
@@ -92,7 +92,7 @@ class Sums:
                     self._last[column, style] = number
 
 
-def _readings(cell: str) -> tuple[Decimal | None, Decimal | None]:
+def readings(cell: str) -> tuple[Decimal | None, Decimal | None]:
     try:
         return number_readings(cell) or (Decimal(0), Decimal(0))
     except BadValue:
