@@ -83,13 +83,14 @@ def test_a_later_draft_with_another_key_doubles_nothing(drafted, store):
     assert count_and_sum(store, "bank_export/amount") == (2, "-715.00")
 
 
-@pytest.mark.factstore_packs()
+@pytest.mark.factstore_packs
 def test_an_older_pack_loads_and_says_how_to_upgrade(drafted, loaded, store, factstore_admin, tmp_path):
     pack = shutil.copytree(files("factstore_catalogue"), tmp_path / "pack")
     manifest = json.loads((pack / "manifest.json").read_text())
     older = [
         a for a in manifest["attributes"] if a["ident"] not in ("catalogue/mapping", "catalogue/account")
     ]
+    del manifest["roles"]["catalogue/mapping"]
     (pack / "manifest.json").write_text(json.dumps(manifest | {"version": "0.2.0", "attributes": older}))
     factstore_admin.install(store.name, pack)
     lines, command = (HEADER, "2026-05-22,Van,-15.00"), f"factstore install {store.name} catalogue"

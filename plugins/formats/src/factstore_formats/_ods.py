@@ -23,7 +23,7 @@ class _Scan(ContentHandler):
         self._merged: list[Corners] = []
         self._row = self._next_row = self._column = 0
 
-    def startElement(self, name: str, attrs: AttributesImpl) -> None:
+    def startElement(self, name: str, attrs: AttributesImpl) -> None:  # noqa: N802
         def count(what: str) -> int:
             return int(attrs.get(f"table:number-{what}", "1"))
 

@@ -78,7 +78,8 @@ _IS_COUNT_LABEL = re.compile(
     r"(?:total |(?:total )?number of |no\. of )(?:rows|records|lines|entries|transactions) ?:?", re.IGNORECASE
 ).fullmatch
 _IS_STATISTIC = re.compile(
-    r"(?:average|avg|mean|median|count|minimum|maximum|durchschnitt|mittelwert|anzahl|moyenne|promedio|平均值?) ?[:：]?",
+    r"(?:average|avg|mean|median|count|minimum|maximum|durchschnitt|mittelwert|anzahl|moyenne|promedio|平均值?)"
+    r" ?[:：]?",
     re.IGNORECASE,
 ).fullmatch
 _NAMES_A_SUMMARY = re.compile(
@@ -288,10 +289,10 @@ class _Judge:
             return RowKind.TOTAL
         if words and len(texts) <= 2 and _IS_COUNT_LABEL(texts[0]):
             return RowKind.NOTE
-        if _is_labelled_remark(texts) and _lacked(
-            row.cells, self._group(row.line) or self._records(row.line)[:1]
-        ):
-            return RowKind.NOTE
+        if _is_labelled_remark(texts):
+            records = [one for one in self._records(row.line) if not _is_labelled_remark(_filled(one))]
+            if _lacked(row.cells, records):
+                return RowKind.NOTE
         if words and len(texts) < len(row.cells):
             is_broken = row.kind is RowKind.BROKEN
             if _is_footer(texts, is_broken=is_broken) or _is_prose(row.cells, texts, self._records(row.line)):
