@@ -4,12 +4,13 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import Enum
-from itertools import takewhile
+from itertools import takewhile, tee
 from typing import NamedTuple
 
 from .cells import Unreadable, header_key
 from .dates import is_date
 from .numbers import is_number
+from .rollups import rolled_columns, summed_rows_below
 from .sums import Sums
 
 
@@ -50,6 +51,7 @@ _IS_GROUP_LABEL = re.compile(r"total (?P<sure>for )?(?P<group>.+)", re.IGNORECAS
 _TOTAL_WORD = re.compile(
     rf"(?<![\w-])(?:{_SURE_TOTAL}|{_TOTAL})(?![\w-])|{_UNSPACED_TOTAL}|小计|小計", re.IGNORECASE
 )
+_IS_ALL = re.compile(r"alle?|\(alle?\)", re.IGNORECASE).fullmatch
 _IS_BALANCE = re.compile(
     r"""(?: (?:opening|closing|beginning|ending|starting|previous|final|new|available|ledger)\ balance
         | (?:balance\ )?(?:brought|carried)\ forward | balance(?:\ (?:forward|[bc]/[fd]))?
@@ -62,6 +64,7 @@ _IS_BALANCE = re.compile(
 # Every label of a total or a balance holds one of these. Looking for them is quicker than the patterns above.
 _MAY_HOLD_LABEL = re.compile(
     "tota|sum|gesamt|ergebnis|razem|celkem|итого|всего|计|計|汇总|계|balance|forward|saldo|stand|solde|余额|繰越"
+    r"|all(?<![a-z]all)e?\b"
 ).search
 _IS_FOOTER = re.compile(
     r"""^(?: \#\s | \* | // | -{3} | ={3} | ``` | © | \x1a | (?:notes?|source|filters?)\ ?: )
@@ -74,6 +77,14 @@ _IS_FOOTER = re.compile(
 _IS_COUNT_LABEL = re.compile(
     r"(?:total |(?:total )?number of |no\. of )(?:rows|records|lines|entries|transactions) ?:?", re.IGNORECASE
 ).fullmatch
+_IS_STATISTIC = re.compile(
+    r"(?:average|avg|mean|median|count|minimum|maximum|durchschnitt|mittelwert|anzahl|moyenne|promedio|平均值?)"
+    r" ?[:：]?",
+    re.IGNORECASE,
+).fullmatch
+_NAMES_A_SUMMARY = re.compile(
+    rf"\b(?:summary|balance|saldo|solde|{_TOTAL})\b|{_UNSPACED_TOTAL}", re.IGNORECASE
+).search
 _IS_STAMP = re.compile(r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*, .*\d:\d\d").match
 _IS_WHOLE_STAMP = re.compile(
     r"[A-Z][a-z]+, (?:[A-Z][a-z]+ \d+|\d+ [A-Z][a-z]+),? \d{4} \d+:\d\d[^,]*"
@@ -82,6 +93,7 @@ _IS_UNIT = re.compile(
     r"[\[(]\D{1,12}[\])]|[-$€£¥%]|USD|EUR|GBP|CNY|[mk]?g|lbs?|oz|[cm]?m|pcs|units|days"
 ).fullmatch
 _IS_RULE = re.compile(r"[-=*_ ]{3,}").fullmatch
+_RULE_STARTS = ("---", "===", "***", "___")
 _HAS_DIGIT = re.compile(r"\d").search
 _WORDS = re.compile("[\u3040-\u9fff]{1,2}|[^\\W\\d]+").findall
 _TAIL_ROWS = 20
@@ -96,7 +108,8 @@ def classify(
 ) -> Iterator[Row]:
     """Judge rows that have one cell for each header. `again` reads them anew, to add up what a total claims."""
     tail, record = deque[Row](), RowKind.RECORD
-    judge = _Judge(headers, Sums(again), tail)
+    [rows] = tee(rows, 1)  # so that a copy can read ahead
+    judge = _Judge(headers, Sums(again), tail, lambda: (cells for _, cells, _ in tee(rows)[1]))
     first, second = headers[0].casefold(), min(1, len(headers) - 1)
     make = tuple.__new__  # as Row(...), in half the time
     for line, cells, problem in rows:
@@ -107,10 +120,15 @@ def classify(
             and tail
             and problem is None
             and not lead[0].isspace()
+            and not lead.startswith(_RULE_STARTS)
             and not _MAY_HOLD_LABEL(" ".join(cells[:_LABEL_COLUMNS]).lower())
             and (
                 "" not in cells
-                or (_HAS_DIGIT(lead) and (cells[second] or cells.count("") < len(cells) - 1))
+                or (
+                    _HAS_DIGIT(lead)
+                    and (cells[second] or cells.count("") < len(cells) - 1)
+                    and (lead != tail[-1].cells[0] or cells.count("") <= tail[-1].cells.count(""))
+                )
                 or len(cells) - cells.count("") > 12
             )
             and lead.casefold().strip("\ufeff ") != first
@@ -124,17 +142,23 @@ def classify(
 
 
 class _Judge:
-    """`above` holds the latest rows that have been judged."""
+    """`above` holds the latest rows that have been judged, and `below` gives those that are to come."""
 
-    def __init__(self, headers: Sequence[str], sums: Sums, above: deque[Row]) -> None:
+    def __init__(
+        self, headers: Sequence[str], sums: Sums, above: deque[Row], below: Callable[[], Iterable[list[str]]]
+    ) -> None:
         self._keys = [header_key(header) for header in headers]
-        self._sums, self._above = sums, above
+        self._sums, self._above, self._below = sums, above, below
         self._headings: set[str] = set()
+        self._total_shapes: set[tuple[object, ...]] = set()  # of the totals that only arithmetic has shown
 
     def __call__(self, line: int, cells: list[str], problem: str | None) -> Row:
         texts = _filled(cells)
         if len(texts) == 1 and len(self._headings) < 100_000:
             self._headings.add(texts[0].casefold())
+        if not problem and self._heads_its_parts(cells, texts):
+            self._sums.set_aside(line, ends_group=True)
+            return Row(line, cells, RowKind.TOTAL)
         row = Row(line, cells, self._kind(line, cells, texts, problem), problem)
         if row.kind is RowKind.RECORD and len(texts) == 1 < len(cells) and not _is_amount(texts[0]):
             self._sums.set_aside(line, ends_group=True)  # a heading
@@ -149,8 +173,13 @@ class _Judge:
             return RowKind.BALANCE
         if self._is_labelled_total(texts, has_blanks=len(texts) < len(cells)) or self._is_total(line, cells):
             return RowKind.TOTAL
+        if self._is_rollup(line, cells, texts):
+            return RowKind.TOTAL
         is_comment = problem and len(texts) == 1 and texts[0].startswith(("# ", "// "))
         if is_comment or all(map(_IS_RULE, texts)) or (not self._above and all(map(_IS_UNIT, texts))):
+            return RowKind.NOTE
+        is_statistic = len(texts) > 1 and _IS_STATISTIC(texts[0]) and all(map(_is_amount, texts[1:]))
+        if is_statistic and _lacked(cells, self._records(line)):
             return RowKind.NOTE
         return RowKind.BROKEN if problem else RowKind.RECORD
 
@@ -188,13 +217,46 @@ class _Judge:
         has_word = any(map(_TOTAL_WORD.search, labels.values()))
         group = self._group(line)
         is_unlike = _is_unlike(cells, labels, group or self._records(line))
-        if has_word == is_unlike:
-            return has_word
+        if has_word and is_unlike:
+            return True
+        shape = (*(bool(cell.strip()) for cell in cells), *filter(_TOTAL_WORD.search, labels.values()))
+        is_habit = shape in self._total_shapes
+        if not (has_word or is_unlike or _only_names_group(cells, labels, group, is_habit=is_habit)):
+            return False
         match = self._sums.compare(line, numbers)
         is_zero = not any(re.search("[1-9]", cell) for cell in numbers.values())
-        return bool(
-            match and match.summed and match.rows > 1 and not is_zero and (has_word or not match.differing)
+        if not match or not match.summed or is_zero or (match.differing and not has_word):
+            return False
+        # One row is its own sum, which proves nothing unless earlier groups ended in the same way.
+        if match.rows > 1:
+            self._total_shapes.add(shape)
+        return match.rows > 1 or is_habit
+
+    def _heads_its_parts(self, cells: list[str], texts: list[str]) -> bool:
+        if not (
+            _has_total_word(texts) and (rows := summed_rows_below(cells, self._below(), _without_total_word))
+        ):
+            return False
+        shape = ("above", *(_without_total_word(cell.strip()) is None for cell in cells))
+        if rows > 1:
+            self._total_shapes.add(shape)
+        return shape in self._total_shapes
+
+    def _is_rollup(self, line: int, cells: list[str], texts: list[str]) -> bool:
+        """Like the record above, but for a word such as Total or All, and with the sums."""
+        if not (_has_total_word(texts) and (records := self._records(line))):
+            return False
+        rolled, numbers = rolled_columns(cells, records[-1], _without_total_word), _numbers(cells)
+        match = self._sums.compare(line, numbers) if rolled and numbers else None
+        if not match or not match.summed or match.differing:
+            return False
+        shape = tuple(cells[column] if column in rolled else None for column in range(len(cells)))
+        if match.rows > 1:
+            self._total_shapes.add(shape)
+        is_named = (
+            0 not in rolled and not is_date(cells[0]) and any(_IS_LABEL(cells[c].strip()) for c in rolled)
         )
+        return is_named or shape in self._total_shapes
 
     def _records(self, line: int) -> list[list[str]]:
         return [row.cells for row in self._above if row.line < line and row.kind is RowKind.RECORD]
@@ -208,6 +270,9 @@ class _Judge:
     def ending(self) -> list[Row]:
         """Look harder at the last rows, where totals and footers are usual."""
         rows = list(self._above)
+        for place in range(_summary_start(rows), len(rows)):
+            if rows[place].kind in (RowKind.RECORD, RowKind.BROKEN):
+                rows[place] = self._set_aside(rows[place], RowKind.NOTE)
         for place in reversed(range(len(rows))):
             row = rows[place]
             if row.kind in (RowKind.RECORD, RowKind.BROKEN):
@@ -224,6 +289,10 @@ class _Judge:
             return RowKind.TOTAL
         if words and len(texts) <= 2 and _IS_COUNT_LABEL(texts[0]):
             return RowKind.NOTE
+        if _is_labelled_remark(texts):
+            records = [one for one in self._records(row.line) if not _is_labelled_remark(_filled(one))]
+            if _lacked(row.cells, records):
+                return RowKind.NOTE
         if words and len(texts) < len(row.cells):
             is_broken = row.kind is RowKind.BROKEN
             if _is_footer(texts, is_broken=is_broken) or _is_prose(row.cells, texts, self._records(row.line)):
@@ -251,6 +320,19 @@ def _numbers(cells: Sequence[str]) -> dict[int, str]:
     return {column: cell for column, cell in enumerate(cells) if cell and is_number(cell)}
 
 
+def _has_total_word(texts: Sequence[str]) -> bool:
+    return _MAY_HOLD_LABEL(" ".join(texts[:_LABEL_COLUMNS]).lower()) is not None and any(
+        _without_total_word(text) is not None for text in texts[:_LABEL_COLUMNS]
+    )
+
+
+def _without_total_word(text: str) -> str | None:
+    if _IS_ALL(text):
+        return ""
+    bare, count = _TOTAL_WORD.subn("", text)
+    return bare.strip(" :：-") if count else None
+
+
 def _is_amount(text: str) -> bool:
     return isinstance(text, Unreadable) or is_number(text)
 
@@ -274,13 +356,56 @@ def _is_balance(texts: Sequence[str], *, has_blanks: bool) -> bool:
     )
 
 
+def _lacked(cells: Sequence[str], records: Sequence[Sequence[str]]) -> list[int]:
+    """The columns that are blank in a row, and filled in all the records."""
+    blanks = (column for column, cell in enumerate(cells) if not cell.strip())
+    return [column for column in blanks if records and all(record[column].strip() for record in records)]
+
+
+def _only_names_group(
+    cells: Sequence[str], labels: dict[int, str], group: Sequence[Sequence[str]], *, is_habit: bool
+) -> bool:
+    """Whether a row repeats what the group's records share, and leaves out what tells them apart."""
+    named = {0: cells[0].strip()} | labels
+    if not all(record[column].strip() == label for record in group for column, label in named.items()):
+        return False
+    for column, cell in _numbers(cells).items():
+        if all(("-" in record[column]) != ("-" in cell) for record in group):
+            return False  # it settles the group, as a sweep does
+    lacked = (column for column in _lacked(cells, group) if not is_number(group[0][column]))
+    return any(is_habit or len({record[column] for record in group}) > 1 for column in lacked)
+
+
+def _is_labelled_remark(texts: Sequence[str]) -> bool:
+    """Such as "Records:" and a count, or "Printed by Ann" and a date."""
+    if len(texts) != 2:
+        return False
+    return texts[0].endswith((":", "：")) or bool(_IS_FOOTER(texts[0]) and is_date(texts[1]))
+
+
+def _summary_start(rows: Sequence[Row]) -> int:
+    """Where a summary starts under dated records: after a gap, with no such date, and with headers of its own."""
+    dated = [p for p, row in enumerate(rows) if row.kind is RowKind.RECORD and is_date(row.cells[0])]
+    start = dated[-1] + 1 if dated else len(rows)
+    if start == len(rows) or rows[start].kind in (RowKind.RECORD, RowKind.BROKEN):
+        return len(rows)
+    amounts = _numbers(rows[start - 1].cells).keys()
+    has_headers = any(
+        not _numbers(row.cells)
+        and any(row.cells[column].strip() for column in amounts)
+        and _NAMES_A_SUMMARY(" ".join(row.cells))
+        for row in rows[start:]
+        if row.kind in (RowKind.RECORD, RowKind.BROKEN)
+    )
+    is_undated = not any(is_date(cell) for row in rows[start:] if _numbers(row.cells) for cell in row.cells)
+    return start if has_headers and is_undated else len(rows)
+
+
 def _is_unlike(cells: Sequence[str], labels: dict[int, str], records: Sequence[Sequence[str]]) -> bool:
     """Whether a row lacks what all the records have, and has labels that could name no record."""
-    if not records:
+    if not _lacked(cells, records):
         return False
     columns = [[cell.strip() for cell in column] for column in zip(*records, strict=True)]
-    if not any(all(column) and not cell.strip() for cell, column in zip(cells, columns, strict=True)):
-        return False
     if not labels:  # a number in the first column is an ID
         return all(columns[0]) and not cells[0].strip()
     shared = {column[0].casefold() for column in columns if len(set(column)) == 1}
