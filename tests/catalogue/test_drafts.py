@@ -429,3 +429,23 @@ def test_a_column_of_only_n_is_no_flag(drafted, loaded, store):
     drafted("stock.csv", "SKU,Wing,Qty", "A-1,N,4", "B-1,N,6")
     assert loaded("b.csv", "SKU,Wing,Qty", "C-1,S,4").problems == []
     assert held(store, "stock_export/wing") == ["N", "N", "S"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "skipped"),
+    [
+        (["SKU,Name,Qty", "Lamps,,", "L-1,Desk,4", "L-2,Floor,6", "Bulbs,,", "B-1,Warm,5"], {"headings": 2}),
+        (["Range,SKU,Qty", "Lamps,,", ",L-1,4", ",L-2,6", "Bulbs,,", ",B-1,5"], {"headings": 2}),
+        (["SKU,Name,Qty", "L-0,,", "L-1,Desk,9", "L-2,Floor,6"], {}),
+    ],
+)
+def test_a_heading_is_no_record_and_a_sparse_record_is(store, drafted, lines, skipped):
+    report = drafted("stock.csv", *lines)
+    assert (report.skipped, report.rows_rejected) == (skipped, 0)
+    assert store.rows("select count(*), sum(qty) from kinds.stock_export") == [[3, 15]]
+    if lines[0].startswith("Range"):
+        assert store.rows("select range from kinds.stock_export order by sku") == [
+            ["Bulbs"],
+            ["Lamps"],
+            ["Lamps"],
+        ]

@@ -205,7 +205,7 @@ def test_doctor_notices_a_pooler(pgbouncer, factstore_admin, factstore_admin_dsn
 
 
 def test_a_call_sends_nothing_after_its_end_that_would_keep_the_server_connection(dsn, tmp_path):
-    with factstore.connect(dsn) as store, open(tmp_path / "trace", "w") as trace:
+    with factstore.connect(dsn) as store, (tmp_path / "trace").open("w") as trace:
         with store._session._pool.connection() as connection:
             connection.pgconn.trace(trace.fileno())
         store.head()

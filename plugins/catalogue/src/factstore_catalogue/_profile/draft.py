@@ -243,6 +243,7 @@ def _settings(plan: _Plan, namespace: str) -> dict[str, object]:
         "columns": list(options.columns) or None,
         # In this list * stands for any text, and ? for one character.
         "personal": [name.replace("*", "?") for name in personal if not holds_personal_data(name)] or None,
+        "heading": plan.survey.heading,
         "explode": plan.survey.exploded,
         "day_first": options.day_first,
         "decimal_comma": options.decimal_comma,

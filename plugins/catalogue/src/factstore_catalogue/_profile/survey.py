@@ -6,7 +6,18 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 
-from .._tables import Ambiguous, BadValue, Row, RowKind, Table, ValueKind, date_readings, zone_in_header
+from .._tables import (
+    Ambiguous,
+    BadValue,
+    Row,
+    RowKind,
+    Table,
+    ValueKind,
+    date_readings,
+    heading_column,
+    under_headings,
+    zone_in_header,
+)
 from .columns import Column, describe
 from .keys import Key, candidate_keys
 from .personal import mark_personal
@@ -20,6 +31,7 @@ _BROKEN_SHOWN = 3
 class Survey:
     table: Table
     exploded: str | None  # the JSON list that gives the rows. Keys then name its parents.
+    heading: str | None = None  # the column that has the names of groups, on rows of their own
     counts: Counter[RowKind] = field(default_factory=Counter)
     broken: list[str] = field(default_factory=list)  # the first few
     sampled: int = 0  # the records that `columns` describe; keys hold for all
@@ -57,7 +69,16 @@ def take_survey(
 
 
 def _records(survey: Survey, progress: Callable[[float], object] | None) -> Iterator[Row]:
-    for row in survey.table.rows(progress):
+    table = survey.table
+    rows = table.rows(progress)
+    if not survey.exploded and (found := heading_column(table.rows())):
+        column, is_blank = found
+        survey.heading = table.names[column]
+        every = set(range(len(table.headers)))
+        rows = under_headings(
+            rows, column, every, lambda: survey.counts.update([RowKind.NOTE]), fills=is_blank
+        )
+    for row in rows:
         survey.counts[row.kind] += 1
         if row.kind is RowKind.RECORD:
             yield row

@@ -10,7 +10,7 @@ from itertools import groupby
 from operator import itemgetter
 
 from .._report import FileReport, Problems
-from .._tables import Row, RowKind, TableError
+from .._tables import Row, RowKind, TableError, under_headings
 from .balances import Balances
 from .cells import Cell
 from .marks import check_marks
@@ -78,7 +78,12 @@ class Scan:
         rows = layout.table.rows(progress)
         if recipe.mapping.heading and (heading := layout.index(recipe.mapping.heading)) is not None:
             used = {layout.index(column) for column in recipe.mapping.required_columns}
-            rows = _under_headings(rows, heading, used, lambda: self._skip("headings"))
+            # A draft's headings may stand in the column of its key, and are then no record's key.
+            key = recipe.mapping.record.values.get(recipe.mapping.record.key)
+            is_key = (
+                recipe.mapping.draft and key is not None and list(map(layout.index, key.columns)) == [heading]
+            )
+            rows = under_headings(rows, heading, used, lambda: self._skip("headings"), fills=not is_key)
         for row in rows:
             line, cells, kind, problem = row
             if kind is RowKind.RECORD:
@@ -118,25 +123,6 @@ class Scan:
                 moment = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
                 if self.latest is None or moment > self.latest:
                     self.latest = moment
-
-
-def _under_headings(
-    rows: Iterator[Row], column: int, used: set[int | None], on_heading: Callable[[], object]
-) -> Iterator[Row]:
-    """Fills the column of each row from the heading above it, as far as that group's total."""
-    heading = ""
-    for row in rows:
-        filled = [index for index, cell in enumerate(row.cells) if cell.strip()]
-        stands_alone = column in filled and used.isdisjoint(set(filled) - {column})
-        if stands_alone and row.kind is not RowKind.BROKEN:
-            heading = row.cells[column]
-            on_heading()
-            continue
-        if row.kind is RowKind.TOTAL:
-            heading = ""
-        elif row.kind is RowKind.RECORD and column not in filled:
-            row = row._replace(cells=[*row.cells[:column], heading, *row.cells[column + 1 :]])
-        yield row
 
 
 class _Sum:

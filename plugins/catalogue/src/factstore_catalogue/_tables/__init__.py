@@ -14,6 +14,7 @@ file: the caller knows what to call it.
 from .cells import Number, Unreadable, header_key, read_boolean, read_identifier, read_text
 from .dates import date_readings, in_zone, is_date, is_time, read_time, zone_in_header
 from .errors import Ambiguous, BadValue, NoHeader, TableError
+from .headings import heading_column, under_headings
 from .numbers import (
     currency_code,
     is_currency_code,
@@ -48,6 +49,7 @@ __all__ = [
     "currency_code",
     "date_readings",
     "header_key",
+    "heading_column",
     "in_zone",
     "is_currency_code",
     "is_date",
@@ -63,5 +65,6 @@ __all__ = [
     "read_text",
     "read_time",
     "side_of",
+    "under_headings",
     "zone_in_header",
 ]
