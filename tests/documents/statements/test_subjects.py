@@ -1,5 +1,7 @@
 """A quote must be about the entity that it is recorded for, and a new entity should not be an old one misspelt."""
 
+from unittest.mock import Mock
+
 import pytest
 
 from factstore_documents import StatementsRefused, record
@@ -151,3 +153,27 @@ def test_another_order_may_be_named_by_its_number(store, named):
 )
 def test_a_date_that_is_shared_or_its_own_passes_beside_another_order(store, text):
     assert recorded(store, text, "20 April") == "quoted"
+
+
+def test_the_store_is_asked_no_more_often_for_many_statements_than_for_a_few(store, monkeypatch):
+    def calls(day, numbers):
+        text = "\n".join(f"PO-{n} goes to S{n} on 20 April." for n in numbers)
+        store.transact(
+            [
+                {"e": ["po/number", f"PO-{n}"], "a": "po/supplier", "v": ["supplier/code", f"S{n}"]}
+                for n in numbers
+            ]
+        )
+        statements = [
+            says(["po/number", f"PO-{n}"], a, v, f"PO-{n} goes to S{n} on 20 April")
+            for n in numbers
+            for a, v in (("po/etd", "2026-04-20"), ("po/supplier", ["supplier/code", f"S{n}"]))
+        ]
+        with monkeypatch.context() as patch:
+            spies = [Mock(wraps=getattr(store, name)) for name in ("query", "resolve")]
+            patch.setattr(store, "query", spies[0])
+            patch.setattr(store, "resolve", spies[1])
+            record(store, paper(day, text), statements)
+        return sum(spy.call_count for spy in spies)
+
+    assert calls(2, range(100, 103)) >= calls(3, range(200, 260)) > 0

@@ -16,7 +16,10 @@ END $$;
 -- Each row comes back as a record literal, and a final NULL says that there were more. The cursor
 -- stays open so that the client can ask for its columns with FETCH 0, which runs nothing.
 CREATE OR REPLACE FUNCTION factstore.run_query(statement text, max_rows bigint, max_bytes bigint) RETURNS SETOF text
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = current, public, pg_temp SET cursor_tuple_fraction = 1 AS $$
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = current, public, pg_temp SET cursor_tuple_fraction = 1
+-- With the low cost that suits SSDs, the planner reads a whole attribute in its index's order, which is up to five
+-- times slower than in the table's, also from memory.
+SET random_page_cost = 4 AS $$
 DECLARE
     result  refcursor := 'factstore_result';
     fetched record;

@@ -11,8 +11,8 @@ from factstore import Attribute, FactstoreError, Store
 
 from .._document import Document
 from .._quotes import Context, Source
+from .labels import Labels
 from .places import Place
-from .subjects import Subjects
 from .support import LONGEST_QUOTE, Missing, Quotes, Support, Unsupported
 from .values import Node, native
 
@@ -92,10 +92,8 @@ class Checker:
         # A refused value goes no further, so that no message about its quote repeats personal data.
         refused = {index for index, _ in problems}
         passed = {i: self._typed(given[i]) for i in indexes if not (i in refused or None in refused)}
-        subjects = Subjects(self._store, self.attributes, self._document.text, passed.values())
-        self._support = Support(
-            self._store, self.attributes, self._document, self.source, self._context, subjects
-        )
+        labels = Labels(self._store, self.attributes, self._document.text, passed.values())
+        self._support = Support(self.attributes, self._document, self.source, self._context, labels)
         checked = []
         for index, typed in passed.items():
             try:

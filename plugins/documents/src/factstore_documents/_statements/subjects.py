@@ -1,21 +1,18 @@
 """Whether a quote is about the entity that it is recorded for. A mail about two orders has a date for each."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
-from factstore import Attribute, Store
+from factstore import Attribute
 
 from .._quotes import Reading, is_wrap
+from .labels import Labels, Span, bare
 from .values import Node, as_text, tells_apart
 
-Span = tuple[int, int]
-
 _REACH = 600  # a longer line counts only this far from the quote
-_SENTENCE_END = re.compile(r"[.!?;]\s+(?![a-z\d])|[。！？；\n]")
-_LINE_END = re.compile("\n")
+_SENTENCE_END = re.compile(r"[.!?;]\s+(?![a-z\d])|[。！？；]")
 _HEADING = re.compile(r"[^\n]*[:：] ?\n\Z")
 _CLAUSE_END = re.compile(r"[.;，。；]|,? (?:but|while|whereas|aber|mais|pero|maar) |, and ")
 _OF_SEVERAL = re.compile(
@@ -23,13 +20,7 @@ _OF_SEVERAL = re.compile(
 )
 _IN_TURN = re.compile(r"\b(?:respectively|respectivement)\b|分别")
 _LIST_GAP = re.compile(r" and | et |, (?!\d{4}\b)|[和、]")
-_TOKEN = re.compile(r"#?[A-Za-z\d]+(?:[-/._][A-Za-z\d]+)*")
 _NUMBER_LABEL = r"(?:#|\b(?:no|nr|number|order|invoice|{})\b[.:]?)\s*"
-_NAMES_IN = 'select e, v from "{}" where length(v) > 3 and strpos(%s, lower(v)) > 0'
-_KEYS_LIKE = """
-    select v from "{0}" where v like %(digits)s and regexp_replace(lower(v), '[^[:alnum:]]', '', 'g') = %(bare)s
-      and core.survivor(e) not in (select core.survivor(e) from "{0}" where v = %(key)s)
-"""
 
 
 class Mention(NamedTuple):
@@ -39,50 +30,9 @@ class Mention(NamedTuple):
 
 
 class Subjects:
-    """`statements` are the call's, as entity, attribute and value. They may name entities that the store lacks."""
-
-    def __init__(
-        self,
-        store: Store,
-        attributes: Mapping[str, Attribute],
-        text: str,
-        statements: Iterable[tuple[Node, str, Any]],
-    ) -> None:
-        self._store, self._attributes, self._text = store, attributes, text
-        self._in_call: dict[Node, set[tuple[str, str]]] = defaultdict(set)
-        for e, a, v in statements:
-            for node in (e, v):
-                if isinstance(node, tuple) and self._is_label(node[0]):
-                    self._in_call[node].add((node[0], as_text(node[1])))
-            if self._is_label(a):
-                self._in_call[e].add((a, as_text(v)))
-        self.labels, self._others = cache(self._read_labels), cache(self._find_others)
-        self.rivals = cache(self._find_rivals)
-
-    def _is_label(self, ident: str) -> bool:
-        return ident in self._attributes and tells_apart(self._attributes[ident])
-
-    def _read_labels(self, node: Node) -> frozenset[tuple[str, str]]:
-        """Its keys and names, with those of the entities that it is merged with."""
-        [e] = self._store.resolve([node])
-        family = "select %(e)s::bigint union select survivor from core.duplicates where e = %(e)s union "
-        family += "select e from core.duplicates where survivor = core.survivor(%(e)s)"
-        sql = (
-            f"select a, v from ({family}) f (e), lateral (select a, v from facts where e = f.e offset 0) held"
-        )
-        held = self._store.rows(sql, {"e": e}) if e else []
-        return frozenset(self._in_call[node] | {(a, v) for a, v in held if self._is_label(a)})
-
-    def _find_rivals(self, ident: str, key: str) -> set[str]:
-        """The keys of other entities, in the store or the call, that differ from it only in case and separators."""
-        digits = max(re.findall(r"\d+", key), key=len, default="")
-        rows = self._store.rows(
-            _KEYS_LIKE.format(ident), {"digits": f"%{digits}%", "bare": _bare(key), "key": key}
-        )
-        in_call = {text for labels in self._in_call.values() for a, text in labels if a == ident}
-        alike = [text for text in in_call - {key} if digits in text and _bare(text) == _bare(key)]
-        stored = self._store.resolve([ident, text] for text in alike) if alike else []
-        return {text for (text,) in rows} | {text for text, e in zip(alike, stored, strict=True) if e is None}
+    def __init__(self, labels: Labels, attributes: Mapping[str, Attribute], text: str) -> None:
+        self._labels, self._attributes, self._text = labels, attributes, text
+        self._others = cache(self._find_others)
 
     def another_named(
         self, node: Node, value: Any, quote: Span, read: Callable[[Span], Reading] | None
@@ -91,9 +41,9 @@ class Subjects:
 
         The narrowest of quote, sentence, line and heading that names either decides. `read` is for a date or a number.
         """
-        own = self.labels(node)
+        own = self._labels.of(node)
         is_entity = type(value) in (tuple, int)
-        exempt = {text for _, text in self.labels(value)} if is_entity else {as_text(value)}
+        exempt = {text for _, text in self._labels.of(value)} if is_entity else {as_text(value)}
         scopes = self._around(quote)
         mentions: list[Mention] = []
         for one in sorted(self._mentions(own, exempt, scopes[-1]), key=lambda one: (one.start, -one.end)):
@@ -110,18 +60,19 @@ class Subjects:
         """Its sentence, its line with those that it wraps onto, and that with a heading that ends in a colon."""
         text, (start, end) = self._text, quote
         first, last = max(0, start - _REACH), min(len(text), end + _REACH)
-        stops = [
-            stop for stop in _SENTENCE_END.finditer(text, first, last) if not is_wrap(text, stop.start())
-        ]
-
-        def within(ends: list[re.Match[str]]) -> Span:
-            before = max((stop.end() for stop in ends if stop.end() <= start), default=first)
-            return before, max(end, min((stop.start() for stop in ends if stop.end() >= end), default=last))
-
-        breaks = [stop for stop in _LINE_END.finditer(text, first, last) if not is_wrap(text, stop.start())]
-        line = within(breaks)
+        opening, closing = text.rfind("\n", first, start), text.find("\n", end - 1, last)
+        while opening >= 0 and is_wrap(text, opening):
+            opening = text.rfind("\n", first, opening)
+        while closing >= 0 and is_wrap(text, closing):
+            closing = text.find("\n", closing + 1, last)
+        line = opening + 1 or first, max(end, last if closing < 0 else closing)
+        stops = list(_SENTENCE_END.finditer(text, *line))
+        sentence = (
+            max((stop.end() for stop in stops if stop.end() <= start), default=line[0]),
+            max(end, min((stop.start() for stop in stops if stop.end() >= end), default=line[1])),
+        )
         heading = _HEADING.search(text, max(0, line[0] - 100), line[0])
-        return within(stops), line, (heading.start() if heading else line[0], line[1])
+        return sentence, line, (heading.start() if heading else line[0], line[1])
 
     def _mentions(self, own: frozenset[tuple[str, str]], exempt: set[str], line: Span) -> list[Mention]:
         """A key's number alone names the subject: "1042" for PO-1042."""
@@ -153,8 +104,8 @@ class Subjects:
             one
             for one in written
             for a, key in keys
-            if one.other != key and _bare(one.other or "") == _bare(key)
-            if self._attributes[a].type == "string" and one.other in self.rivals(a, key)
+            if one.other != key and bare(one.other or "") == bare(key)
+            if self._attributes[a].type == "string" and one.other in self._labels.rivals(a, key)
         ]
 
     def _places(self, pattern: str, line: Span) -> list[Span]:
@@ -163,47 +114,29 @@ class Subjects:
 
     def _find_others(self, own: frozenset[tuple[str, str]], line: Span) -> set[Span]:
         """Where the line has a key or name of this kind, from the store or the call, or a code of the same series."""
-        idents, text = {ident for ident, _ in own}, self._text[line[0] : line[1]]
+        idents = {ident for ident, _ in own}
         namespaces = {ident.partition("/")[0] for ident in idents}
-        known = {
-            label
-            for labels in self._in_call.values()
-            for label in labels
-            if label[0] in idents and label[1] in text
+        idents |= {
+            ident
+            for ident, attribute in self._attributes.items()
+            if attribute.unique != "identity"
+            and ident.partition("/")[0] in namespaces
+            and tells_apart(attribute)
         }
-        for ident, attribute in self._attributes.items():
-            if attribute.unique == "identity":
-                known |= self._keys_in(attribute, text) if ident in idents else set()
-            elif ident.partition("/")[0] in namespaces and tells_apart(attribute):
-                known |= {
-                    (ident, name) for _, name in self._store.rows(_NAMES_IN.format(ident), [text.lower()])
-                }
+        known = {(ident, label) for ident in idents for label in self._labels.within(ident, line)}
         patterns = {_as_another(*label) for label in known - own} | {_series_of(key) for _, key in own}
-        patterns |= {pattern for label in own for pattern in self._numbered_like(*label, text)}
+        patterns |= {pattern for label in own for pattern in self._numbered_like(*label, line)}
         return {span for pattern in patterns for span in self._places(pattern, line)}
 
-    def _numbered_like(self, ident: str, key: str, text: str) -> list[str]:
+    def _numbered_like(self, ident: str, key: str, line: Span) -> list[str]:
         """Patterns for others that are named by their number alone: "order #1043" for PO-1043."""
         parts = re.fullmatch(r"(\D+)(\d{3,})", key)
         if not parts or self._attributes[ident].unique != "identity":
             return []
-        numbers = list(set(re.findall(rf"(?<!\d)\d{{{len(parts[2])}}}(?!\d)", text)) - {parts[2]})
-        keys = [(ident, parts[1] + number) for number in numbers]
+        numbers = self._labels.numbered(ident, parts[1], len(parts[2]), line) - {parts[2]}
         return [
-            f"(?i:{_NUMBER_LABEL.format(re.escape(ident.partition('/')[0]))}#?){number}"
-            for number, other, e in zip(numbers, keys, self._store.resolve(keys) if keys else [], strict=True)
-            if e or other in self._in_call
+            f"(?i:{_NUMBER_LABEL.format(re.escape(ident.partition('/')[0]))}#?){number}" for number in numbers
         ]
-
-    def _keys_in(self, attribute: Attribute, text: str) -> set[tuple[str, str]]:
-        tokens = {spelling for token in _TOKEN.findall(text) for spelling in (token, token.lstrip("#"))}
-        fitting = [t for t in tokens if 2 < len(t) < 100 and (attribute.type == "string" or t.isdecimal())]
-        found = self._store.resolve([attribute.ident, token] for token in fitting)
-        return {(attribute.ident, token) for token, e in zip(fitting, found, strict=True) if e}
-
-
-def _bare(key: str) -> str:
-    return re.sub(r"[\W_]", "", key.lower())
 
 
 def _loosely(label: str) -> str:

@@ -8,11 +8,12 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from factstore import Attribute, Store
+from factstore import Attribute
 
 from .._document import Document, ocr_page_of, page_of
 from .._quotes import Context, Source
 from .earlier_text import as_written_now
+from .labels import Labels
 from .places import Place
 from .subjects import Subjects
 from .values import Node, as_text, is_a_name
@@ -45,15 +46,15 @@ class Support:
 
     def __init__(
         self,
-        store: Store,
         attributes: Mapping[str, Attribute],
         document: Document,
         source: Source,
         context: Context,
-        subjects: Subjects,
+        labels: Labels,
     ) -> None:
-        self._store, self._attributes, self._document = store, attributes, document
-        self._source, self._context, self._subjects = source, context, subjects
+        self._attributes, self._document = attributes, document
+        self._source, self._context, self._labels = source, context, labels
+        self._subjects = Subjects(labels, attributes, document.text)
 
     def find(
         self,
@@ -252,20 +253,11 @@ class Support:
     def _spellings(self, e: Node, attribute: Attribute, value: Any) -> list[tuple[str, Any]]:
         """What in a quote would state this value. An entity is stated by a key or a name of its own."""
         if attribute.type != "ref":
-            is_own_key = e == (attribute.ident, value) and self._store.resolve([e]) != [None]
+            is_own_key = e == (attribute.ident, value) and self._labels.ids[e] is not None
             return [(_kind(attribute), value), *(self._respellings(attribute, value) if is_own_key else ())]
         labels = [(self._attributes[value[0]], value[1])] if isinstance(value, tuple) else []
-        labels += [
-            (self._attributes[ident], text)
-            for ident, text in sorted(self._subjects.labels(value))
-            if self._attributes[ident].type == "string"
-        ]
-        [target] = self._store.resolve([value])
-        if target is not None:
-            for ident, text in self._store.rows("select a, v from facts where e = %s", [target]):
-                known = self._attributes.get(ident)
-                if known and known.type == "string" and (known.unique == "identity" or is_a_name(ident)):
-                    labels.append((known, text))
+        held = sorted(self._labels.of(value, with_titles=True))
+        labels += [(self._attributes[a], text) for a, text in held if self._attributes[a].type == "string"]
         spellings = [(_kind(known), label) for known, label in labels if known.type != "ref"]
         return list(
             dict.fromkeys([*spellings, *(one for label in labels for one in self._respellings(*label))])
@@ -276,7 +268,7 @@ class Support:
         if attribute.unique != "identity" or attribute.type != "string":
             return []
         tokens = self._source.respellings(key)
-        is_clear = tokens and not self._subjects.rivals(attribute.ident, key)
+        is_clear = tokens and not self._labels.rivals(attribute.ident, key)
         return [("identifier", token) for token in tokens if is_clear]
 
 
