@@ -69,8 +69,8 @@ class Labels:
         if known := list(filter(None, self.ids.values())):
             for e, a, v in store.rows(_HELD, [known, list(idents)]):
                 held[e].add((a, v))
-        for node, e in self.ids.items():
-            self._of[node] |= held[e]
+        for node, found in self.ids.items():
+            self._of[node] |= held[found]
         self._in_block, self._numbered_in_block = cache(self._read_block), cache(self._read_numbered)
         self.rivals = cache(self._read_rivals)
 
