@@ -104,6 +104,11 @@ def names_an_amount(words: str) -> bool:
     return any(test(words) for test in tests)
 
 
+def is_lasting(words: str) -> bool:
+    """Whether a later export of the same record would keep the value."""
+    return not names_a_state(words) and not names_a_side_date(words)
+
+
 def changes_amounts(words: str) -> bool:
     """Whether a column that a mapping doesn't know of may change what the amounts mean, or whose they are."""
     tests = (names_a_sign, names_a_currency, names_a_debit, names_a_credit, names_money, names_an_account)

@@ -77,6 +77,8 @@ def _record(context: ToolContext, given: RecordArguments, one: Recording) -> dic
     wrong = _not_resent(held, items)
     dropped = [] if one.retry else _not_replaced(context, earlier.items, items)
     items = _not_replaced(context, held.items, items) + items
+    if 0 in documents and not (items or problems or options.issued_at or documents[0].issued_at):
+        return {"recorded": 0} | _listed(notes=mark_as_read(context.store, documents[0]))
     by_message: dict[int, list[_Item]] = defaultdict(list)
     for item in items:
         by_message[item.message].append(item)
@@ -95,9 +97,6 @@ def _record(context: ToolContext, given: RecordArguments, one: Recording) -> dic
     for message in sorted(documents, key=lambda number: not by_message[number]):
         try:
             statements = [item.statement for item in by_message[message]]
-            is_undatable = not (statements or message or options.issued_at or documents[message].issued_at)
-            if is_undatable and not problems:
-                return {"recorded": 0} | _listed(notes=mark_as_read(context.store, documents[message]))
             writes[message] = prepare(context.store, documents[message], statements, options)
         except StatementsRefused as refusal:
             note_refusal(message, refusal)

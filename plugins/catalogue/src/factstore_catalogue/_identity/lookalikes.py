@@ -7,12 +7,11 @@ from typing import Any
 from factstore import Store
 
 from .._headers import (
+    is_lasting,
     names_a_balance,
     names_a_code,
     names_a_credit,
     names_a_debit,
-    names_a_side_date,
-    names_a_state,
     names_money,
     words_of,
 )
@@ -60,9 +59,8 @@ def _compared(mapping: Mapping) -> tuple[list[str], bool]:
 
     def lasting(*types: str) -> list[str]:
         columns = _columns_by_type(mapping, *types).items()
-        words = {ident: words_of(column) for ident, column in columns if column not in key_columns}
         return [
-            ident for ident, own in words.items() if not names_a_state(own) and not names_a_side_date(own)
+            ident for ident, column in columns if column not in key_columns and is_lasting(words_of(column))
         ]
 
     amounts, dates, texts = lasting("decimal"), lasting("date", "instant"), lasting("string")

@@ -44,7 +44,8 @@ def moved_if_taken(mapping: Mapping, registered: ByName[str, Attribute]) -> Mapp
 
 def register_attributes(store: Store, mapping: Mapping) -> None:
     """A draft's attributes are one file's columns, so they are distinct from any that they resemble."""
-    specs = [spec for spec in mapping.attribute if spec["ident"] not in store.attributes()]
+    registered = store.attributes()
+    specs = [spec for spec in mapping.attribute if spec["ident"] not in registered]
     if not specs:
         return
     try:

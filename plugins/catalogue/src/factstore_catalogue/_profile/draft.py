@@ -175,9 +175,8 @@ def _add_column(plan: _Plan, column: Column, payments: Payments | None) -> None:
 def _reading(plan: _Plan, column: Column) -> tuple[str, dict[str, Any]]:
     """The attribute's type, and the options of its value."""
     if column.type in ("date", "instant"):
-        return "date" if column in plan.survey.zoneless else column.type, {
-            "blank": column.blanks
-        } if column.blanks else {}
+        options = {"blank": column.blanks} if column.blanks else {}
+        return "date" if column in plan.survey.zoneless else column.type, options
     if column.type not in ("identifier", "text"):
         return column.type, {}
     if any(column is clock.time for clock in plan.clocks):

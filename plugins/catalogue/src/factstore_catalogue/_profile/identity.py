@@ -90,15 +90,15 @@ def _real_key(
     return []
 
 
-def _is_lasting(column: Column) -> bool:
-    return not headers.names_a_state(column.words) and not headers.names_a_side_date(column.words)
-
-
 def _lasting(columns: Sequence[Column], payments: Payments | None) -> list[Column]:
     """A few values that a later export of the same record would mostly keep."""
     if (date := payments.date if payments else main_date(columns)) is None:
         return []
-    labels = [column for column in columns if column.type in ("text", "identifier") and _is_lasting(column)]
+    labels = [
+        column
+        for column in columns
+        if column.type in ("text", "identifier") and headers.is_lasting(column.words)
+    ]
     telling = max(labels, key=lambda column: (len(column.values), sum(map(len, column.values))), default=None)
     amounts = payments.amounts if payments else [column for column in columns if column.type == "decimal"][:1]
     return [date, *amounts, *filter(None, [telling])]
@@ -109,7 +109,7 @@ def _for_statement(survey: Survey, columns: Sequence[Column], payments: Payments
         column
         for column in columns
         if column.type in ("text", "identifier")
-        and _is_lasting(column)
+        and headers.is_lasting(column.words)
         and not column.bad
         and column.name != payments.sign.get("sign")
     ]
@@ -164,7 +164,9 @@ def _for_things(columns: Sequence[Column], keys: Sequence[list[Column]]) -> Iden
     labels = [column for column in columns if can_name(column) and column.type in ("identifier", "text")]
     key = keys[0] if keys else [column for column in labels[:1] if headers.names_a_document(column.words)]
     if not key:
-        parts = [column for column in columns if _is_lasting(column) and not column.bad] or list(columns)
+        parts = [column for column in columns if headers.is_lasting(column.words) and not column.bad] or list(
+            columns
+        )
         note = "No column or pair is unique, so each row is known by all that it says. A changed row is a new one."
         return Identity(parts[:_MOST_PARTS], is_fingerprint=True, notes=[note])
     notes = [
@@ -174,7 +176,7 @@ def _for_things(columns: Sequence[Column], keys: Sequence[list[Column]]) -> Iden
     if not keys:
         return Identity(key, notes=notes, alike=_lasting([c for c in columns if c not in key], None))
     if key[0] is date:
-        key = key + [column for column in labels if column not in key and _is_lasting(column)]
+        key = key + [column for column in labels if column not in key and headers.is_lasting(column.words)]
     elif _is_reported_on(key[0], columns, date):
         places = [column for column in labels if headers.names_a_place(column.words)]
         is_dated = date and not _NAMES_A_BEGINNING(date.words)

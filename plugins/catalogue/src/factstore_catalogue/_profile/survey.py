@@ -34,12 +34,15 @@ class Survey:
     heading: str | None = None  # the column that has the names of groups, on rows of their own
     counts: Counter[RowKind] = field(default_factory=Counter)
     broken: list[str] = field(default_factory=list)  # the first few
-    sampled: int = 0  # the records that `columns` describe; keys hold for all
     columns: list[Column] = field(default_factory=list)
     keys: list[Key] = field(default_factory=list)
     questions: list[str] = field(default_factory=list)  # what an option must settle before a load
-    sample: list[Row] = field(default_factory=list)
+    sample: list[Row] = field(default_factory=list)  # the records that `columns` describe; keys hold for all
     zoneless: list[Column] = field(default_factory=list)  # times that name no zone
+
+    @property
+    def sampled(self) -> int:
+        return len(self.sample)
 
     def is_of_item(self, column: Column) -> bool:
         return self.exploded is not None and column.name.startswith(f"{self.exploded}.")
@@ -51,7 +54,7 @@ def take_survey(
     survey = Survey(table, exploded)
     records = _records(survey, progress)
     sample = list(islice(records, min(SAMPLE_ROWS, _SAMPLE_CELLS // max(1, len(table.headers)))))
-    survey.sample, survey.sampled = sample, len(sample)
+    survey.sample = sample
     described = (describe(index, name, sample, table.unit) for index, name in enumerate(table.names))
     survey.columns = [column for column in described if column.values or table.headers[column.index]]
     mark_personal(survey.columns, namespace)

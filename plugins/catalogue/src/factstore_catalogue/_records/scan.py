@@ -79,10 +79,8 @@ class Scan:
         if recipe.mapping.heading and (heading := layout.index(recipe.mapping.heading)) is not None:
             used = {layout.index(column) for column in recipe.mapping.required_columns}
             # A draft's headings may stand in the column of its key, and are then no record's key.
-            key = recipe.mapping.record.values.get(recipe.mapping.record.key)
-            is_key = (
-                recipe.mapping.draft and key is not None and list(map(layout.index, key.columns)) == [heading]
-            )
+            key = recipe.mapping.record.values[recipe.mapping.record.key]
+            is_key = recipe.mapping.draft and list(map(layout.index, key.columns)) == [heading]
             rows = under_headings(rows, heading, used, lambda: self._skip("headings"), fills=not is_key)
         for row in rows:
             line, cells, kind, problem = row

@@ -12,11 +12,10 @@ file: the caller knows what to call it.
 """
 
 from .cells import Number, Unreadable, header_key, read_boolean, read_identifier, read_text
-from .dates import date_readings, in_zone, is_date, is_time, read_time, zone_in_header
+from .dates import date_readings, in_zone, is_date, is_time, zone_in_header
 from .errors import Ambiguous, BadValue, NoHeader, TableError
 from .headings import heading_column, under_headings
 from .numbers import (
-    currency_code,
     is_currency_code,
     is_number,
     marks_on,
@@ -46,7 +45,6 @@ __all__ = [
     "Unreadable",
     "ValueKind",
     "column_names",
-    "currency_code",
     "date_readings",
     "header_key",
     "heading_column",
@@ -63,7 +61,6 @@ __all__ = [
     "read_identifier",
     "read_mark",
     "read_text",
-    "read_time",
     "side_of",
     "under_headings",
     "zone_in_header",

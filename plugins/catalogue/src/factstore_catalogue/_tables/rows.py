@@ -15,7 +15,7 @@ from .sums import Sums
 
 
 class RowKind(Enum):
-    RECORD = "record"  # also a group's heading, which only a mapping can tell from a sparse record
+    RECORD = "record"  # also a group's heading, which headings.py tells from a sparse record
     BROKEN = "broken"  # a record that cannot be trusted: report its `problem`
     TOTAL = "total"  # a check on the records, not one of them. It has a `problem` if it is no sum of theirs.
     BALANCE = "balance"  # an account's opening or closing balance

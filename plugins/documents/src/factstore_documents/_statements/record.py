@@ -123,13 +123,13 @@ def mark_as_read(store: Store, document: Document) -> list[str]:
     document = as_stored(store, document)
     lookup = ("document/hash", document.hash)
     [known] = store.resolve([lookup])
-    if not known:
-        facts = [fact(lookup, "document/url", document.url)]
-        if document.location not in (None, document.url):
-            facts.append(fact(lookup, "document/location", document.location))
-        write(store, facts, None)
-    [e] = store.resolve([lookup])
-    return evidence.keep(store, document, e, is_new=not known) if e else []
+    if known:
+        return evidence.keep(store, document, known, is_new=False)
+    facts = [fact(lookup, "document/url", document.url)]
+    if document.location not in (None, document.url):
+        facts.append(fact(lookup, "document/location", document.location))
+    [found] = write(store, facts, None).lookups
+    return evidence.keep(store, document, found["e"], is_new=True)
 
 
 def _stored_issue_time(store: Store, document: Document) -> datetime | None:

@@ -1,7 +1,7 @@
 """Finds a statement's quote in its document, and judges whether it supports the value."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from datetime import date, datetime
 from decimal import Decimal
 from functools import partial
@@ -85,15 +85,18 @@ class Support:
         """The first that states the value. Failing that, the one that an unsure reader worked it out from."""
         is_unsure = bool(quotes) and confidence is not None and confidence < 1
         texts = [text for _, text in spellings if isinstance(text, str)]
-        own_words = self._as_written(texts)
-        tries = [(quote, None) for quote in quotes] + [(quote, confidence) for quote in quotes if is_unsure]
         # A reading from a page's image has nothing to be checked against, so it comes last.
         unchecked = []
         refusals: list[Unsupported] = []
-        for number, (quote, sureness) in enumerate((*tries, *((words, None) for words in own_words))):
+
+        def tries() -> Iterator[tuple[str, Decimal | None]]:
+            yield from ((quote, None) for quote in quotes)
+            yield from ((quote, confidence) for quote in quotes if is_unsure)
             # The same word elsewhere doesn't make up for a quote that is invented, or says otherwise.
-            if number == len(tries) and any(isinstance(one, Missing | _Contradicted) for one in refusals):
-                break
+            if not any(isinstance(one, Missing | _Contradicted) for one in refusals):
+                yield from ((words, None) for words in self._as_written(texts))
+
+        for quote, sureness in tries():
             try:
                 basis, place = support(quote, confidence=sureness)
             except Unsupported as refusal:
