@@ -348,3 +348,10 @@ async def test_an_undated_file_is_marked_as_read_and_unseen_pages_are_named(agen
         sent = {"po/number": "PO-1", "po/status": "sent"}
         assert "issued_at" in (await record(ask, menu["id"], sent))["refused"][0]
         assert await record(ask, menu["id"], sent, issued_at="2026-03-01") == {"recorded": 1}
+
+
+async def test_unseen_pages_are_named_for_an_undated_file_too(agent, tmp_path):
+    (tmp_path / "terms.txt").write_text("word word word\n" * 1500)
+    async with agent() as ask:
+        [terms] = (await ask("read_documents", path="."))["documents"]
+        assert "its pages [2]" in (await record(ask, terms["id"]))["notes"][0]

@@ -78,7 +78,9 @@ def _record(context: ToolContext, given: RecordArguments, one: Recording) -> dic
     dropped = [] if one.retry else _not_replaced(context, earlier.items, items)
     items = _not_replaced(context, held.items, items) + items
     if 0 in documents and not (items or problems or options.issued_at or documents[0].issued_at):
-        return {"recorded": 0} | _listed(notes=mark_as_read(context.store, documents[0]))
+        return _summary(
+            {}, {}, _on_unseen_pages(context, documents) + mark_as_read(context.store, documents[0])
+        )
     by_message: dict[int, list[_Item]] = defaultdict(list)
     for item in items:
         by_message[item.message].append(item)
@@ -118,11 +120,15 @@ def _record(context: ToolContext, given: RecordArguments, one: Recording) -> dic
         for left, why in ((wrong, _NOT_RESENT), (dropped, _NOT_A_RETRY))
         if left
     ]
+    return _summary(recorded, by_message, notes + _on_unseen_pages(context, documents))
+
+
+def _on_unseen_pages(context: ToolContext, documents: dict[int, Document]) -> list[str]:
     if 0 in documents and (unseen := unseen_pages(context, documents[0])):
-        notes.append(
+        return [
             f"It counts as read, but read_document has not shown you its pages {unseen}. Read and record them."
-        )
-    return _summary(recorded, by_message, notes)
+        ]
+    return []
 
 
 def _open(
