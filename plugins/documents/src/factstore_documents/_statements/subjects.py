@@ -1,23 +1,26 @@
 """Whether a quote is about the entity that it is recorded for. A mail about two orders has a date for each."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
-from factstore import Attribute, Store
+from factstore import Attribute
 
-from .._quotes import Reading
+from .._quotes import Reading, is_wrap
+from .labels import Labels, Span, bare
 from .values import Node, as_text, tells_apart
 
-Span = tuple[int, int]
-
 _REACH = 600  # a longer line counts only this far from the quote
-_SENTENCE_END = re.compile(r"[.!?;]\s+(?![a-z\d])|[。！？；\n]")
-_TOKEN = re.compile(r"#?[A-Za-z\d]+(?:[-/._][A-Za-z\d]+)*")
+_SENTENCE_END = re.compile(r"[.!?;]\s+(?![a-z\d])|[。！？；]")
+_HEADING = re.compile(r"[^\n]*[:：] ?\n\Z")
+_CLAUSE_END = re.compile(r"[.;，。；]|,? (?:but|while|whereas|aber|mais|pero|maar) |, and ")
+_OF_SEVERAL = re.compile(
+    r"\b(?:both|all|they|too|also|same|together|beide|auch|aussi)\b|[都也均]|一起", re.IGNORECASE
+)
+_IN_TURN = re.compile(r"\b(?:respectively|respectivement)\b|分别")
+_LIST_GAP = re.compile(r" and | et |, (?!\d{4}\b)|[和、]")
 _NUMBER_LABEL = r"(?:#|\b(?:no|nr|number|order|invoice|{})\b[.:]?)\s*"
-_NAMES_IN = 'select e, v from "{}" where length(v) > 3 and strpos(%s, lower(v)) > 0'
 
 
 class Mention(NamedTuple):
@@ -27,74 +30,61 @@ class Mention(NamedTuple):
 
 
 class Subjects:
-    """`statements` are the call's, as entity, attribute and value. They may name entities that the store lacks."""
-
-    def __init__(
-        self,
-        store: Store,
-        attributes: Mapping[str, Attribute],
-        text: str,
-        statements: Iterable[tuple[Node, str, Any]],
-    ) -> None:
-        self._store, self._attributes, self._text = store, attributes, text
-        self._in_call: dict[Node, set[tuple[str, str]]] = defaultdict(set)
-        for e, a, v in statements:
-            for node in (e, v):
-                if isinstance(node, tuple) and self._is_label(node[0]):
-                    self._in_call[node].add((node[0], as_text(node[1])))
-            if self._is_label(a):
-                self._in_call[e].add((a, as_text(v)))
-        self._labels, self._others = cache(self._read_labels), cache(self._find_others)
-
-    def _is_label(self, ident: str) -> bool:
-        return ident in self._attributes and tells_apart(self._attributes[ident])
-
-    def _read_labels(self, node: Node) -> frozenset[tuple[str, str]]:
-        """Its keys and names, with those of the entities that it is merged with."""
-        [e] = self._store.resolve([node])
-        family = "select %(e)s::bigint union select survivor from core.duplicates where e = %(e)s union "
-        family += "select e from core.duplicates where survivor = core.survivor(%(e)s)"
-        sql = (
-            f"select a, v from ({family}) f (e), lateral (select a, v from facts where e = f.e offset 0) held"
-        )
-        held = self._store.rows(sql, {"e": e}) if e else []
-        return frozenset(self._in_call[node] | {(a, v) for a, v in held if self._is_label(a)})
+    def __init__(self, labels: Labels, attributes: Mapping[str, Attribute], text: str) -> None:
+        self._labels, self._attributes, self._text = labels, attributes, text
+        self._others = cache(self._find_others)
 
     def another_named(
         self, node: Node, value: Any, quote: Span, read: Callable[[Span], Reading] | None
     ) -> str | None:
         """The other entity of this kind that the quote seems to be about, as the text names it.
 
-        The narrowest of quote, sentence and line that names either decides. `read` is for a date or a number.
+        The narrowest of quote, sentence, line and heading that names either decides. `read` is for a date or a number.
         """
-        own = self._labels(node)
+        own = self._labels.of(node)
         is_entity = type(value) in (tuple, int)
-        exempt = {text for _, text in self._labels(value)} if is_entity else {as_text(value)}
-        sentence, line = self._around(quote)
-        mentions = sorted(self._mentions(own, exempt, line), key=lambda one: one[:2])
-        for start, end in (quote, sentence, line):
+        exempt = {text for _, text in self._labels.of(value)} if is_entity else {as_text(value)}
+        scopes = self._around(quote)
+        mentions: list[Mention] = []
+        for one in sorted(self._mentions(own, exempt, scopes[-1]), key=lambda one: (one.start, -one.end)):
+            if not mentions or one.end > mentions[-1].end:  # not a part of the last, as 1042 is of PO-1042
+                mentions.append(one)
+        for start, end in (quote, *scopes):
             if within := [one for one in mentions if start <= one.start and one.end <= end]:
                 if all(one.other for one in within):
                     return within[0].other
-                return _with_the_value(within, (start, end), read) if read else None
+                return _with_the_value(self._text, within, (start, end), read) if read else None
         return None
 
-    def _around(self, quote: Span) -> tuple[Span, Span]:
+    def _around(self, quote: Span) -> tuple[Span, Span, Span]:
+        """Its sentence, its line with those that it wraps onto, and that with a heading that ends in a colon."""
         text, (start, end) = self._text, quote
         first, last = max(0, start - _REACH), min(len(text), end + _REACH)
-        line_end = text.find("\n", end - 1, last)
-        line = text.rfind("\n", first, start) + 1 or first, max(end, last if line_end < 0 else line_end)
-        before = [
-            found.end() for found in _SENTENCE_END.finditer(text, line[0], start + 1) if found.end() <= start
-        ]
-        after = _SENTENCE_END.search(text, end - 1, line[1])
-        return (max(before, default=line[0]), max(end, after.start()) if after else line[1]), line
+        opening, closing = text.rfind("\n", first, start), text.find("\n", end - 1, last)
+        while opening >= 0 and is_wrap(text, opening):
+            opening = text.rfind("\n", first, opening)
+        while closing >= 0 and is_wrap(text, closing):
+            closing = text.find("\n", closing + 1, last)
+        line = opening + 1 or first, max(end, last if closing < 0 else closing)
+        stops = list(_SENTENCE_END.finditer(text, *line))
+        sentence = (
+            max((stop.end() for stop in stops if stop.end() <= start), default=line[0]),
+            max(end, min((stop.start() for stop in stops if stop.end() >= end), default=line[1])),
+        )
+        heading = _HEADING.search(text, max(0, line[0] - 100), line[0])
+        return sentence, line, (heading.start() if heading else line[0], line[1])
 
     def _mentions(self, own: frozenset[tuple[str, str]], exempt: set[str], line: Span) -> list[Mention]:
         """A key's number alone names the subject: "1042" for PO-1042."""
         numbers = {found[1] for _, text in own if (found := re.fullmatch(r"\D*?(\d{3,})", text))}
         spellings = {text for _, text in own} | numbers
         mentions = [Mention(*span, None) for text in spellings for span in self._places(_loosely(text), line)]
+        rivals = self._rivals_in(own, mentions)
+        mentions = [
+            one
+            for one in mentions
+            if not any(start <= one.start and one.end <= end for start, end, _ in rivals)
+        ] + rivals
         taken = [
             *((one.start, one.end) for one in mentions),
             *(span for text in exempt for span in self._places(_loosely(text), line)),
@@ -104,35 +94,49 @@ class Subjects:
                 mentions.append(Mention(start, end, self._text[start:end]))
         return mentions
 
+    def _rivals_in(self, own: frozenset[tuple[str, str]], mentions: list[Mention]) -> list[Mention]:
+        """Those that look like the subject's key, and are exactly another's."""
+        keys = [
+            (a, key) for a, key in own if self._attributes[a].unique == "identity" and not key.isdecimal()
+        ]
+        written = [one._replace(other=self._text[one.start : one.end]) for one in mentions]
+        return [
+            one
+            for one in written
+            for a, key in keys
+            if one.other != key and bare(one.other or "") == bare(key)
+            if self._attributes[a].type == "string" and one.other in self._labels.rivals(a, key)
+        ]
+
     def _places(self, pattern: str, line: Span) -> list[Span]:
         whole = re.compile(rf"(?<![A-Za-z\d])(?:{pattern})(?![A-Za-z\d])")
         return [found.span() for found in whole.finditer(self._text, *line)] if pattern else []
 
     def _find_others(self, own: frozenset[tuple[str, str]], line: Span) -> set[Span]:
         """Where the line has a key or name of this kind, from the store or the call, or a code of the same series."""
-        idents, text = {ident for ident, _ in own}, self._text[line[0] : line[1]]
+        idents = {ident for ident, _ in own}
         namespaces = {ident.partition("/")[0] for ident in idents}
-        known = {
-            label
-            for labels in self._in_call.values()
-            for label in labels
-            if label[0] in idents and label[1] in text
+        idents |= {
+            ident
+            for ident, attribute in self._attributes.items()
+            if attribute.unique != "identity"
+            and ident.partition("/")[0] in namespaces
+            and tells_apart(attribute)
         }
-        for ident, attribute in self._attributes.items():
-            if attribute.unique == "identity":
-                known |= self._keys_in(attribute, text) if ident in idents else set()
-            elif ident.partition("/")[0] in namespaces and tells_apart(attribute):
-                known |= {
-                    (ident, name) for _, name in self._store.rows(_NAMES_IN.format(ident), [text.lower()])
-                }
+        known = {(ident, label) for ident in idents for label in self._labels.within(ident, line)}
         patterns = {_as_another(*label) for label in known - own} | {_series_of(key) for _, key in own}
+        patterns |= {pattern for label in own for pattern in self._numbered_like(*label, line)}
         return {span for pattern in patterns for span in self._places(pattern, line)}
 
-    def _keys_in(self, attribute: Attribute, text: str) -> set[tuple[str, str]]:
-        tokens = {spelling for token in _TOKEN.findall(text) for spelling in (token, token.lstrip("#"))}
-        fitting = [t for t in tokens if 2 < len(t) < 100 and (attribute.type == "string" or t.isdecimal())]
-        found = self._store.resolve([attribute.ident, token] for token in fitting)
-        return {(attribute.ident, token) for token, e in zip(fitting, found, strict=True) if e}
+    def _numbered_like(self, ident: str, key: str, line: Span) -> list[str]:
+        """Patterns for others that are named by their number alone: "order #1043" for PO-1043."""
+        parts = re.fullmatch(r"(\D+)(\d{3,})", key)
+        if not parts or self._attributes[ident].unique != "identity":
+            return []
+        numbers = self._labels.numbered(ident, parts[1], len(parts[2]), line) - {parts[2]}
+        return [
+            f"(?i:{_NUMBER_LABEL.format(re.escape(ident.partition('/')[0]))}#?){number}" for number in numbers
+        ]
 
 
 def _loosely(label: str) -> str:
@@ -158,16 +162,44 @@ def _series_of(key: str) -> str:
     return re.escape(prefix) + "[-/ ]?" + re.sub(r"\d", r"\\d", key[len(prefix) :].lstrip("/- "))
 
 
-def _with_the_value(mentions: list[Mention], scope: Span, read: Callable[[Span], Reading]) -> str | None:
-    """Where each is followed by a value of its own, the other entity that is followed by this one."""
+def _with_the_value(
+    text: str, mentions: list[Mention], scope: Span, read: Callable[[Span], Reading]
+) -> str | None:
+    """Where the words of each entity can be told apart, the other one whose words have the value."""
 
     def reading(start: int, end: int) -> Reading:
         return read((start, end)) if start < end else Reading(False)
 
-    ends = [*(one.start for one in mentions[1:]), scope[1]]
-    followed = [(one.other, reading(one.end, end)) for one, end in zip(mentions, ends, strict=True)]
-    own = [found for other, found in followed if other is None]
-    if reading(scope[0], mentions[0].start).found or any(found.readable for found in own):
+    gaps = list(
+        zip(
+            [scope[0], *(one.end for one in mentions)],
+            [*(one.start for one in mentions), scope[1]],
+            strict=True,
+        )
+    )
+    stretches = gaps[1:]
+    if _IN_TURN.search(text, *scope):
+        cuts = [found.span() for found in _LIST_GAP.finditer(text, *gaps[-1])]
+        starts, ends = [gaps[-1][0], *(end for _, end in cuts)], [*(start for start, _ in cuts), scope[1]]
+        stretches = [item for item in zip(starts, ends, strict=True) if reading(*item).has_values]
+    elif reading(*gaps[0]).has_values:  # "5 May for PO-1 and 9 May for PO-2"
+        stretches = [] if reading(*gaps[-1]).has_values else gaps[:-1]
+    if len(stretches) != len(mentions):
         return None
-    others = (other for other, found in followed if other and found.readable)
-    return next(others, None) if any(found.found for found in own) else None
+    read_of = [
+        (one.other, stretch, reading(*stretch)) for one, stretch in zip(mentions, stretches, strict=True)
+    ]
+    own = [(stretch, found) for other, stretch, found in read_of if other is None]
+    if any(found.readable for _, found in own):
+        return None
+    # "PO-1 and PO-2 ship on 9 May" speaks of both, and "PO-1 is on time, but PO-2 ships on 9 May" doesn't.
+    is_apart = not _OF_SEVERAL.search(text, *scope) and all(
+        _has_its_own_clause(text[a:b]) for (a, b), _ in own
+    )
+    others = (other for other, _, found in read_of if other and found.readable)
+    return next(others, None) if is_apart or any(found.has_values for _, found in own) else None
+
+
+def _has_its_own_clause(following: str) -> bool:
+    said, *rest = _CLAUSE_END.split(following)
+    return bool(rest and re.search(r"\w\w", said))
