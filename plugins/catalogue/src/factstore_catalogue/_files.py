@@ -8,19 +8,19 @@ from pathlib import Path
 from factstore import FactstoreError
 from factstore.files import paths_of
 
-from ._tables import SUFFIXES, TableError
+from ._tables import SUFFIXES, Formats, TableError
 
 Allows = Callable[[Path], bool]
 
 
-def find_files(paths: Iterable[Path], allows: Allows) -> tuple[list[Path], list[Path]]:
+def find_files(paths: Iterable[Path], allows: Allows, formats: Formats) -> tuple[list[Path], list[Path]]:
     """The files to load, in the order given and by name within a folder, and a folder's other files."""
     found: dict[str, Path] = {}
     ignored = []
     for path in paths:
         if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir can raise
             inside = sorted(_walk(path))
-            tables = [file for file in inside if file.suffix.lower() in SUFFIXES and allows(file)]
+            tables = [file for file in inside if allows(file) and (file.suffix.lower() in SUFFIXES or formats.include(file))]
             if not tables:
                 raise FactstoreError(f"{path} holds no exports. They end in: {', '.join(sorted(SUFFIXES))}.")
             ignored += sorted(set(inside) - set(tables))

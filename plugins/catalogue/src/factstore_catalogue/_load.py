@@ -35,11 +35,11 @@ from ._mapping import (
 )
 from ._records import Batch, Builder, Lookup, Recipe, Scan, attributes_for
 from ._report import FileReport, Problems, Report
-from ._tables import ReadOptions, Table, TableError
+from ._tables import Formats, ReadOptions, Table, TableError
 from ._tables.options import zone_named
 from ._writing import Citation, DocumentErased, Exports, LoadLock, Writer, write_all
 
-_PACK = "factstore-catalogue"
+PACK = "factstore-catalogue"
 _READING_SHARE = 0.15  # of a file's progress bar
 
 Pathlike = str | os.PathLike[str]
@@ -118,11 +118,11 @@ class Load:
 
     def run(self, paths: Iterable[Path]) -> Report:
         report = self._report
-        files, ignored = find_files(paths, self.allows)
+        files, ignored = find_files(paths, self.allows, Formats(self.store.packs()))
         report.ignored = list(map(printable, ignored))
-        if _PACK not in self.store.packs():
+        if PACK not in self.store.packs():
             raise FactstoreError(
-                f"The store lacks {_PACK}. Run: factstore install {self.store.name} catalogue"
+                f"The store lacks {PACK}. Run: factstore install {self.store.name} catalogue"
             )
         self.store.require_claims("Loading exports")
         self._gather_mappings()
@@ -217,6 +217,8 @@ class Load:
         mapping, problems = layout.mapping, Problems(report)
         report.layout, report.personal_columns = mapping.name, layout.personal_columns
         attributes = attributes_for(mapping, self.store)
+        for fault in layout.table.faults:
+            problems.flag(None, None, fault)
         account = account_for(self.store, mapping, digest, self._account, report.notes)
         recipe = Recipe(layout, attributes, self.store.mask_personal_data, account)
         with closing(Scan(recipe, report, problems)) as scan:

@@ -1,12 +1,13 @@
 """The hooks. Every run of the CLI imports this module, so each hook imports what it needs itself."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Mapping, MutableMapping
+from typing import TYPE_CHECKING, Any
 
 import factstore
 
 if TYPE_CHECKING:
     from importlib.resources.abc import Traversable
+    from pathlib import Path
 
     import typer
 
@@ -15,6 +16,17 @@ class CatalogueHooks:
     @factstore.hookspec
     def catalogue_mappings(self) -> "Iterable[Traversable] | None":
         """Return mapping files, for `factstore catalogue` to recognise exports by."""
+
+    @factstore.hookspec
+    def catalogue_formats(
+        self,
+    ) -> Iterable[tuple[Callable[[str], object], Callable[[str], Mapping[str, Any]]]] | None:
+        """Return a pair of functions for each text format that you can turn into a table.
+
+        The first tells from the start of a file's text whether it is in that format. The second, which runs in a
+        worker, takes all the text and returns the `format`'s name, `headers`, `rows` of text, `notes` and `problems`.
+        It raises ValueError, with the cause and the fix, for a file that it can't read.
+        """
 
 
 @factstore.hookimpl
@@ -47,6 +59,26 @@ def after_revert(store: "factstore.Store", result: "factstore.RevertResult") -> 
         from ._relinking import link_again
 
         link_again(store, result)
+
+
+@factstore.hookimpl(optionalhook=True, tryfirst=True)
+def sync_files(
+    store: "factstore.Store",
+    files: "MutableMapping[Path, dict[str, Any]]",
+    options: Mapping[str, Any],
+    progress: Callable[[str, float], object],
+    save: Callable[[], object],
+) -> list[tuple[str, str]]:
+    from ._syncing import sync_exports
+
+    return sync_exports(store, files, options, progress, save)
+
+
+@factstore.hookimpl(optionalhook=True)
+def payables_statements(store: "factstore.Store") -> list[dict[str, Any]]:
+    from ._mapping.statements import statement_layouts
+
+    return list(statement_layouts(store))
 
 
 @factstore.hookimpl(optionalhook=True)

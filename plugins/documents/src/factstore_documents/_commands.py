@@ -50,7 +50,7 @@ def documents(
     from ._reading.index import listing
     from ._reading.ocr import note_on
     from ._reading.options import Options
-    from ._reading.stored import stored_hashes
+    from ._reading.stored import were_read
 
     if show is not None:
         document = open_document(
@@ -73,7 +73,7 @@ def documents(
     else:
         with open_store(store, kind="read-only") as opened:
             found = listing(source, options)
-            stored = list(map(bool, stored_hashes(opened, [entry.document for entry in found.entries])))
+            stored = were_read(opened, [entry.document for entry in found.entries])
         if any(stored):
             _mend(store, list(compress(found.entries, stored)), options)
     (_print_as_json if as_json else _print_as_table)(found, stored)

@@ -7,7 +7,7 @@ from typing import Any
 
 from cachetools import LRUCache
 
-from factstore import FactstoreError, ToolContext
+from factstore import FactstoreError, Store, ToolContext
 from factstore.replies import first_that_fit, size_of, to_json
 
 from . import _unread
@@ -15,9 +15,10 @@ from ._folder_tools import ReadArguments
 from ._reading import ocr
 from ._reading.index import Entry, listing, load
 from ._reading.options import Options
-from ._reading.stored import stored_hashes
+from ._reading.stored import were_read
 from ._reading_tools import Source, options_of, pages_of, pictures_of
 from ._statements.evidence import mend
+from ._statements.parsing import parse
 
 _ROOM = 24_000
 _MOST_DOCUMENTS = 25  # more would make one call to record them too long to write well
@@ -34,7 +35,7 @@ def read_documents(context: ToolContext, given: ReadArguments) -> dict[str, Any]
     path, options = context.path(given.path), options_of(given)
     listed = listing(path, options, context.allows)
     entries = _unread.oldest_first(listed.entries)
-    stored = list(map(bool, stored_hashes(context.store, [entry.document for entry in entries])))
+    stored = were_read(context.store, [entry.document for entry in entries])
     # Offsets count all documents, so that recording some between two calls makes none go missing.
     places = [place for place in range(given.offset, len(entries)) if not stored[place]]
     unread, skipped = [entries[place] for place in places], list(listed.skipped)
@@ -46,7 +47,7 @@ def read_documents(context: ToolContext, given: ReadArguments) -> dict[str, Any]
         if documents and min(unread[taken].characters, _ROOM // 2) > room:
             break
         try:
-            shown, count = _next(unread[taken:], path, options, room)
+            shown, count = _next(context.store, unread[taken:], path, options, room)
         except FactstoreError as error:
             skipped.insert(0, (unread[taken].document.file_name, str(error)))
             result["skipped"], taken = [], taken + 1
@@ -81,7 +82,7 @@ def _count(entries: Iterable[Entry]) -> int:
     return len({_unread.chat_of(entry) or place for place, entry in enumerate(entries)})
 
 
-def _next(unread: list[Entry], folder: Path, options: Options, room: int) -> tuple[dict[str, Any], int]:
+def _next(store: Store, unread: list[Entry], folder: Path, options: Options, room: int) -> tuple[dict[str, Any], int]:
     """What to show first, and how many of the entries that covers."""
     entry = unread[0]
     if chat := _unread.chat_of(entry):
@@ -99,6 +100,11 @@ def _next(unread: list[Entry], folder: Path, options: Options, room: int) -> tup
         **_unread.heading(entry, document, folder),
         "text": document.text[start:end],
     }
+    if parsed := parse(store, document):
+        if parsed.has_statements:
+            advice = "Send its id with no records: the store reads its XML itself."
+            return shown | {"text": document.text[: min(end, parsed.start)], "parsed": f"{parsed.summary}. {advice}"}, 1
+        shown["not_parsed"] = parsed.problem or f"Tell the user: {parsed.needs}"
     shown |= pictures_of(document, found.content, [n for n in pictures if n in document.scanned_pages])
     if further:
         shown["unfinished"] = f"Get pages 2 to {len(further) + 1} from read_document, with this id as hash."

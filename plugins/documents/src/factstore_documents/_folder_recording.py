@@ -14,8 +14,10 @@ from ._folder_reading import read_with
 from ._folder_tools import RecordArguments, Recording
 from ._quotes import Source
 from ._reading.options import Options
+from ._reading.stored import as_stored
 from ._reading_tools import unseen_pages
 from ._statements.given import StatementsRefused
+from ._statements.parsing import parse, record_parsed
 from ._statements.record import Recorded, mark_as_read, prepare
 from ._statements.records import BadRecord, Records
 from ._statements.values import as_text
@@ -77,6 +79,11 @@ def _record(context: ToolContext, given: RecordArguments, one: Recording) -> dic
     wrong = _not_resent(held, items)
     dropped = [] if one.retry else _not_replaced(context, earlier.items, items)
     items = _not_replaced(context, held.items, items) + items
+    if 0 in documents and (parsed := parse(context.store, documents[0])) and parsed.has_statements:
+        result = record_parsed(context.store, as_stored(context.store, documents[0]), parsed, options)
+        if not (items or problems):
+            counts = Counter(outcome.status for outcome in result.statements)
+            return {"recorded": 0, **counts} | _listed(notes=result.notes)
     if 0 in documents and not (items or problems or options.issued_at or documents[0].issued_at):
         return _summary(
             {}, {}, _on_unseen_pages(context, documents) + mark_as_read(context.store, documents[0])

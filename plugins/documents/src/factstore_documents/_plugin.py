@@ -1,14 +1,43 @@
 """The hooks. Every run of the CLI imports this module, so each hook imports what it needs itself."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import factstore
 
 if TYPE_CHECKING:
     from pathlib import Path
+    from xml.etree.ElementTree import Element
 
     import typer
+
+
+class DocumentsHooks:
+    @factstore.hookspec(firstresult=True)
+    def documents_parse(self, store: "factstore.Store", root: "Element") -> Mapping[str, Any] | None:
+        """Return what a document's XML states, if you know its kind. Tags and attributes have no namespaces.
+
+        The result has a one-line `summary`, the day it was `issued_on`, perhaps `notes`, and `statements`: tuples of
+        a lookup, an attribute, a value and the element that states it. Or else it has only what the store `needs`
+        first, as a sentence. Raise ValueError, with the cause and the fix, if the XML is of your kind but faulty.
+        """
+
+
+@factstore.hookimpl
+def register_hookspecs() -> Iterable[object]:
+    return [DocumentsHooks]
+
+
+@factstore.hookimpl(optionalhook=True)
+def sync_files(
+    store: "factstore.Store",
+    files: "MutableMapping[Path, dict[str, Any]]",
+    options: Mapping[str, Any],
+    progress: Callable[[str, float], object],
+) -> list[tuple[str, str]]:
+    from ._syncing import sync_documents
+
+    return sync_documents(store, files, options, progress)
 
 
 @factstore.hookimpl

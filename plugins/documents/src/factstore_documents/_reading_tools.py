@@ -95,12 +95,12 @@ def _summary(document: Document, is_stored: bool) -> dict[str, Any]:
 def _list_documents(context: ToolContext, given: ListArguments) -> dict[str, Any]:
     from ._reading.disk import printable
     from ._reading.index import listing
-    from ._reading.stored import stored_hashes
+    from ._reading.stored import were_read
     from ._statements.evidence import mend
 
     path = context.path(given.path)
     entries, copies, skipped, left_out = listing(path, options_of(given), context.allows)
-    stored = list(map(bool, stored_hashes(context.store, [entry.document for entry in entries])))
+    stored = were_read(context.store, [entry.document for entry in entries])
 
     def row(place: int) -> dict[str, Any]:
         entry = entries[place]
@@ -164,7 +164,7 @@ def unseen_pages(context: ToolContext, document: Document) -> list[int]:
 
 
 def _read_document(context: ToolContext, given: ReadArguments) -> dict[str, Any]:
-    from ._reading.stored import stored_hashes
+    from ._reading.stored import were_read
 
     document, _, content = _open(context, given)
     pages = pages_of(document)
@@ -175,7 +175,7 @@ def _read_document(context: ToolContext, given: ReadArguments) -> dict[str, Any]
     # The document was written before this was drawn, so it cannot hold the closing line.
     fence = f"document-{secrets.token_hex(8)}"
     result = {
-        **_summary(document, any(stored_hashes(context.store, [document]))),
+        **_summary(document, any(were_read(context.store, [document]))),
         "url": document.url,
         "page": given.page,
         "pages": len(pages),

@@ -12,7 +12,7 @@ from ._document import Document, UnreadableDocument
 from ._reading.disk import files_under, printable
 from ._reading.index import index_of
 from ._reading.options import MEGABYTE, Options
-from ._reading.stored import stored_hashes
+from ._reading.stored import were_read
 from ._statements.writing import PACK
 
 _SECONDS = 3
@@ -22,7 +22,9 @@ _MOST_FOLDERS = 3
 _LATEST_PLACES = """
     select place from (
         select coalesce((select v from "document/location" where e = url.e), url.v) as place, e from "document/url" url
-        where exists (select from "statement/document" where v = url.e) order by e desc limit 200
+        where exists (select from "statement/document" where v = url.e)
+           or exists (select from facts where e = url.e and a = 'document/is_unread')
+        order by e desc limit 200
     ) latest where place like 'file:%' order by e desc
 """
 _DOUBTS = """
@@ -45,7 +47,7 @@ def waiting(store: Store) -> Iterator[str]:
 
 
 def _unread(store: Store) -> Iterator[str]:
-    """In the folders that documents were last recorded from, as far as a few seconds go."""
+    """In the folders that documents were last recorded or synced from, as far as a few seconds go."""
     places = dict.fromkeys(
         place.partition("#")[0].rpartition("/")[0] for (place,) in store.rows(_LATEST_PLACES)
     )
@@ -74,4 +76,4 @@ def _count(store: Store, folder: Path, give_up_at: float) -> tuple[int, bool]:
             else:
                 entries = index_of(file, Options(), any_options=True).entries
                 documents |= {entry.document.hash: entry.document for entry in entries}
-    return stored_hashes(store, list(documents.values())).count(None), is_whole
+    return were_read(store, list(documents.values())).count(False), is_whole

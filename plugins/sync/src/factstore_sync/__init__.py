@@ -1,1 +1,5 @@
-"""`factstore sync`."""
+"""Keeps a store up to date with a folder. See docs/sync.md."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

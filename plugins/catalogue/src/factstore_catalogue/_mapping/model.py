@@ -75,6 +75,8 @@ class Statement(_Strict):
     balance: Ident | None = None  # after the line
     fee: Ident | None = None  # which may move the balance too
     per: list[Name] = []  # columns, such as a currency, with a balance for each of their values
+    currency: Annotated[str, StringConstraints(pattern="^[A-Z]{3}$")] | None = None  # of lines that name none
+    is_bank: bool | None = None  # whether its lines pay invoices, where its columns don't show that
 
 
 class Value(_Strict):
@@ -291,7 +293,7 @@ class Mapping(_Strict):
         if any(entity.fingerprint or entity.alike for entity in list(self.entity.values())[1:]):
             yield "only the first entity can have a fingerprint or `alike`"
         for role, ident in self.statement or ():
-            if isinstance(ident, str) and ident not in self.record.values:
+            if isinstance(ident, str) and role != "currency" and ident not in self.record.values:
                 yield f"statement.{role}: {ident} is not among the first entity's values"
 
     def is_numbered(self, name: str) -> bool:

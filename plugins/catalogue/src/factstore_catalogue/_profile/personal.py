@@ -22,7 +22,7 @@ _CONTACT = re.compile(
 ).search
 _NOT_THE_DETAIL = re.compile(r"_(?:id|status|type|count|model|case|verified|country|country_code)$").search
 _FREE_TEXT = re.compile(r"(?:^|_)(?:notes?|comments?|memo|message|remarks?|bemerkung)$|备注|備考").search
-_PAYEE = re.compile(r"(?:^|_)(?:recipient|empfanger)$").search
+_PAYEE = re.compile(r"(?:^|_)(?:recipient|empfanger)$|^(?:name|nom|nombre)$").search
 _SECRET = re.compile(r"(?:^|_)(?:token|password|secret|order_status_url|card_number|user_agent)$").search
 
 

@@ -12,6 +12,7 @@ file: the caller knows what to call it.
 """
 
 from .cells import Number, Unreadable, header_key, read_boolean, read_identifier, read_text
+from .converted import Formats
 from .dates import date_readings, in_zone, is_date, is_time, zone_in_header
 from .errors import Ambiguous, BadValue, NoHeader, TableError
 from .headings import heading_column, under_headings
@@ -34,6 +35,7 @@ __all__ = [
     "SUFFIXES",
     "Ambiguous",
     "BadValue",
+    "Formats",
     "NoHeader",
     "Number",
     "ReadOptions",

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from factstore_formats import detect_charset, parse_charset
 
+from .converted import Formats, open_converted
 from .delimited import open_delimited
 from .errors import TableError
 from .header import IsHeader
@@ -71,6 +72,8 @@ def _open(path: Path, options: ReadOptions, is_header: IsHeader | None) -> list[
         raise TableError("This is not a table. Export it as CSV, TSV, XLSX, XLS, JSON or JSON Lines.")
     if not text.strip():
         raise TableError("The file is empty. Export it again.")
+    if convert := Formats().for_text(text):
+        return [open_converted(path, charset, options, convert)]
     if _IS_MARKUP(text):
         from .workbooks import open_page
 

@@ -29,6 +29,7 @@ class Table(ABC):
     unit: str = "line"  # what Row.line counts: line, row (of a sheet) or record (of a JSON list)
     lists: tuple[str, ...] = ()  # the JSON paths that `explode` takes
     remarks: tuple[str, ...] = ()  # about the rest of its file
+    faults: tuple[str, ...] = ()  # of the file as a whole, such as balances that don't add up
 
     @cached_property
     def keys(self) -> tuple[str, ...]:

@@ -70,7 +70,7 @@ def _key(path: Path, options: Options) -> tuple[object, ...]:
 
 
 @once
-def _program_version() -> str:
+def program_version() -> str:
     """It changes with the code that reads files, so that no listing outlives an upgrade."""
     files = [*Path(__file__).parents[1].rglob("*.py"), *Path(factstore_formats.__file__).parent.glob("*.py")]
     return str(sum(file.stat().st_mtime_ns for file in files))
@@ -80,7 +80,7 @@ def _cache_key(key: tuple[object, ...]) -> tuple[str, str]:
     """The entry and its version. The plugins count too, since their rules decide which names are masked."""
     *which, version = key
     plugins = sorted(name for name, _ in plugin_manager().list_name_plugin())
-    return f"listing {which!a}", ascii((version, _program_version(), plugins))
+    return f"listing {which!a}", ascii((version, program_version(), plugins))
 
 
 def _remember(key: tuple[object, ...], index: Index) -> None:

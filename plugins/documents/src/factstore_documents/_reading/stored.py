@@ -1,4 +1,4 @@
-"""Which documents a store already has."""
+"""Which documents a store already has, and which of those have been read."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,6 +7,14 @@ from itertools import compress
 from factstore import Store
 
 from .._document import Document
+
+UNREAD = "document/is_unread"
+# An export or a script that cites a document has read it too.
+_UNREAD = f"""
+    select h.v from "{UNREAD}" join "document/hash" h using (e) where h.v = any (%s::text[]) and e not in (
+        select source from factstore.readings where source is not null and tx not in (select factstore.voided())
+    )
+"""
 
 
 def in_store(store: Store, hashes: Sequence[str]) -> list[bool]:
@@ -25,6 +33,18 @@ def stored_hashes(store: Store, documents: Sequence[Document]) -> list[str | Non
     hashes = list(dict.fromkeys(hash for document in documents for hash in all_hashes(document)))
     held = set(compress(hashes, in_store(store, hashes)))
     return [next((hash for hash in all_hashes(document) if hash in held), None) for document in documents]
+
+
+def unread_hashes(store: Store, hashes: Sequence[str]) -> set[str]:
+    """Those that the store has only because `sync` archived them."""
+    rows = store.rows(_UNREAD, [list(hashes)]) if hashes and UNREAD in store.attributes() else []
+    return {hash for (hash,) in rows}
+
+
+def were_read(store: Store, documents: Sequence[Document]) -> list[bool]:
+    hashes = stored_hashes(store, documents)
+    unread = unread_hashes(store, list(filter(None, hashes)))
+    return [hash is not None and hash not in unread for hash in hashes]
 
 
 def as_stored(store: Store, document: Document) -> Document:

@@ -67,16 +67,22 @@ class _Known(NamedTuple):
 
 def keep(store: Store, document: Document, e: int, is_new: bool) -> list[str]:
     """After a recording. Returns notes on what could not be done: the statements stand without it."""
+    return keep_all(store, [(Found(document, ()), e)], [] if is_new else [document]).notes
+
+
+def keep_all(store: Store, copies: Sequence[tuple[Found, int]], known: list[Document]) -> Mended:
+    """Archives documents with their entities, and mends those that the store had before."""
     mended = Mended()
-    if settings_of(store).keeps_copies:
+    if copies and settings_of(store).keeps_copies:
         try:
             with opened(store, to_add=True) as archive:
-                _archive(archive, document, e)
+                for found, e in copies:
+                    _archive(archive, found.document, e, found if found.content else None)
         except ArchiveError as error:
             mended.notes.append(f"No copy of the document was kept. {error}")
-    if not is_new:
-        _mend_store(store, [document], mended)
-    return mended.notes
+    if known:
+        _mend_store(store, known, mended)
+    return mended
 
 
 def mend(store: Store, entries: Sequence[Entry], options: Options) -> Mended:
@@ -151,25 +157,25 @@ def _archive(archive: Archive, document: Document, e: int, found: Found | None =
         if document.kind == "mail" and "\nAttachments: " in document.text.partition("\n\n")[0]:
             inside = Walk(Path(), Options(), lambda *_: None).inside(original)[1:]
             copy = replace(copy, carries=[hash for one in inside for hash in one.hashes])
-            if (has_erased := _has_erased(archive.store, copy.carries)) is not False:
-                copy, original = replace(copy, is_original_erased=bool(has_erased)), b""
+            if (erased := erased_among(archive.store, copy.carries)) != []:
+                copy, original = replace(copy, is_original_erased=bool(erased)), b""
     if copy == held and not original:
         return False
     archive.put(copy, original)
     return True
 
 
-def _has_erased(store: Store, hashes: list[str]) -> bool | None:
-    """Whether one of these documents was excised. Only a writer can ask that, so a reader may get None."""
+def erased_among(store: Store, hashes: list[str]) -> list[str] | None:
+    """Those of these documents that were excised. Only a writer can ask that, so a reader may get None."""
     if not (hashes and store.query('select from "fs/excised_entity" limit 1').rows):
-        return False
+        return []
     try:
         tried = store.transact(
             [fact(["document/hash", hash], "document/hash", hash) for hash in hashes], dry_run=True
         )
     except PermissionDenied:
         return None
-    return any(problem.get("code") == "erased" for problem in tried.errors)
+    return sorted({hashes[problem["index"]] for problem in tried.errors if problem.get("code") == "erased"})
 
 
 def _mend_store(store: Store, documents: list[Document], mended: Mended) -> None:

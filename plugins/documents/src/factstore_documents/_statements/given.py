@@ -178,9 +178,9 @@ class Checker:
 
 
 def is_bookkeeping(ident: str) -> bool:
-    about_documents = ("document/hash", "document/url", "document/issued_at", "document/location")
+    about_documents = ("hash", "url", "issued_at", "location", "is_unread", "is_parsed")
     return ident.startswith(("fs/", "statement/")) or ident in (
-        *about_documents,
+        *(f"document/{name}" for name in about_documents),
         "core/evidence",
         "core/confidence",
     )

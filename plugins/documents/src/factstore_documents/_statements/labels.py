@@ -49,7 +49,7 @@ class Labels:
         idents = {
             ident
             for ident, one in attributes.items()
-            if tells_apart(one) or (one.type == "string" and is_a_name(ident))
+            if tells_apart(one) or (one.type == "string" and (is_a_name(ident) or ident.endswith("/number")))
         }
         self._of: dict[Node, set[Label]] = defaultdict(set)
         self._in_call: dict[str, set[str]] = defaultdict(set)
@@ -75,7 +75,10 @@ class Labels:
         self.rivals = cache(self._read_rivals)
 
     def of(self, node: Node, *, with_titles: bool = False) -> frozenset[Label]:
-        """Its keys and names, with those of the entities that it is merged with."""
+        """Its keys and names, with those of the entities that it is merged with.
+
+        Titles include a number that others may have too, as an invoice's.
+        """
         return frozenset(
             one for one in self._of[node] if with_titles or tells_apart(self._attributes[one[0]])
         )

@@ -16,11 +16,11 @@ from factstore import (
 )
 
 from .._document import Document
-from .._quotes import Context
+from .._quotes import Context, Source
 from .._reading import ocr
 from .._reading.formats import clean
 from .._reading.options import Options
-from .._reading.stored import as_stored
+from .._reading.stored import UNREAD, as_stored
 from . import evidence, naming
 from .given import Checked, Checker, Problem, StatementsRefused
 from .likeness import notes_on_likeness
@@ -28,7 +28,7 @@ from .masking import masked_quote
 from .places import Place
 from .stored import Stored, statements_where
 from .values import Node, as_text, native, tells_apart
-from .writing import QUOTE, Fact, fact, require_pack, write
+from .writing import PARSED, QUOTE, Fact, fact, require_pack, write
 
 _HELD = """
     select given, f.a, f.v from unnest(%s::bigint[]) given, lateral (select a, v from facts where e = given offset 0) f
@@ -110,11 +110,22 @@ def prepare(
         raise StatementsRefused([*problems, *((one.index, one.refusal) for one in checked if one.refusal)])
 
     def recording() -> _Recording:
-        return _Recording(store, document, checker, store.head(), restore)
+        return _Recording(store, document, checker.source, restore)
 
     if problems or any(one.refusal for one in checked):
         recording().plan(checked, problems)
     return lambda: retry_on_conflict(lambda: recording().run(checked))
+
+
+def record_checked(store: Store, document: Document, checked: list[Checked], *, archives: bool) -> Recorded:
+    """For the statements that a plugin has parsed, whose keys need no second look."""
+    store.require_claims("Recording statements")
+
+    def attempt() -> Recorded:
+        recording = _Recording(store, document, Source(document.text), restore=False, is_parsed=True)
+        return recording.run(checked, archives)
+
+    return retry_on_conflict(attempt)
 
 
 def mark_as_read(store: Store, document: Document) -> list[str]:
@@ -124,6 +135,8 @@ def mark_as_read(store: Store, document: Document) -> list[str]:
     lookup = ("document/hash", document.hash)
     [known] = store.resolve([lookup])
     if known:
+        if UNREAD in store.attributes():
+            write(store, [fact(known, UNREAD, True, "retract")], None)
         return evidence.keep(store, document, known, is_new=False)
     facts = [fact(lookup, "document/url", document.url)]
     if document.location not in (None, document.url):
@@ -138,11 +151,14 @@ def _stored_issue_time(store: Store, document: Document) -> datetime | None:
 
 
 class _Recording:
-    """One try, planned from the store as of `basis`."""
+    """One try, planned from the store as it is now."""
 
-    def __init__(self, store: Store, document: Document, checker: Checker, basis: int, restore: bool) -> None:
-        self._store, self._document, self._basis, self._restore = store, document, basis, restore
-        self._attributes, self._source = checker.attributes, checker.source
+    def __init__(
+        self, store: Store, document: Document, source: Source, restore: bool, is_parsed: bool = False
+    ) -> None:
+        self._store, self._document, self._restore, self._is_parsed = store, document, restore, is_parsed
+        self._attributes, self._source = store.attributes(), source
+        self._basis = basis = store.head()
         self._lookup = ("document/hash", document.hash)
         [self._id] = store.resolve([self._lookup], as_of=basis)
         found = [self._id] if self._id else []
@@ -176,10 +192,11 @@ class _Recording:
             raise StatementsRefused([*problems, *conflicts])
         return fresh, matched
 
-    def run(self, checked: list[Checked]) -> Recorded:
+    def run(self, checked: list[Checked], archives: bool = True) -> Recorded:
         fresh, matched = self.plan(checked, [])
         namings = self._namings(fresh)
-        self._note_likeness([*namings, *fresh])
+        if not self._is_parsed:
+            self._note_likeness([*namings, *fresh])
         for number, one in enumerate([*fresh, *namings]):
             self._describe(_temporary(number), one)
         for one in fresh:
@@ -191,9 +208,10 @@ class _Recording:
         if any(one.basis == "unchecked" for one in fresh) and not ocr.is_available():
             self._notes.append(ocr.ADVICE)
         recorded = self._report(self._write(is_reading), checked, fresh, matched)
-        recorded.notes.extend(
-            evidence.keep(self._store, self._document, recorded.document, is_new=not self._id)
-        )
+        if archives:
+            recorded.notes.extend(
+                evidence.keep(self._store, self._document, recorded.document, is_new=not self._id)
+            )
         return recorded
 
     def _node(self, node: Node) -> Node:
@@ -289,7 +307,7 @@ class _Recording:
             if (self._node(node), a, v) not in covered:
                 covered.add((self._node(node), a, v))
                 added.append(Checked(first_use[node], node, self._attributes[a], v, "named", None, Place()))
-                if node not in self._ids and not naming.is_spelled_in(self._source, as_text(v)):
+                if not (self._is_parsed or node in self._ids) and not naming.is_spelled_in(self._source, as_text(v)):
                     self._notes.append(
                         f"{a} {as_text(v)} is new, and the document doesn't spell it so. Check the key."
                     )
@@ -351,7 +369,11 @@ class _Recording:
             fresh or not self._id
         ):
             self._add(None, fact(about, "document/location", document.location))
-        if self._was_issued_at not in (None, self._issued_at):
+        if self._is_parsed:
+            self._add(None, fact(about, PARSED, True))
+        if UNREAD in self._held:
+            self._add(None, fact(about, UNREAD, True, "retract"))
+        elif self._was_issued_at not in (None, self._issued_at):
             self._notes.append(
                 f"The document's issue time is changed from {self._was_issued_at} to {self._issued_at}."
             )

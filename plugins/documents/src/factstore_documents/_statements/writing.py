@@ -13,7 +13,7 @@ _FIELDS = (
     "document entity attribute value ref basis confidence place quote valid_from withdrawn settled mended"
 )
 ATTRIBUTES = [f"statement/{field}" for field in _FIELDS.split()]
-QUOTE, MENDED = "statement/quote", "statement/mended"
+QUOTE, MENDED, PARSED = "statement/quote", "statement/mended", "document/is_parsed"
 
 _is_ours = ContextVar("factstore_documents writing", default=False)
 

@@ -1,9 +1,9 @@
-"""XML as indented "Name: value" lines, and the issue date of a UBL or Factur-X invoice."""
+"""XML as indented "Name: value" lines and back, and the issue date of a UBL or Factur-X invoice."""
 
 import re
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time
-from xml.etree.ElementTree import Element, ParseError
+from xml.etree.ElementTree import Element, ParseError, SubElement
 
 from ..options import MAX_XML_BYTES, MAX_XML_DEPTH
 from .extracted import NEEDS_DATE, Extracted, Refusal, broken, too_large
@@ -23,6 +23,12 @@ _TYPE_CODES = (
 )
 # Its page may print -233,47 where its XML holds 233.47.
 _CREDIT_NOTE = "[A credit note: positive amounts below are credited, not charged]"
+_EMBEDDED = re.compile(r"^\[Embedded \S+ data: .*\]\n", re.MULTILINE)
+# Only names that the invoice standards use count as attributes, so that "Mug (size=L)" stays a value.
+_ATTRIBUTE = r"(?:[a-z]\w*(?:ID|Code|Name|URI)|name|format|filename)="
+_LINE = re.compile(rf"( *)([^\s:]+)(?:: (.*?))?(?: \(({_ATTRIBUTE}.*)\))?").fullmatch
+
+Span = tuple[int, int]
 
 
 def local_name(tag: str) -> str:
@@ -99,6 +105,24 @@ def _lines(element: Element, indent: str) -> Iterator[str]:
         yield from _lines(child, indent + " ")
         if tail := " ".join((child.tail or "").split()):
             yield f"{indent} {tail}"
+
+
+def trees_in(text: str, kind: str) -> Iterator[tuple[int, Element, dict[Element, Span]]]:
+    """The outlines in a document's text, as trees with no namespaces: each one's start, root and elements' lines.
+
+    Statements point into the text, so that is what their values are read from.
+    """
+    starts = [found.span() for found in _EMBEDDED.finditer(text)] if kind == "pdf" else []
+    for start, offset in [(0, 0)] if kind == "xml" else starts:
+        parents, spans = [Element("")], {}
+        for line in text[offset:].partition("\n\n")[0].split("\n"):
+            if (found := _LINE(line)) and (depth := len(found[1])) < len(parents):
+                pairs = (pair.partition("=") for pair in re.split(f", (?={_ATTRIBUTE})", found[4] or ""))
+                element = SubElement(parents[depth], found[2], {key: value for key, _, value in pairs if key})
+                element.text, spans[element] = found[3], (offset + depth, offset + len(line))
+                parents[depth + 1 :] = [element]
+            offset += len(line) + 1
+        yield from ((start, root, spans) for root in parents[0][:1])
 
 
 def read(text: str) -> Extracted:

@@ -1,0 +1,2 @@
+from ._run import Report as Report
+from ._run import sync as sync
