@@ -21,7 +21,7 @@ VOCABULARY = {
     ("date", "one", "none"): "core/rate_on core/period core/valid_from core/valid_to",
     ("instant", "one", "none"): "document/issued_at",
     ("ref", "one", "none"): "core/supersedes core/same_as core/on_behalf_of",
-    ("ref", "many", "none"): "core/part_of core/evidence",
+    ("ref", "many", "none"): "core/part_of core/evidence core/not_same_as",
 }
 HASH = hashlib.sha256(b"invoice").hexdigest()
 

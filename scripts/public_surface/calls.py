@@ -303,6 +303,9 @@ def _claims(call: Call, folder: Path) -> None:
     said = {"e": survivor, "a": "po/etd", "v": "2026-05-05", "quote": "ETD 5 May 2026"}
     later = {"v": "2099-05-09", "quote": "From 1 March 2099, ETD 9 May 2099", "valid_from": "2099-03-01"}
     call("record_statements", path=notice, issued_at="2026-02-01", statements=[said, said | later])
+    call("transact", facts=_facts(["po/number", "po 20"], {"po/status": "sent"}))
+    call("duplicates", kind="purchase_orders")
+    call("merge", duplicate="po 20", survivor="PO-20")
     call("transact", facts=_facts(duplicate, {"core/same_as": survivor, "core/currency": "USD"}))
     call("transact", facts=_facts(["po_line/key", "PO-21/1"], {"core/part_of": duplicate}))
     call("entity", ref=survivor)

@@ -122,6 +122,13 @@ def test_mentions_files_and_findings(cellar, connect_as, factstore_admin):
     assert not photo.exists()
 
 
+def test_a_plugin_suggests_duplicates(cellar):
+    cellar.transact([fact(wine, "wine/colour", "red") for wine in (WINE, OTHER_WINE)])
+    for wine in cellar.resolve([WINE, OTHER_WINE]):
+        cellar.call("cellar.keep_label", wine, "Reserve")
+    assert [one["reason"] for one in cellar.suggest_duplicates()] == ["their labels read the same"]
+
+
 def test_verify_asks_the_plugin(cellar, factstore_admin):
     assert factstore_admin.verify(cellar.name).ok
     cellar.call("cellar.keep_label", 1, "Stray")

@@ -116,6 +116,11 @@ def find_duplicates(reader: "factstore.Reader", entity: int) -> Iterable[int]:
 
 
 @hookspec
+def suggest_duplicates(store: "factstore.Store", kind: str | None) -> Iterable[Mapping[str, object]]:
+    """For `Store.suggest_duplicates`: return pairs of entities that may be one, of that kind or of any."""
+
+
+@hookspec
 def extend_revert(store: "factstore.Store", reversal: "factstore.Reversal") -> "Iterable[factstore.Fact]":
     """Return facts that the revert must hold. Each takes the place of any planned for the same value.
 

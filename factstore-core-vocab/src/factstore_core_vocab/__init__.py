@@ -1,7 +1,7 @@
 """The factstore-core pack. Its attributes are in manifest.json."""
 
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
 
 import factstore
 
@@ -9,6 +9,17 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     import typer
+
+
+class CoreHooks:
+    @factstore.hookspec
+    def core_kindred_kinds(self) -> Iterable[Collection[str]] | None:
+        """Return groups of kinds, by name, of which one real thing may be in any, so that their entities may merge."""
+
+
+@factstore.hookimpl
+def register_hookspecs() -> Iterable[object]:
+    return [CoreHooks]
 
 
 @factstore.hookimpl
@@ -42,6 +53,13 @@ def find_duplicates(reader: "factstore.Reader", entity: int) -> Iterable[int]:
 
 
 @factstore.hookimpl
+def suggest_duplicates(store: "factstore.Store", kind: str | None) -> Iterable[dict[str, Any]]:
+    from ._suggestions import suggest
+
+    return suggest(store, kind)
+
+
+@factstore.hookimpl
 def extend_excision(
     reader: "factstore.Reader", entity: int, attributes: Sequence[str] | None
 ) -> Iterable["factstore.Erasure"]:
@@ -59,7 +77,14 @@ def find_sources(store: "factstore.Store", path: "Path") -> Iterable[int]:
 
 @factstore.hookimpl
 def register_commands(cli: "typer.Typer") -> None:
-    from ._commands import allow_personal, rate
+    from ._commands import allow_personal, distinct, duplicates, merge, rate
 
-    for command in (allow_personal, rate):
+    for command in (allow_personal, rate, duplicates, merge, distinct):
         cli.command()(command)
+
+
+@factstore.hookimpl
+def register_tools() -> Iterable["factstore.Tool"]:
+    from ._tools import TOOLS
+
+    return TOOLS

@@ -14,10 +14,15 @@ from factstore.cli import (
     StoreArgument,
     StoreOption,
     open_store,
+    print_json,
     print_result,
+    print_table,
+    printable,
 )
 
 from ._installed import require_attribute
+
+_ENTITY = "An ID, a key, a name, or ATTRIBUTE=KEY."
 
 
 def allow_personal(
@@ -95,3 +100,79 @@ def rate(
     if found["key"]:
         text += f" ({'the inverse of ' if found['is_inverse'] else ''}{found['key']}: {found['recorded']})"
     print_result(as_json, found | written, text)
+
+
+def duplicates(
+    kind: Annotated[str | None, typer.Argument(metavar="[KIND]", help="Only this kind of thing.")] = None,
+    store: StoreOption = None,
+    actor: ActorOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Suggest entities that may be one thing. Nothing is merged.
+
+    \b
+    Example:
+      factstore duplicates suppliers --store acme
+    """
+    with open_store(store, actor, kind="read-only") as opened:
+        found = opened.suggest_duplicates(kind=kind)
+    if as_json or not found:
+        return print_result(as_json, {"suggestions": found}, "No likely duplicates.")
+    columns = ["duplicate", "duplicate_name", "survivor", "survivor_name", "kind", "reason"]
+    print_table(columns, ([one[column] for column in columns] for one in found))
+    pair = f"e={found[0]['duplicate']} e={found[0]['survivor']}" + (f" --store {store}" if store else "")
+    print(f"\nIf two are one: factstore merge {pair}\nIf they are not: factstore distinct {pair}")
+    return None
+
+
+def merge(
+    duplicate: Annotated[str, typer.Argument(metavar="DUPLICATE", help=_ENTITY)],
+    survivor: Annotated[str, typer.Argument(metavar="SURVIVOR", help="The one whose values win.")],
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what it would do.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Even if their kinds differ, or they are recorded as distinct.")
+    ] = False,
+    store: StoreOption = None,
+    actor: ActorOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Make two entities count as one. It can be undone.
+
+    \b
+    Example:
+      factstore merge Coolblue "Coolblue B.V." --dry-run --store acme
+    """
+    from . import _merging
+
+    with open_store(store, actor) as opened:
+        result = _merging.merge(opened, duplicate, survivor, dry_run=dry_run, force=force)
+    if as_json:
+        return print_json(result)
+    if result["tx"] or dry_run:
+        told = "{duplicate_name} ({duplicate}) into {survivor_name} ({survivor}).".format(**result)
+        print(printable(f"{'Would merge' if dry_run else 'Merged'} {told}"))
+    if result["shadowed"]:
+        print_table(["attribute", "kept", "shadowed"], (list(row.values()) for row in result["shadowed"]))
+    for note in result["notes"]:
+        print(printable(note))
+    return None
+
+
+def distinct(
+    one: Annotated[str, typer.Argument(metavar="ONE", help=_ENTITY)],
+    other: Annotated[str, typer.Argument(metavar="OTHER", help="Another.")],
+    store: StoreOption = None,
+    actor: ActorOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Record that two entities are different things, so that they are not suggested as duplicates again.
+
+    \b
+    Example:
+      factstore distinct PO-1042 PO-1042-B --store acme
+    """
+    from ._merging import keep_apart
+
+    with open_store(store, actor) as opened:
+        result = keep_apart(opened, one, other)
+    print_result(as_json, result, printable("{} and {} are different things.".format(*result["names"])))

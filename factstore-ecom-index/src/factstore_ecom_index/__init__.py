@@ -19,3 +19,8 @@ def catalogue_mappings() -> Iterable["Traversable"]:
 @factstore.hookimpl(optionalhook=True)
 def ecom_ops_supplier_names() -> Iterable[str]:
     return ["quickbooks/vendor"]
+
+
+@factstore.hookimpl(optionalhook=True)
+def core_kindred_kinds() -> Iterable[Iterable[str]]:
+    return [("vendors", "suppliers", "parties")]

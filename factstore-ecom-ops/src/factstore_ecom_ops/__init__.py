@@ -33,3 +33,8 @@ def register_tools() -> Iterable["factstore.Tool"]:
     from ._tools import TOOLS
 
     return TOOLS
+
+
+@factstore.hookimpl(optionalhook=True)
+def core_kindred_kinds() -> Iterable[Iterable[str]]:
+    return [("suppliers", "parties")]

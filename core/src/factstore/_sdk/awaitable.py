@@ -85,6 +85,7 @@ class AsyncStore:
     entity = _awaitable(Store.entity)
     resolve = _awaitable(Store.resolve)
     names = _awaitable(Store.names)
+    suggest_duplicates = _awaitable(Store.suggest_duplicates)
     changes = _awaitable(Store.changes)
     stats = _awaitable(Store.stats)
     kinds = _awaitable(Store.kinds)

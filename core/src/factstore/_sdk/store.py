@@ -346,6 +346,14 @@ class Store:
                     names[e] = name
         return names
 
+    def suggest_duplicates(self, *, kind: str | None = None) -> list[dict[str, Any]]:
+        """Pairs of entities that may be one thing, likeliest first. Nothing is merged.
+
+        Each has the IDs `duplicate` and `survivor`, `duplicate_name`, `survivor_name`, a `kind` and the `reason`.
+        """
+        found = plugin_manager().hook.suggest_duplicates(store=self, kind=kind)
+        return [dict(pair) for pairs in reversed(found) for pair in pairs]
+
     def changes(
         self,
         since: Point = 0,

@@ -17,6 +17,7 @@ from .packs import register_packs
 from .personal import register_personal_data_rules
 from .photos import drop_erased
 from .relabelling import after_revert
+from .suggestions import suggest_duplicates
 from .throw_away import provide_test_server
 from .tools import register_tools
 from .undoing import extend_revert
@@ -48,6 +49,7 @@ __all__ = [
     "register_validators",
     "rewrite_for_known_at",
     "start_server",
+    "suggest_duplicates",
     "upgrade_store",
     "verify_tables",
 ]

@@ -9,6 +9,7 @@
 
 from ._charsets import detect_charset, parse_charset
 from ._isolation import TooCostly, run_isolated
+from ._likeness import Likeness, alike_keys, alike_names, key_likeness, name_likeness
 from ._months import ENGLISH_MONTHS, MONTHS
 from ._numbers import parse_number
 from ._words import CJK_QUESTION_WORDS, STOP_WORDS
@@ -22,11 +23,16 @@ __all__ = [
     "MONTHS",
     "STOP_WORDS",
     "ZONE_ABBREVIATIONS",
+    "Likeness",
     "Sheet",
     "SpecialCell",
     "TooCostly",
     "WorkbookError",
+    "alike_keys",
+    "alike_names",
     "detect_charset",
+    "key_likeness",
+    "name_likeness",
     "parse_charset",
     "parse_number",
     "parse_offset",
