@@ -1,6 +1,7 @@
 """The factstore-ecom-ops pack. Its attributes and its simpler checks are in manifest.json."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import factstore
 
@@ -9,6 +10,16 @@ class EcomOpsHooks:
     @factstore.hookspec
     def ecom_ops_supplier_names(self) -> Iterable[str] | None:
         """Return further string attributes by which the tools may find and name a supplier."""
+
+    @factstore.hookspec
+    def ecom_ops_receipt_lines(
+        self, store: "factstore.Store", as_of: int
+    ) -> Iterable[Mapping[str, Any]] | None:
+        """Return the lines of warehouse receipts as of that transaction, with IDs as they were written.
+
+        Each has `e`, `sku`, `quantity` and `day`; and its `receipt`, with that one's `name` and the lists of
+        `orders`, `shipments` and `containers` (numbers) that it names. `sku` and `day` may be None.
+        """
 
 
 @factstore.hookimpl

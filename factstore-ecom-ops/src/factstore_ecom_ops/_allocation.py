@@ -4,48 +4,67 @@ from collections import defaultdict
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
 
+from ._duty import levy
 from ._model import Money, Shipment, ShipmentLine
 
-_PRECISION = Decimal("0.0001")
+PRECISION = Decimal("0.0001")
 _NEEDS = {
     "cartons": "cartons on every line",
+    "weight": "a weight on every line",
+    "volume": "a volume on every line",
     "units": "a quantity on every line",
     "value": "a quantity and a price on every line, all in one known currency",
 }
 
 
 @dataclass(frozen=True)
-class Charge:
-    """An amount for the whole shipment, and each line's fraction of it."""
+class Cost:
+    """An amount for the whole shipment."""
 
     part: str
     amount: Decimal
     currency: str | None
+
+
+@dataclass(frozen=True)
+class Charge(Cost):
+    """A cost, and each line's fraction of it."""
+
     basis: str
     fractions: dict[ShipmentLine, Decimal]
 
     def per_unit(self, line: ShipmentLine, units: Decimal) -> Decimal:
-        return (self.amount * self.fractions[line] / units).quantize(_PRECISION, ROUND_HALF_UP)
+        return (self.amount * self.fractions[line] / units).quantize(PRECISION, ROUND_HALF_UP)
 
 
 class Allocation:
-    """`missing` names the parts that are unknown, even if only in part."""
+    """`unknown` names the parts that are not recorded in full, and `missing` also those that can't be shared out."""
 
     def __init__(self, shipment: Shipment, freight_by: str | None) -> None:
         self._shipment = shipment
         self._lines = [line for line in shipment.lines if line.quantity != 0]
+        self.costs: list[Cost] = []
         self.charges: list[Charge] = []
+        self.unknown: list[str] = []
+        self.billed: list[str] = []
         self.missing: list[str] = []
         self.warnings: list[str] = []
         freight_bases = (freight_by,) if freight_by else ("cartons", "units")
         self._share("freight", [(shipment.name, shipment.freight)], freight_bases)
-        entries = [(f"Customs entry {entry.name}", entry) for entry in shipment.entries]
-        if not entries:
-            self.missing += ["duty", "fees"]
-            self.warnings.append(f"{shipment.name} has no customs entry, so duty and fees are missing.")
-            return
-        self._share("duty", [(name, entry.duty) for name, entry in entries], ("value", "units"))
-        self._share("fees", [(name, entry.fees) for name, entry in entries], ("value", "units"))
+        lacking = []
+        for part in ("duty", "fees"):
+            found = levy(shipment, part)
+            self.warnings += found.warnings
+            self.billed += [part] * found.is_billed
+            if found.amounts:
+                self._share(part, found.amounts, ("value", "units"))
+            else:
+                lacking.append(part)
+        if lacking:
+            self.unknown += lacking
+            self.missing += lacking
+            told = "duty is" if lacking == ["duty"] else f"{' and '.join(lacking)} are"
+            self.warnings.append(f"{shipment.name} has no customs entry, so {told} missing.")
         self._warn_of_rough_duty()
 
     def _share(self, part: str, amounts: list[tuple[str, Money | None]], bases: tuple[str, ...]) -> None:
@@ -59,6 +78,7 @@ class Allocation:
                 # Two amounts with no currency may be in different ones.
                 unlabelled.append((None, money.amount))
         known = [*sums.items(), *unlabelled]
+        self.costs += [Cost(part, amount, currency) for currency, amount in known]
         shares = next(((basis, found) for basis in bases if (found := self._fractions(basis))), None)
         if shares:
             self.charges += [Charge(part, amount, currency, *shares) for currency, amount in known]
@@ -69,7 +89,9 @@ class Allocation:
                 else f"that needs {_NEEDS[bases[-1]]}"
             )
             self.warnings.append(f"The {part} of {self._shipment.name} cannot be shared out: {reason}.")
-        if not shares or any(money is None for _, money in amounts):
+        if any(money is None for _, money in amounts):
+            self.unknown.append(part)
+        if not shares or part in self.unknown:
             self.missing.append(part)
 
     def _fractions(self, basis: str) -> dict[ShipmentLine, Decimal] | None:
@@ -97,7 +119,7 @@ class Allocation:
 
 
 def price_of(line: ShipmentLine) -> Money | None:
-    return line.order_line.price if line.order_line else None
+    return line.price.money if line.price else None
 
 
 def doubts_about(holder: str, part: str, money: Money | None) -> list[str]:
@@ -113,9 +135,9 @@ def doubts_about(holder: str, part: str, money: Money | None) -> list[str]:
 
 
 def _weight(line: ShipmentLine, basis: str) -> Decimal | None:
-    if basis == "cartons":
+    if basis in ("cartons", "weight", "volume"):
         # Goods with zero cartons ride in another line's, which says nothing of their share.
-        return line.cartons or None
+        return line.measures.get(basis) or None
     if basis == "units":
         return line.quantity
     price = price_of(line)

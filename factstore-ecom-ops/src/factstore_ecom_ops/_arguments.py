@@ -5,13 +5,16 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 
-class Arguments(BaseModel):
-    sku: str | None = None
+class OrderArguments(BaseModel):
     supplier: str | None = None
     po: str | None = None
     as_of: Annotated[int | str | None, Field(description="Transaction or date")] = None
     limit: Annotated[int, Field(ge=1, le=1000)] = 50
     offset: Annotated[int, Field(ge=0)] = 0
+
+
+class Arguments(OrderArguments):
+    sku: str | None = None
 
 
 class LateOrdersArguments(Arguments):
@@ -20,4 +23,5 @@ class LateOrdersArguments(Arguments):
 
 class LandedCostArguments(Arguments):
     shipment: str | None = None
-    freight_by: Literal["cartons", "units", "value"] | None = None
+    freight_by: Literal["cartons", "units", "value", "weight", "volume"] | None = None
+    currency: str | None = None

@@ -6,16 +6,21 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
+from factstore.replies import first_that_fit
+
 from ._arguments import Arguments
 from ._model import Named, OrderLine, Shipment, ShipmentLine
 from ._paging import Row, page
+from ._receipts import apply_receipts
 from ._selection import Selection
 from ._sources import Cited
 from ._supply import Supply
 
 _PLACES = ("at_factory", "on_water", "at_port", "unlocated")
 _PLACE_AT_STAGE = {"departed": "on_water", "arrived": "at_port"}
-_BEING_MADE = ("sent", "confirmed", "in_production", "ready")
+_BEING_MADE = ("sent", "confirmed", "in_production", "ready", "partly_shipped")
+_NOT_COMING = ("draft", "cancelled", "received")
+_DIFFERENCE_CHARACTERS = 8_000
 _ZERO = Decimal(0)
 
 
@@ -32,7 +37,11 @@ class _Stock:
 def in_transit(supply: Supply, given: Arguments) -> dict[str, Any]:
     selection = Selection(supply, given.sku, given.supplier, given.po)
     stocks: dict[Named | None, _Stock] = defaultdict(_Stock)
+    doubts = [text for sku, text in apply_receipts(supply) if selection.has_sku(sku)]
+    differences = []
     for line in supply.order_lines.values():
+        if (found := list(_differences(line))) and selection.has_line(line, line.name):
+            differences += found
         if not _is_closed(line) and selection.has_line(line, line.name):
             stock = stocks[line.sku]
             stock.warnings += line.warnings
@@ -53,17 +62,60 @@ def in_transit(supply: Supply, given: Arguments) -> dict[str, Any]:
     without_lines = list(_without_lines(supply, selection))
     warnings = [warning for stock in stocks.values() for warning in stock.warnings]
     totals = {place: sum((row.data[place] for row in rows), _ZERO) for place in (*_PLACES, "total")}
+    differences.sort(
+        key=lambda row: (row["status"] == "received", -row["short"] - row["excess"], row["po_line"])
+    )
+    doubts += [_told(row) for row in differences if row["status"] != "received"]
+    shown = first_that_fit(differences, _DIFFERENCE_CHARACTERS)
     return {"totals": totals} | page(
         supply.snapshot,
         "skus",
         rows,
-        [*selection.warnings, *without_lines, *warnings],
+        [*selection.warnings, *without_lines, *warnings, *doubts],
         given.offset,
         given.limit,
+        beside={"differences": shown, "omitted_differences": len(differences) - len(shown)},
     )
 
 
+def _differences(line: OrderLine) -> Iterator[dict[str, Any]]:
+    """Where the warehouse counted more or fewer than were sent."""
+    counts = [
+        (cargo.shipment, cargo.quantity, cargo.received, cargo.receipts)
+        for cargo in line.cargo
+        if cargo.is_booked_in
+    ]
+    if line.received and (line.received > line.unlisted or _status(line) in ("shipped", "received")):
+        counts.append((None, line.unlisted, line.received, line.receipts))
+    for shipment, expected, received, receipts in counts:
+        if expected is not None and received is not None and expected != received:
+            yield {
+                "sku": line.sku and line.sku.name,
+                "po_line": line.name,
+                "status": _status(line),
+                "shipment": shipment and shipment.name,
+                "expected": expected,
+                "received": received,
+                "short": max(expected - received, _ZERO),
+                "excess": max(received - expected, _ZERO),
+                "receipts": receipts,
+            }
+
+
+def _told(row: dict[str, Any]) -> str:
+    where = f" in {row['shipment']}" if row["shipment"] else ""
+    gap = f"{row['short']} short" if row["short"] else f"{row['excess']} too many"
+    return f"Of {row['expected']} units of {row['po_line']}{where}, {row['received']} were received: {gap}."
+
+
+def _awaited(cargo: ShipmentLine) -> Decimal:
+    """Its units that the warehouse still waits for."""
+    return _ZERO if cargo.is_booked_in else (cargo.quantity or _ZERO) - (cargo.received or _ZERO)
+
+
 def _stage(cargo: ShipmentLine) -> str | None:
+    if cargo.is_booked_in:
+        return "delivered"
     return cargo.shipment.stage if cargo.shipment else None
 
 
@@ -81,22 +133,30 @@ def _add_cargo(stock: _Stock, cargo: ShipmentLine) -> None:
     if cargo.quantity is None:
         stock.warnings.append(f"{cargo.name} has no quantity, so its units are not placed.")
     elif stage != "delivered" and stage != "booked":
-        stock.units[_PLACE_AT_STAGE.get(stage or "", "unlocated")] += cargo.quantity
+        stock.units[_PLACE_AT_STAGE.get(stage or "", "unlocated")] += _awaited(cargo)
     if shipment is None:
         return
     if stage == "delivered":
-        if shipment.status not in (None, stage):
+        if shipment.delivered_at and shipment.status not in (None, stage):
             stock.warnings.append(
                 f"{shipment.name} is marked {shipment.status} but has a delivery time, so it counts as delivered."
             )
         return
     if cargo.quantity:
         stock.shipments[shipment].append(cargo)
+    if cargo.received:
+        stock.warnings.append(
+            f"Only {cargo.received} of the {cargo.quantity} units of {cargo.name} are on a receipt, so the rest count as coming."
+        )
+    elif any(other.is_booked_in for other in shipment.lines):
+        stock.warnings.append(
+            f"Other goods of {shipment.name} were received, but no receipt has {cargo.name}."
+        )
     if stage is None:
         stock.warnings.append(f"{shipment.name} has no status, so its units are unlocated.")
     elif stage == "departed" and shipment.eta is None:
         stock.warnings.append(f"{shipment.name} has no ETA.")
-    if stage and status in ("draft", "received"):
+    if stage and status in _NOT_COMING:
         stock.warnings.append(
             f"The order of {cargo.name} is marked {status}, yet {shipment.name} is {stage}. "
             "The shipment is believed."
@@ -116,10 +176,11 @@ def _add_unshipped(stock: _Stock, line: OrderLine) -> None:
     listed = sum((cargo.quantity or _ZERO for cargo in line.cargo), _ZERO)
     if listed > line.quantity:
         stock.warnings.append(f"{line.name} is over-shipped: {line.quantity} ordered, {listed} in shipments.")
-    booked = sum((cargo.quantity or _ZERO for cargo in line.cargo if _stage(cargo) == "booked"), _ZERO)
-    units = max(line.quantity - listed, _ZERO) + booked
+    booked = sum((_awaited(cargo) for cargo in line.cargo if _stage(cargo) == "booked"), _ZERO)
+    units = max(line.unlisted - line.received, _ZERO) + booked
     order, status = line.order, _status(line)
-    if status in ("draft", "received"):
+    # Once a wholly shipped order is booked in, what the warehouse did not count is short.
+    if status in _NOT_COMING or (status == "shipped" and 2 * line.received >= line.unlisted):
         if status == "draft" and units > booked:
             stock.warnings.append(f"{line.name} is on a draft order: {units - booked} units are left out.")
         units = booked
@@ -158,7 +219,13 @@ def _doubt_about(line: OrderLine) -> str | None:
         return "some of them may be in a shipment line that has no quantity"
     if line.order.status == "shipped":
         return f"{line.order.name} is marked shipped, but no shipment has left with them"
+    if line.order.status == "partly_shipped" and not any(map(_has_begun, line.order.lines)):
+        return f"{line.order.name} is marked partly shipped, but no shipment or receipt says which units have left"
     return None
+
+
+def _has_begun(line: OrderLine) -> bool:
+    return bool(line.received) or any(_stage(cargo) != "booked" for cargo in line.cargo)
 
 
 def _without_lines(supply: Supply, selection: Selection) -> Iterator[str]:
@@ -190,6 +257,6 @@ def _carried(shipment: Shipment, cargo: list[ShipmentLine]) -> dict[str, Any]:
         "status": shipment.status,
         "etd": shipment.etd,
         "eta": shipment.eta,
-        "units": sum((line.quantity or _ZERO for line in cargo), _ZERO),
+        "units": sum(map(_awaited, cargo), _ZERO),
         "sources": sources | {"units": Cited("shipment_line/quantity", [line.e for line in cargo])},
     }

@@ -16,10 +16,13 @@ def late_orders(supply: Supply, given: LateOrdersArguments) -> dict[str, Any]:
     selection = Selection(supply, given.sku, given.supplier, given.po)
     timelines = etd_histories(supply.snapshot)
     held = supply.snapshot.all_held("po/etd")
+    reasons = supply.snapshot.values("po/delay_reason")
     rows, warnings, checked = [], [], 0
     for order in supply.orders.values():
-        is_open = order.status not in ("shipped", "received")
+        is_open = order.status not in ("shipped", "received", "cancelled")
         if (given.open_only and not is_open) or not selection.has_order(order):
+            continue
+        if order.status == "cancelled" and given.po is None:
             continue
         if order.superseded and given.po is None:
             warnings.append(f"{order.name} is superseded and left out. Its successor's ETDs start afresh.")
@@ -29,6 +32,9 @@ def late_orders(supply: Supply, given: LateOrdersArguments) -> dict[str, Any]:
             continue
         checked += 1
         row = _row(order, timelines[order.e])
+        if order.e in reasons:
+            row.data["delay_reason"] = reasons[order.e]
+            row.data["sources"]["delay_reason"] = Cited("po/delay_reason", [order.e])
         if others := sorted({str(etd.v) for etd in held.get(order.e, ()) if etd.v != order.etd}):
             row.warnings.append(
                 f"{order.name} has the ETD {order.etd}, which is used, but a duplicate of it has {', '.join(others)}."

@@ -20,6 +20,28 @@ class Money:
     rival: str | None
 
 
+@dataclass(frozen=True)
+class Price:
+    """What a shipment line's units cost, and why. `tx` stated it, unless it is the current value."""
+
+    money: Money
+    basis: str
+    note: str | None = None
+    doubt: str | None = None
+    tx: int | None = None
+
+
+@dataclass(frozen=True)
+class Item:
+    """A payment on an order, or a one-off charge."""
+
+    e: int
+    name: str
+    money: Money | None
+    day: date | None
+    description: str | None
+
+
 @dataclass(eq=False)
 class Order:
     e: int
@@ -28,7 +50,12 @@ class Order:
     status: str | None
     etd: date | None
     superseded: bool
+    currency: str | None
+    total: Money | None
+    terms: str | None
     lines: list["OrderLine"] = field(default_factory=list)
+    payments: list[Item] = field(default_factory=list)
+    charges: list[Item] = field(default_factory=list)
 
 
 @dataclass(eq=False)
@@ -43,6 +70,15 @@ class OrderLine:
     superseded: bool
     warnings: list[str]
     cargo: list["ShipmentLine"] = field(default_factory=list)
+    first_price: Decimal | None = None
+    # What the warehouse booked in with no shipment on record.
+    received: Decimal = Decimal(0)
+    receipts: list[str] = field(default_factory=list)
+
+    @property
+    def unlisted(self) -> Decimal:
+        """The units that are in no shipment."""
+        return (self.quantity or Decimal(0)) - sum(cargo.quantity or 0 for cargo in self.cargo)
 
 
 @dataclass(eq=False)
@@ -51,6 +87,8 @@ class CustomsEntry:
     name: str
     duty: Money | None
     fees: Money | None
+    has_number: bool
+    filed_on: date | None
 
 
 @dataclass(eq=False)
@@ -62,6 +100,8 @@ class Shipment:
     eta: datetime | None
     delivered_at: datetime | None
     freight: Money | None
+    # Duty and fees as a forwarder bills them again, each with the name of its holder.
+    billed: dict[str, list[tuple[str, Money]]]
     lines: list["ShipmentLine"] = field(default_factory=list)
     entries: list[CustomsEntry] = field(default_factory=list)
     # Some line is part of this shipment and of another, so its contents are not known.
@@ -72,6 +112,11 @@ class Shipment:
         """A delivery on record settles it, whatever the status was left at."""
         return "delivered" if self.delivered_at else self.status
 
+    @property
+    def arrival(self) -> date | None:
+        moment = self.delivered_at or self.eta
+        return moment.date() if moment else None
+
 
 @dataclass(eq=False)
 class ShipmentLine:
@@ -80,5 +125,18 @@ class ShipmentLine:
     shipment: Shipment | None
     order_line: OrderLine | None
     quantity: Decimal | None
-    cartons: Decimal | None
+    measures: dict[str, Decimal]  # its cartons, weight and volume
+    own_price: Money | None
+    counted: Decimal | None  # shipment_line/received
     warnings: list[str]
+    price: Price | None = None
+    received: Decimal | None = None
+    receipts: list[str] = field(default_factory=list)
+    is_named_by_receipt: bool = False
+
+    @property
+    def is_booked_in(self) -> bool:
+        """Whether what the warehouse has not counted is short, and no longer on its way. A few units may be samples."""
+        return self.received is not None and (
+            self.is_named_by_receipt or 2 * self.received >= (self.quantity or 0)
+        )

@@ -22,10 +22,10 @@ class Names:
             attribute: [(e, held.v) for e, values in snapshot.all_held(attribute).items() for held in values]
             for attribute in snapshot.registered(attributes)
         }
-        self._labels: dict[int, str] = {}
+        self._all: dict[int, list[str]] = {}
         for entries in self._entries.values():
             for e, name in entries:
-                self._labels.setdefault(e, name)
+                self._all.setdefault(e, []).append(name)
 
     @classmethod
     def of_suppliers(cls, snapshot: Snapshot) -> "Names":
@@ -44,7 +44,10 @@ class Names:
         return names
 
     def label(self, e: int) -> str:
-        return self._labels.get(e, f"entity {e}")
+        return self._all.get(e, [f"entity {e}"])[0]
+
+    def all_of(self, e: int) -> list[str]:
+        return self._all.get(e, [])
 
     def find(self, text: str) -> int:
         for spelling in (str, _loosely):

@@ -19,6 +19,9 @@ class Selection:
         order = line.order if line else None
         return self._judge(name, self._order_tests(order) | {"SKU": (self._sku, line.sku if line else None)})
 
+    def has_sku(self, sku: int | None) -> bool:
+        return self._sku is None or sku in (None, self._sku)
+
     def has_order(self, order: Order) -> bool:
         skus = [line.sku for line in order.lines]
         wanted = next((sku for sku in skus if sku and sku.e == self._sku), None)

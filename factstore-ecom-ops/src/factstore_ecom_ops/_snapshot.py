@@ -6,9 +6,11 @@ load has made stale.
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from datetime import UTC, date, datetime
+from functools import cached_property
 from typing import Any, NamedTuple
 
-from factstore import Attribute, FactstoreError, Store
+from factstore import Attribute, FactstoreError, FormatMismatch, Store
 
 
 class Held(NamedTuple):
@@ -20,41 +22,68 @@ class Held(NamedTuple):
 
 class Snapshot:
     def __init__(self, store: Store, as_of: int | str | None) -> None:
-        self._store = store
+        self.store = store
         self.as_of = store.head(as_of=as_of)
+        self._is_of_the_past = as_of is not None
         self._read: dict[str, list[list[Any]]] = {}
+        # An earlier version of a pack lacks some attributes, and an agent's own of the same name may mean anything.
+        self._declared = {spec["ident"] for pack in store.manifests().values() for spec in pack["attributes"]}
         # The view leaves out chains that never end, so these links can be walked without a guard.
         duplicates = {e for (e,) in self.query("select e from core.duplicates")}
         self._links: dict[int, int] = {e: v for e, v, _ in self.rows("core/same_as") if e in duplicates}
 
     def query(self, sql: str, params: Sequence[Any] | None = None) -> list[list[Any]]:
-        return self._store.rows(sql, params, as_of=self.as_of)
+        return self.store.rows(sql, params, as_of=self.as_of)
 
     def require_claims(self, action: str) -> None:
-        self._store.require_claims(action)
+        self.store.require_claims(action)
+
+    def has_claims(self) -> bool:
+        try:
+            self.require_claims("Reading claims")
+        except FormatMismatch:
+            return False
+        return True
+
+    @cached_property
+    def today(self) -> date:
+        """For a snapshot of the past, the day of its transaction."""
+        sql = "select at from factstore.transactions where tx = %s"
+        past = self.query(sql, [self.as_of]) if self._is_of_the_past else []
+        moment: datetime = past[0][0] if past else datetime.now(UTC)
+        return moment.date()
 
     def names(self, entities: Iterable[int]) -> dict[int, str]:
-        return self._store.names(entities, as_of=self.as_of)
+        return self.store.names(entities, as_of=self.as_of)
 
     def attribute(self, ident: str) -> Attribute:
-        return self._store.attributes()[ident]
+        return self.store.attributes()[ident]
+
+    def declares(self, attribute: str) -> bool:
+        return attribute in self._declared
 
     def registered(self, attributes: Iterable[str]) -> list[str]:
-        known = self._store.attributes()
-        return [attribute for attribute in attributes if attribute in known]
+        """Those that the store has. They can be read from then on, whoever registered them."""
+        known = self.store.attributes()
+        self._declared.update(found := [attribute for attribute in attributes if attribute in known])
+        return found
 
     def rows(self, attribute: str) -> list[list[Any]]:
         """Every (e, v, tx) of an attribute, as written."""
         if attribute not in self._read:
-            self._read[attribute] = self.query(f'select e, v, tx from current."{attribute}"')
+            sql = f'select e, v, tx from current."{attribute}"'
+            self._read[attribute] = self.query(sql) if attribute in self._declared else []
         return self._read[attribute]
 
     def narrow(self, attribute: str, survivors: set[int]) -> None:
         """Read an attribute only for these entities and their duplicates: sales may share it by the million."""
-        wanted = survivors | {e for e in self._links if self.survivor(e) in survivors}
+        wanted = self.with_duplicates(survivors)
         self._read[attribute] = self.query(
             f'select e, v, tx from current."{attribute}" where e = any(%s::bigint[])', [sorted(wanted)]
         )
+
+    def with_duplicates(self, survivors: set[int]) -> set[int]:
+        return survivors | {e for e in self._links if self.survivor(e) in survivors}
 
     def survivor(self, e: int) -> int:
         while e in self._links:

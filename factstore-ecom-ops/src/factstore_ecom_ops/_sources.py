@@ -5,8 +5,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from factstore import FormatMismatch
-
 from ._snapshot import Snapshot
 
 _NAMED = 3
@@ -33,7 +31,7 @@ def name_sources(snapshot: Snapshot, rows: list[dict[str, Any]]) -> None:
     wanted: dict[str, set[int]] = defaultdict(set)
     for *_, cited in places:
         wanted[cited.attribute].update(cited.entities)
-    claimed = {a: _claimed_in(snapshot, a, entities) for a, entities in wanted.items() if entities}
+    claimed = {a: _claimed_in(snapshot, a, es) for a, es in wanted.items() if es and snapshot.rows(a)}
 
     def transactions(cited: Cited) -> list[int]:
         by_entity = claimed.get(cited.attribute, {})
@@ -65,9 +63,7 @@ def _dicts_in(data: object) -> Iterator[dict[str, Any]]:
 def _claimed_in(snapshot: Snapshot, attribute: str, survivors: set[int]) -> dict[int, int]:
     """The transaction of each value's highest claim. The one that logged it may have been reverted since."""
     used = {e: held[0] for e, held in snapshot.all_held(attribute).items() if e in survivors}
-    try:
-        snapshot.require_claims("Naming sources")
-    except FormatMismatch:
+    if not snapshot.has_claims():
         stated = {(e, v): tx for e, v, tx in snapshot.rows(attribute)}
     else:
         parse = snapshot.attribute(attribute).parse

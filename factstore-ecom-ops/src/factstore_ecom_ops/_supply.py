@@ -1,14 +1,14 @@
 """Builds the model from a snapshot."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from ._copies import Candidate, find_copies
-from ._model import CustomsEntry, Money, Named, Order, OrderLine, Shipment, ShipmentLine
+from ._model import CustomsEntry, Item, Money, Named, Order, OrderLine, Shipment, ShipmentLine
 from ._names import ORDER_NAMES, SHIPMENT_NAMES, Names
 from ._snapshot import Held, Snapshot
 
 # An entity is of a kind if it has any of that kind's attributes.
-_ORDER = (*ORDER_NAMES, "po/supplier", "po/status", "po/etd")
+_ORDER = (*ORDER_NAMES, "po/supplier", "po/status", "po/etd", "po/total")
 _ORDER_LINE = ("po_line/key", "po_line/sku", "po_line/quantity", "po_line/unit_price")
 _SHIPMENT = (
     *SHIPMENT_NAMES,
@@ -16,6 +16,8 @@ _SHIPMENT = (
 )
 _SHIPMENT_LINE = tuple(f"shipment_line/{name}" for name in ("key", "po_line", "quantity", "cartons"))
 _ENTRY = ("customs/entry_no", "customs/shipment", "customs/duty", "customs/fees")
+_PAYMENT, _CHARGE = ("po_payment/key", "po_payment/amount"), ("po_charge/key", "po_charge/amount")
+_MEASURES = {"cartons": "cartons", "weight": "gross_weight_kg", "volume": "volume_cbm"}
 
 
 class Supply:
@@ -28,16 +30,17 @@ class Supply:
         self.order_names = Names(snapshot, "purchase order", ORDER_NAMES)
         self.shipment_names = Names(snapshot, "shipment", SHIPMENT_NAMES)
 
-        lines = snapshot.having(*_ORDER_LINE, *_SHIPMENT_LINE)
+        lines = snapshot.having(*_ORDER_LINE, *_SHIPMENT_LINE, *_PAYMENT, *_CHARGE)
         everything = lines | snapshot.having(*_ORDER, *_SHIPMENT, *_ENTRY)
         snapshot.narrow("core/part_of", lines)
         snapshot.narrow("core/currency", everything)
         self._written_currency = {e: v for e, v, _ in snapshot.rows("core/currency")}
-        self._superseded = {
-            old
+        self._successors = {
+            old: snapshot.survivor(new)
             for new, v, _ in snapshot.rows("core/supersedes")
             if (old := snapshot.survivor(v)) != snapshot.survivor(new)
         }
+        self._superseded = set(self._successors)
         self._currency = snapshot.values("core/currency")
 
         self.orders = self._read_orders()
@@ -45,10 +48,54 @@ class Supply:
         self.stray_entries = self._attach_entries()
         self.order_lines = self._read_order_lines()
         self.shipment_lines = self._read_shipment_lines()
+        self.strays: list[str] = []
+        for order, payment in self._read_items(*_PAYMENT):
+            order.payments.append(payment)
+        for order, charge in self._read_items(*_CHARGE):
+            order.charges.append(charge)
+
+    def successor(self, e: int) -> int:
+        """The latest reissue of a survivor, or itself."""
+        passed = set()
+        while e in self._successors and e not in passed:
+            passed.add(e)
+            e = self._successors[e]
+        return e
+
+    def _read_items(self, key: str, amount: str) -> Iterator[tuple[Order, Item]]:
+        snapshot = self.snapshot
+        names, wholes, amounts = (
+            Names(snapshot, key, (key,) if snapshot.declares(key) else ()),
+            self._wholes(self.orders),
+            snapshot.held(amount),
+        )
+        days, descriptions = map(snapshot.values, ("po_payment/paid_on", "po_charge/description"))
+        copies, _ = find_copies(
+            Candidate(
+                e,
+                "",
+                (tuple(self._survivors(wholes[e])), days.get(e)),
+                {link.v for link in wholes[e]},
+                held.v,
+            )
+            for e, held in sorted(amounts.items())
+            if wholes.get(e)
+        )
+        for e in sorted(snapshot.having(key, amount) - self._superseded - copies.keys()):
+            links = wholes.get(e, [])
+            orders = [self.orders[whole] for whole in self._survivors(links)]
+            if len(orders) == 1:
+                money = self._money(amounts.get(e), links)
+                yield orders[0], Item(e, names.label(e), money, days.get(e), descriptions.get(e))
+            else:
+                self.strays.append(
+                    _homeless(names.label(e), "purchase order", [order.name for order in orders])
+                )
 
     def _read_orders(self) -> dict[int, Order]:
         supplier = self.snapshot.refs("po/supplier")
-        status, etd = map(self.snapshot.values, ("po/status", "po/etd"))
+        status, etd, terms = map(self.snapshot.values, ("po/status", "po/etd", "po/payment_terms"))
+        total = self.snapshot.held("po/total")
         return {
             e: Order(
                 e,
@@ -57,6 +104,9 @@ class Supply:
                 status.get(e),
                 etd.get(e),
                 e in self._superseded,
+                self._currency.get(e),
+                self._money(total.get(e)),
+                terms.get(e),
             )
             for e in sorted(self.snapshot.having(*_ORDER))
         }
@@ -66,6 +116,7 @@ class Supply:
             self.snapshot.values(f"shipment/{name}") for name in ("status", "etd", "eta", "delivered_at")
         )
         freight = self.snapshot.held("shipment/freight_cost")
+        billed = {part: self.snapshot.held(f"shipment/billed_{part}") for part in ("duty", "fees")}
         return {
             e: Shipment(
                 e,
@@ -75,6 +126,11 @@ class Supply:
                 eta.get(e),
                 delivered_at.get(e),
                 self._money(freight.get(e)),
+                {
+                    part: [(self.shipment_names.label(e), money)]
+                    for part, amounts in billed.items()
+                    if (money := self._money(amounts.get(e)))
+                },
             )
             for e in sorted(self.snapshot.having(*_SHIPMENT) - self._superseded)
         }
@@ -84,9 +140,17 @@ class Supply:
         names = Names(self.snapshot, "customs entry", ("customs/entry_no",))
         shipment = self.snapshot.refs("customs/shipment")
         duty, fees = map(self.snapshot.held, ("customs/duty", "customs/fees"))
+        filed_on = self.snapshot.values("customs/filed_on")
         stray: list[CustomsEntry] = []
         for e in sorted(self.snapshot.having(*_ENTRY) - self._superseded):
-            entry = CustomsEntry(e, names.label(e), self._money(duty.get(e)), self._money(fees.get(e)))
+            entry = CustomsEntry(
+                e,
+                names.label(e),
+                self._money(duty.get(e)),
+                self._money(fees.get(e)),
+                bool(names.all_of(e)),
+                filed_on.get(e),
+            )
             (self.shipments[shipment[e]].entries if shipment.get(e) in self.shipments else stray).append(
                 entry
             )
@@ -132,7 +196,9 @@ class Supply:
         )
         wholes = self._wholes(every_shipment)
         carried = snapshot.refs("shipment_line/po_line")
-        quantity, cartons = map(snapshot.values, ("shipment_line/quantity", "shipment_line/cartons"))
+        quantity, counted = map(snapshot.values, ("shipment_line/quantity", "shipment_line/received"))
+        measures = {basis: snapshot.values(f"shipment_line/{name}") for basis, name in _MEASURES.items()}
+        prices = snapshot.held("shipment_line/unit_price")
         lines = []
         for e in sorted(snapshot.having(*_SHIPMENT_LINE)):
             name, parents = names.label(e), self._survivors(wholes.get(e, []))
@@ -144,7 +210,15 @@ class Supply:
                 continue
             shipment = shipments[0] if len(shipments) == 1 else None
             line = ShipmentLine(
-                e, name, shipment, order_line, quantity.get(e), cartons.get(e), warnings.get(e, [])
+                e,
+                name,
+                shipment,
+                order_line,
+                quantity.get(e),
+                {basis: values[e] for basis, values in measures.items() if e in values},
+                self._own_price(prices.get(e), order_line),
+                counted.get(e),
+                warnings.get(e, []),
             )
             lines.append(line)
             if order_line:
@@ -156,6 +230,14 @@ class Supply:
                 for shipment in shipments:
                     shipment.shares_lines = True
         return lines
+
+    def _own_price(self, price: Held | None, line: OrderLine | None) -> Money | None:
+        """With no currency of its own, it has its order line's. The shipment's is that of the freight."""
+        money = self._money(price)
+        if money is None or money.currency or line is None:
+            return money
+        inherited = line.price.currency if line.price else self._currency.get(line.e)
+        return Money(money.amount, inherited or (line.order.currency if line.order else None), None)
 
     def _wholes(self, kind: Iterable[int]) -> dict[int, list[Held]]:
         """Each line's links to wholes of one kind. A link to a superseded whole counts only if there is no other."""

@@ -6,7 +6,8 @@ from typing import Any
 
 from factstore import Tool, ToolContext
 
-from ._arguments import Arguments, LandedCostArguments, LateOrdersArguments
+from ._arguments import Arguments, LandedCostArguments, LateOrdersArguments, OrderArguments
+from ._balances import order_balances
 from ._in_transit import in_transit
 from ._landed_cost import landed_cost
 from ._late_orders import late_orders
@@ -18,9 +19,12 @@ _DIGITS = 500
 
 
 def _tool(
-    name: str, description: str, arguments: type[Arguments], answer: Callable[[Supply, Any], dict[str, Any]]
+    name: str,
+    description: str,
+    arguments: type[OrderArguments],
+    answer: Callable[[Supply, Any], dict[str, Any]],
 ) -> Tool:
-    def run(context: ToolContext, given: Arguments) -> dict[str, Any]:
+    def run(context: ToolContext, given: OrderArguments) -> dict[str, Any]:
         snapshot = Snapshot(context.store, given.as_of)
         with localcontext(prec=_DIGITS):
             return {"as_of": snapshot.as_of} | answer(Supply(snapshot), given)
@@ -31,25 +35,26 @@ def _tool(
 TOOLS = (
     _tool(
         "in_transit",
-        "Units ordered from suppliers and not yet delivered, by SKU: at_factory (made or not), on_water, at_port "
-        "or unlocated, with ETDs, ETAs and sources. No drafts or warehouse stock. Filters take a code or name. "
-        "Pass on the warnings.",
+        "Units ordered from suppliers and not yet received, by SKU: at_factory (made or not), on_water, at_port "
+        "or unlocated; and shortages. Filters take a code or name. Pass on the warnings.",
         Arguments,
         in_transit,
     ),
     _tool(
         "late_orders",
-        "Purchase orders whose ETD ever moved later, worst first, with each ETD and its source. An ETD that "
-        "passed unchanged is no slip: use query. open_only skips shipped and received ones. Pass on the warnings.",
+        "Purchase orders whose ETD ever moved later, with each ETD. For one that passed unchanged, use query. "
+        "Pass on the warnings.",
         LateOrdersArguments,
         late_orders,
     ),
     _tool(
         "landed_cost",
-        "Cost per unit of each shipment line: PO price plus its share of freight, duty and fees, with sources. "
-        "Currencies are never converted: total is null if they differ or a part is missing (unknown, not zero). "
-        "Pass on the warnings.",
+        "Price, freight, duty and fees, per unit and per shipment. total is null if currencies differ (see "
+        "converted) or a part is missing. Pass on the warnings.",
         LandedCostArguments,
         landed_cost,
+    ),
+    _tool(
+        "order_balances", "What is owed on purchase orders, after deposits.", OrderArguments, order_balances
     ),
 )

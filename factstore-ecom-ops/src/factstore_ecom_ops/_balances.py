@@ -1,0 +1,194 @@
+"""`order_balances`: what each purchase order costs, what has been paid on it, and what is still owed."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+from ._arguments import OrderArguments
+from ._model import Money, Order, OrderLine
+from ._paging import Row, page
+from ._payables import ask_payables
+from ._prices import settle_prices
+from ._rates import CENTS, Conversion, Rates
+from ._selection import Selection
+from ._sources import Cited
+from ._supply import Supply
+
+_ZERO = Decimal(0)
+
+Amount = tuple[Decimal, str | None, date]
+
+
+def order_balances(supply: Supply, given: OrderArguments) -> dict[str, Any]:
+    selection = Selection(supply, None, given.supplier, given.po)
+    settle_prices(supply)
+    # What was paid on an order that has been reissued counts towards its successor.
+    versions: dict[int, list[Order]] = defaultdict(list)
+    for order in supply.orders.values():
+        versions[supply.successor(order.e)].append(order)
+    wanted = [
+        (supply.orders[e], group)
+        for e, group in versions.items()
+        if e in supply.orders and any(map(selection.has_order, group))
+    ]
+    numbers = {
+        held.v: supply.successor(e)
+        for e, values in supply.snapshot.all_held("po/number").items()
+        for held in values
+    }
+    booked = defaultdict(list)
+    for entry in ask_payables(supply.snapshot, "payables_orders", order_numbers=sorted(numbers)):
+        booked[numbers.get(entry["order_number"])].append(entry)
+
+    rates, rows = Rates(supply.snapshot), []
+    for order, group in wanted:
+        row = _Balance(order, group, booked[order.e], rates, supply.snapshot.today).row()
+        is_void = order.status in ("draft", "cancelled") and not (row.data["value"] or row.data["paid"] != 0)
+        if given.po is not None or not (is_void or row.data["owed"] == 0):
+            rows.append(row)
+    rows.sort(key=lambda row: (row.data["currency"] or "", -(row.data["owed"] or 0), row.data["po"]))
+    totals: dict[str, Decimal] = defaultdict(Decimal)
+    for row in rows:
+        if row.data["owed"] is not None and row.data["currency"]:
+            totals[row.data["currency"]] += row.data["owed"]
+    left_out = sum(row.data["owed"] is None or not row.data["currency"] for row in rows)
+    return {"totals": dict(totals), "not_in_totals": left_out} | page(
+        supply.snapshot, "orders", rows, [*selection.warnings, *supply.strays], given.offset, given.limit
+    )
+
+
+class _Balance:
+    def __init__(
+        self, order: Order, versions: list[Order], booked: list[Mapping[str, Any]], rates: Rates, today: date
+    ) -> None:
+        self._order, self._booked, self._today = order, booked, today
+        self._payments = [payment for version in versions for payment in version.payments]
+        self._warnings: list[str] = []
+        prices = [order.total, *(line.price for line in order.lines)]
+        self._currency = next(
+            (money.currency for money in prices if money and money.currency), order.currency
+        )
+        self._conversion = Conversion(rates, self._currency or "")
+
+    def row(self) -> Row:
+        order = self._order
+        (value, basis), paid = self._value(), self._paid()
+        if self._currency is None:
+            self._warnings.append(f"{order.name} has no core/currency, so it is in no total.")
+        if value and paid == 0:
+            self._warnings.append(f"{order.name} has no payment recorded, so all of it counts as owed.")
+        data = {
+            "po": order.name,
+            "supplier": order.supplier and order.supplier.name,
+            "status": order.status,
+            "terms": order.terms,
+            "currency": self._currency,
+            "value": value,
+            "value_from": basis,
+            "paid": paid,
+            "owed": None if value is None or paid is None else value - paid,
+            "payments": [
+                {"payment": one.name, "paid_on": one.day, "amount": money.amount, "currency": money.currency}
+                for one in self._payments
+                if (money := one.money)
+            ],
+            "sources": {
+                "value": Cited("po/total", [order.e] if basis == "po/total" else []),
+                "paid": Cited("po_payment/amount", [payment.e for payment in self._payments]),
+            },
+        }
+        if self._booked:
+            keys = ("currency", "invoiced", "paid", "invoices")
+            data["payables"] = [{key: entry[key] for key in keys} for entry in self._booked]
+        if self._conversion.used:
+            data["rates"] = self._conversion.shown
+        return Row(data, [*self._warnings, *self._conversion.warnings])
+
+    def _sum(self, amounts: list[Amount]) -> Decimal | None:
+        if self._currency is None:
+            has_none = all(currency is None for _, currency, _ in amounts)
+            return sum((amount for amount, *_ in amounts), _ZERO) if has_none else None
+        return self._conversion.total(amounts, CENTS)
+
+    def _value(self) -> tuple[Decimal | None, str]:
+        order = self._order
+        if order.status == "draft":
+            return _ZERO, "draft"
+        lines = self._from_lines(at_first=False)
+        if order.status == "cancelled":
+            return lines, "shipped before it was cancelled"
+        if order.total is None:
+            if lines is None:
+                self._warnings.append(f"{order.name} has no po/total, and its lines can't be added up.")
+            return lines, "lines"
+        stated = self._sum([(order.total.amount, order.total.currency, self._today)])
+        if lines is not None and lines != stated:
+            if self._from_lines(at_first=True) == stated:
+                self._warnings.append(
+                    f"{order.name} has the total {stated}, from before a price changed. {lines} is used."
+                )
+                return lines, "lines"
+            self._warnings.append(
+                f"{order.name} has the total {stated}, which is used, but its lines and charges give {lines}."
+            )
+        return stated, "po/total"
+
+    def _from_lines(self, *, at_first: bool) -> Decimal | None:
+        """With its one-off charges. Shipped units have the price that held for them, unless `at_first`."""
+        order = self._order
+        priced: list[tuple[Decimal | None, Money | None]] = [
+            (Decimal(1), charge.money) for charge in order.charges
+        ]
+        for line in (line for line in order.lines if not line.superseded):
+            if at_first and line.price:
+                priced.append(
+                    (line.quantity, Money(line.first_price or line.price.amount, line.price.currency, None))
+                )
+            else:
+                priced += self._lots(line)
+        amounts = [
+            (units * m.amount, m.currency, self._today) for units, m in priced if units is not None and m
+        ]
+        is_complete = len(amounts) == len(priced) and (order.lines or order.status == "cancelled")
+        return self._sum(amounts) if is_complete else None
+
+    def _lots(self, line: OrderLine) -> list[tuple[Decimal | None, Money | None]]:
+        gone = [cargo for cargo in line.cargo if not cargo.shipment or cargo.shipment.stage != "booked"]
+        self._warnings += [cargo.price.doubt for cargo in gone if cargo.price and cargo.price.doubt]
+        lots = [(cargo.quantity, cargo.price.money if cargo.price else None) for cargo in gone]
+        shipped = sum((cargo.quantity or _ZERO for cargo in gone), _ZERO)
+        if self._order.status != "cancelled":
+            lots.append((None if line.quantity is None else max(line.quantity - shipped, _ZERO), line.price))
+        if self._order.status == "received" and gone and line.quantity and shipped < line.quantity:
+            self._warnings.append(
+                f"{line.name} counts as ordered, {line.quantity}, though only {shipped} were shipped."
+            )
+        return [lot for lot in lots if lot[0] != 0]
+
+    def _paid(self) -> Decimal | None:
+        """The order's own payments and those in payables may be the same ones, so the two are never added."""
+        name = self._order.name
+        if lacking := [one.name for one in self._payments if one.money is None]:
+            self._warnings.append(f"{lacking[0]} has no amount, so what is paid on {name} is not known.")
+            return None
+        amounts = [
+            (one.money.amount, one.money.currency, one.day or self._today)
+            for one in self._payments
+            if one.money
+        ]
+        if len(set(amounts)) < len(amounts):
+            self._warnings.append(
+                f"{name} has payments of the same amount and day, and each counts. If they are one, merge them."
+            )
+        own = self._sum(amounts)
+        booked = self._sum([(entry["paid"], entry["currency"], self._today) for entry in self._booked])
+        if own is None or booked is None:
+            return None
+        if own and booked and own != booked:
+            self._warnings.append(
+                f"{name} has {own} in its own payments and {booked} in payables. They may overlap, so only the larger "
+                "counts, and more may have been paid. Record the missing ones in either."
+            )
+        return max(own, booked) if own and booked else own + booked

@@ -1,0 +1,84 @@
+"""Counts a shipment's duty and fees once, though a forwarder who paid them for us bills them again."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from factstore_formats import key_likeness
+
+from ._model import CustomsEntry, Money, Shipment
+from ._payables import ask_payables
+from ._supply import Supply
+
+
+@dataclass
+class Levy:
+    """Duty or fees: each amount with the name of its holder, and None where a holder lacks one."""
+
+    amounts: list[tuple[str, Money | None]]
+    is_billed: bool = False
+    warnings: list[str] = field(default_factory=list)
+
+
+def attach_invoices(supply: Supply) -> Iterator[str]:
+    """Puts what invoices in payables pass on in place of each shipment's own record of that. Yields warnings."""
+    shipments: dict[str, Shipment] = {}
+    for shipment in supply.shipments.values():
+        names = [*supply.shipment_names.all_of(shipment.e), *(entry.name for entry in shipment.entries)]
+        shipments |= dict.fromkeys(map(_bare, names), shipment)
+    billed: dict[tuple[Shipment, str], list[tuple[str, Money]]] = defaultdict(list)
+    for row in ask_payables(supply.snapshot, "payables_passed_on"):
+        if row["passes_on"] not in ("duty", "fees") or row["amount"] is None:
+            continue
+        invoice = f"Invoice {row['invoice']}"
+        if found := shipments.get(_bare(row["reference"] or "")):
+            billed[found, row["passes_on"]].append((invoice, Money(row["amount"], row["currency"], None)))
+        else:
+            yield f"{invoice} passes on {row['passes_on']} for no known shipment or customs entry, which is left out."
+    for (shipment, part), amounts in billed.items():
+        shipment.billed[part] = amounts
+
+
+def levy(shipment: Shipment, part: str) -> Levy:
+    """The customs entries' amounts. What was billed again stands in only where they have none."""
+    entries, warnings = _distinct_entries(shipment)
+    declared = [(f"Customs entry {entry.name}", getattr(entry, part)) for entry in entries]
+    billed = shipment.billed.get(part, [])
+    if billed and not any(money for _, money in declared):
+        return Levy(list(billed), is_billed=True, warnings=warnings)
+    if billed and (again := _sums(billed)) != (own := _sums(declared)):
+        warnings.append(
+            f"The {part} of {shipment.name} is billed again as {again}, but its customs entries have {own}, which counts."
+        )
+    return Levy(declared, warnings=warnings)
+
+
+def _distinct_entries(shipment: Shipment) -> tuple[list[CustomsEntry], list[str]]:
+    """A forwarder's invoice is easily recorded as a second entry, with no number or another spelling of it."""
+    kept: list[CustomsEntry] = []
+    warnings = []
+    for entry in sorted(shipment.entries, key=lambda entry: (not entry.has_number, entry.fees is None)):
+        alike = (other for other in kept if not entry.has_number or key_likeness(entry.name, other.name))
+        if (
+            entry.duty
+            and entry.duty.amount
+            and (original := next((o for o in alike if o.duty == entry.duty), None))
+        ):
+            warnings.append(
+                f"Customs entry {entry.name} repeats {original.name} and its duty, so they count once."
+            )
+        else:
+            kept.append(entry)
+    return kept, warnings
+
+
+def _sums(amounts: Sequence[tuple[str, Money | None]]) -> str:
+    sums: dict[str, Decimal] = defaultdict(Decimal)
+    for money in filter(None, (money for _, money in amounts)):
+        sums[money.currency or ""] += money.amount
+    return " and ".join(f"{amount:.2f} {currency}".strip() for currency, amount in sorted(sums.items()))
+
+
+def _bare(number: str) -> str:
+    return "".join(filter(str.isalnum, number.upper()))

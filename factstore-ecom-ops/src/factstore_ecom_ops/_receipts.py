@@ -1,0 +1,227 @@
+"""Works out which shipments, or which unshipped goods, the warehouse's receipts cover.
+
+A receipt seldom names its shipment. It has an order, a SKU, a day and a count, which is rarely exact.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+from factstore import plugin_manager
+
+from ._copies import Candidate, find_copies
+from ._model import OrderLine, Shipment, ShipmentLine
+from ._supply import Supply
+
+_ZERO = Decimal(0)
+# A count within this share of what a shipment still owes is taken to be that shipment's.
+_NEAR = Decimal("0.1")
+
+
+@dataclass
+class _Count:
+    """One receipt's units of one SKU. `orders` and `shipments` are those that the receipt names."""
+
+    receipt: str
+    sku: int | None
+    orders: set[int]
+    shipments: set[int]
+    day: date | None
+    units: Decimal = _ZERO
+
+
+@dataclass(eq=False)
+class _Lot:
+    """One shipment's lines of one SKU."""
+
+    shipment: Shipment
+    lines: list[ShipmentLine] = field(default_factory=list)
+
+    @property
+    def units(self) -> Decimal:
+        return sum((line.quantity or _ZERO for line in self.lines), _ZERO)
+
+    @property
+    def open(self) -> Decimal:
+        return self.units - sum((line.received or _ZERO for line in self.lines), _ZERO)
+
+    @property
+    def is_untouched(self) -> bool:
+        return all(line.received is None for line in self.lines)
+
+    def fits(self, units: Decimal) -> bool:
+        return self.open > 0 and abs(self.open - units) <= _NEAR * self.open
+
+    def book(self, count: _Count, units: Decimal) -> None:
+        for line in self.lines:
+            share = (
+                units
+                if line is self.lines[-1]
+                else min(units, max((line.quantity or _ZERO) - (line.received or _ZERO), _ZERO))
+            )
+            line.received, units = (line.received or _ZERO) + share, units - share
+            line.receipts.append(count.receipt)
+            line.is_named_by_receipt |= bool(count.shipments)
+
+
+def apply_receipts(supply: Supply) -> list[tuple[int | None, str]]:
+    """Sets what each line has `received`. Returns warnings, each with the SKU that it is about."""
+    by_sku: dict[int | None, list[OrderLine]] = defaultdict(list)
+    for line in supply.order_lines.values():
+        if line.sku:
+            by_sku[line.sku.e].append(line)
+    warnings = []
+    for count in sorted(_counts(supply), key=lambda c: (not c.shipments, c.day or date.max, c.receipt)):
+        lines = by_sku.get(count.sku, [])
+        if count.orders:
+            lines = [line for line in lines if line.order and line.order.e in count.orders]
+        place = _place if count.orders or count.shipments else _place_unlinked
+        label = "an unknown SKU" if count.sku is None else supply.sku_names.label(count.sku)
+        told = f"Receipt {count.receipt} has {count.units} of {label}"
+        warnings += [(count.sku, f"{told}, {doubt}.") for doubt in place(count, lines)]
+    for cargo in supply.shipment_lines:
+        # A count that is recorded on the line itself is the same goods, and has the last word.
+        if cargo.counted is not None:
+            if cargo.received not in (None, cargo.counted):
+                cargo.warnings.append(
+                    f"{cargo.name} has {cargo.counted} received, which is used, but its receipts have {cargo.received}."
+                )
+            cargo.received, cargo.is_named_by_receipt = cargo.counted, True
+    return warnings
+
+
+def _counts(supply: Supply) -> list[_Count]:
+    snapshot = supply.snapshot
+    found = plugin_manager().hook.ecom_ops_receipt_lines(store=snapshot.store, as_of=snapshot.as_of)
+    rows = _once_each(supply, [row for rows in found for row in rows])
+    sold_as = snapshot.refs("listing/sku")
+    containers = defaultdict(list)
+    for e, number in snapshot.values("shipment/container_no").items():
+        if e in supply.shipments:
+            containers[_bare(number)].append(supply.shipments[e])
+    counts: dict[tuple[int, int | None], _Count] = {}
+    for row in rows:
+        sku = row["sku"] and snapshot.survivor(row["sku"])
+        sku, day = sold_as.get(sku, sku), row["day"]
+        count = counts.setdefault(
+            (snapshot.survivor(row["receipt"]), sku), _Count(row["name"], sku, set(), set(), day)
+        )
+        count.units += row["quantity"]
+        count.orders.update(supply.successor(snapshot.survivor(e)) for e in row["orders"])
+        count.orders.update(map(snapshot.survivor, row["orders"]))
+        count.shipments.update(supply.successor(snapshot.survivor(e)) for e in row["shipments"])
+        if not row["shipments"]:
+            # Containers are used again, so only the latest voyage before the receipt is meant.
+            voyages = [
+                s for number in row["containers"] for s in containers[_bare(number)] if _had_left(s, day)
+            ]
+            latest = max((s.etd.date() for s in voyages if s.etd), default=None)
+            count.shipments.update(s.e for s in voyages if not s.etd or s.etd.date() == latest)
+    return [count for count in counts.values() if count.units]
+
+
+def _once_each(supply: Supply, rows: Iterable[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
+    """Without merged lines, superseded receipts, and the lines that two merged receipts both have."""
+    survivor, distance = supply.snapshot.survivor, supply.snapshot.distance
+    lines: dict[int, Mapping[str, Any]] = {}
+    for row in sorted(rows, key=lambda row: (distance(row["e"]), distance(row["receipt"]), row["e"])):
+        if supply.successor(receipt := survivor(row["receipt"])) == receipt:
+            lines.setdefault(survivor(row["e"]), row)
+    copies, _ = find_copies(
+        Candidate(
+            e, "", (survivor(row["receipt"]), survivor(row["sku"] or 0)), {row["receipt"]}, row["quantity"]
+        )
+        for e, row in lines.items()
+    )
+    return [row for e, row in lines.items() if e not in copies]
+
+
+def _bare(container: str) -> str:
+    return "".join(filter(str.isalnum, container.upper()))
+
+
+def _had_left(shipment: Shipment, day: date | None) -> bool:
+    return day is None or shipment.etd is None or shipment.etd.date() <= day
+
+
+def _lots(count: _Count, lines: list[OrderLine]) -> list[_Lot]:
+    """Those that the count could be of, in the order of their arrival."""
+    lots: dict[Shipment, _Lot] = {}
+    for cargo in (cargo for line in lines for cargo in line.cargo):
+        if (shipment := cargo.shipment) and cargo.quantity:
+            is_possible = shipment.e in count.shipments if count.shipments else _had_left(shipment, count.day)
+            if is_possible:
+                lots.setdefault(shipment, _Lot(shipment)).lines.append(cargo)
+    stages = {"delivered": 0, "arrived": 1, "booked": 3}
+    return sorted(
+        lots.values(),
+        key=lambda lot: (
+            stages.get(lot.shipment.stage or "", 2),
+            lot.shipment.arrival or date.max,
+            lot.shipment.e,
+        ),
+    )
+
+
+def _best_fit(count: _Count, lots: list[_Lot]) -> list[_Lot]:
+    """The lot whose open units are nearest to the count, and then its arrival to the day. Several, if they tie."""
+
+    def distance(lot: _Lot) -> tuple[Decimal, int]:
+        arrival = lot.shipment.arrival
+        return abs(lot.open - count.units), abs((count.day - arrival).days) if count.day and arrival else 0
+
+    fitting = [lot for lot in lots if lot.fits(count.units)]
+    return [lot for lot in fitting if distance(lot) == min(map(distance, fitting))]
+
+
+def _place_unlinked(count: _Count, lines: list[OrderLine]) -> Iterator[str]:
+    """It may as well be a return or a transfer, so only a count that fits one shipment is taken."""
+    lots = [lot for lot in _lots(count, lines) if lot.is_untouched and lot.shipment.stage != "booked"]
+    waiting = [lot.shipment.name for lot in lots if lot.shipment.stage != "delivered"]
+    # A shipment with no ETD would otherwise take any old receipt of the usual quantity.
+    fitting = [lot for lot in _best_fit(count, lots) if count.day and lot.shipment.etd]
+    if len(fitting) == 1:
+        fitting[0].book(count, count.units)
+        if fitting[0].shipment.name in waiting:
+            yield f"and names no order. It is taken for {fitting[0].shipment.name}, whose units it fits"
+    elif waiting:
+        yield f"but names no order or shipment, so they are not taken off {' or '.join(waiting[:3])}"
+
+
+def _place(count: _Count, lines: list[OrderLine]) -> Iterator[str]:
+    lots = _lots(count, lines)
+    if fitting := _best_fit(count, lots):
+        fitting[0].book(count, count.units)
+        if len(fitting) > 1:
+            yield f"which fits several shipments. It is taken for {fitting[0].shipment.name}"
+        return
+    unlisted = [line for line in lines if line.unlisted > line.received]
+    if not (lots or lines):
+        yield "which is on none of its orders or shipments, so they are taken off nothing"
+        return
+    if count.shipments and not lots and not count.orders:
+        yield "but its shipment has no line for them, so they are taken off nothing"
+        return
+
+    # The oldest goods first. A small shortage stays one, unless the count is small enough to make it up.
+    takers = [lot for lot in lots if lot.open >= count.units or lot.open > _NEAR * lot.units]
+    rest, taken = count.units, []
+    for lot in takers:
+        share = rest if rest - lot.open <= _NEAR * lot.units else lot.open
+        lot.book(count, share)
+        taken.append(lot.shipment.name)
+        if not (rest := rest - share):
+            break
+    if len(takers) > 1:
+        yield f"and fits no one shipment. It is taken for {' and '.join(taken)}, as the first to arrive"
+    for line in unlisted if rest and not (count.shipments and lots) else ():
+        share = rest if line is unlisted[-1] else min(rest, line.unlisted - line.received)
+        line.received, rest = line.received + share, rest - share
+        line.receipts.append(count.receipt)
+    if rest and lots:
+        lots[-1].book(count, rest)
+    elif rest:
+        yield "but is dated before any shipment of them left, so they are taken off nothing"
