@@ -109,7 +109,7 @@ def _row(
     if line.own_price:
         cited["price"] = Cited("shipment_line/unit_price", [line.e])
     elif line.price and line.price.tx:
-        cited["price"] = Cited(tx=line.price.tx)
+        cited["price"] = Cited("po_line/unit_price", [source.e] if source else [], line.price.tx)
     data = {
         "sku": source.sku.name if source and source.sku else None,
         "po": source.order.name if source and source.order else None,

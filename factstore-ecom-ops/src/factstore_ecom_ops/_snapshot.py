@@ -10,7 +10,7 @@ from datetime import UTC, date, datetime
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from factstore import Attribute, FactstoreError, FormatMismatch, Store
+from factstore import Attribute, Entity, FactstoreError, FormatMismatch, Store
 
 
 class Held(NamedTuple):
@@ -55,6 +55,9 @@ class Snapshot:
 
     def names(self, entities: Iterable[int]) -> dict[int, str]:
         return self.store.names(entities, as_of=self.as_of)
+
+    def entity(self, e: int) -> Entity:
+        return self.store.entity(e, as_of=self.as_of)
 
     def attribute(self, ident: str) -> Attribute:
         return self.store.attributes()[ident]

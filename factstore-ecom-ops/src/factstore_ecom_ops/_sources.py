@@ -13,14 +13,15 @@ _STATED = """
     order by rank collate "C"
 """
 _EVIDENCE = 'select e, v from "core/evidence" where e = any (%s::bigint[]) order by v'
+_UNSURE = 'select e from "core/confidence" where e = any (%s::bigint[]) and v < 1'
 
 
 @dataclass(eq=False)
 class Cited:
-    """Stands for the documents that give these survivors' values of an attribute, or that `tx` cites."""
+    """Stands for the documents that give these entities' values of an attribute: now, or in `tx`."""
 
-    attribute: str = ""
-    entities: Iterable[int] = ()
+    attribute: str
+    entities: Iterable[int]
     tx: int | None = None
 
 
@@ -30,19 +31,23 @@ def name_sources(snapshot: Snapshot, rows: list[dict[str, Any]]) -> None:
     places = [(holder, key, v) for holder in holders for key, v in holder.items() if isinstance(v, Cited)]
     wanted: dict[str, set[int]] = defaultdict(set)
     for *_, cited in places:
-        wanted[cited.attribute].update(cited.entities)
+        wanted[cited.attribute].update(() if cited.tx else cited.entities)
     claimed = {a: _claimed_in(snapshot, a, es) for a, es in wanted.items() if es and snapshot.rows(a)}
 
-    def transactions(cited: Cited) -> list[int]:
+    def claims(cited: Cited) -> list[tuple[int, int, str]]:
         by_entity = claimed.get(cited.attribute, {})
-        return [cited.tx] if cited.tx else [by_entity[e] for e in cited.entities if e in by_entity]
+        stated = ((cited.tx or by_entity.get(e), e) for e in cited.entities)
+        return [(tx, snapshot.survivor(e), cited.attribute) for tx, e in stated if tx]
 
+    every = {claim for *_, one in places for claim in claims(one)}
     evidence = defaultdict(list)
-    for tx, e in snapshot.query(_EVIDENCE, [list({tx for *_, one in places for tx in transactions(one)})]):
+    for tx, e in snapshot.query(_EVIDENCE, [list({tx for tx, _, _ in every})]):
         evidence[tx].append(e)
+    doubts = _doubts(snapshot, every)
     names = snapshot.names({e for documents in evidence.values() for e in documents})
     for holder, key, cited in places:
-        found = list(dict.fromkeys(names[e] for tx in transactions(cited) for e in evidence[tx]))
+        named = (names[it] + doubts.get((e, a, it), "") for tx, e, a in claims(cited) for it in evidence[tx])
+        found = list(dict.fromkeys(named))
         more = f" and {len(found) - _NAMED} more" if len(found) > _NAMED else ""
         holder[key] = "; ".join(found[:_NAMED]) + more
         if not found:
@@ -50,6 +55,18 @@ def name_sources(snapshot: Snapshot, rows: list[dict[str, Any]]) -> None:
     for holder in holders:
         if holder.get("sources") == {}:
             del holder["sources"]
+
+
+def _doubts(snapshot: Snapshot, claims: set[tuple[int, int, str]]) -> dict[tuple[int, str, int], str]:
+    """By entity, attribute and document, a mark for each value that was worked out or could not be checked."""
+    unsure = {tx for (tx,) in snapshot.query(_UNSURE, [list({tx for tx, _, _ in claims})])}
+    return {
+        (e, value.a, note["document"]): f" ({note['basis']})"
+        for e in {e for tx, e, _ in claims if tx in unsure}
+        for value in snapshot.entity(e).values
+        for note in (*value.notes.get("sources", ()), *value.notes.get("other_values", ()))
+        if note.get("basis") in ("interpreted", "unchecked")
+    }
 
 
 def _dicts_in(data: object) -> Iterator[dict[str, Any]]:
