@@ -20,7 +20,11 @@ def find_files(paths: Iterable[Path], allows: Allows, formats: Formats) -> tuple
     for path in paths:
         if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir can raise
             inside = sorted(_walk(path))
-            tables = [file for file in inside if allows(file) and (file.suffix.lower() in SUFFIXES or formats.include(file))]
+            tables = [
+                file
+                for file in inside
+                if allows(file) and (file.suffix.lower() in SUFFIXES or formats.include(file))
+            ]
             if not tables:
                 raise FactstoreError(f"{path} holds no exports. They end in: {', '.join(sorted(SUFFIXES))}.")
             ignored += sorted(set(inside) - set(tables))

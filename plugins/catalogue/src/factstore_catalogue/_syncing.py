@@ -95,7 +95,9 @@ def _outcome(note: Note, tables: list[FileReport], known: str) -> Iterator[Line]
             yield "waiting", f"{name} was erased from the store, and its file is still here."
         else:
             note["was_loaded"] = True
-            counts = f"{table.rows_read:,} rows, {table.entities_new:,} new and {table.entities_changed:,} changed"
+            counts = (
+                f"{table.rows_read:,} rows, {table.entities_new:,} new and {table.entities_changed:,} changed"
+            )
             again = " It had been reverted: to keep it out, take it out of the folder." * was_loaded
             yield "changed", f"{name}, as {table.layout}: {counts}.{again}"
             yield from (("waiting", f"{name}: {text}") for text in table.notes if "--" in text)

@@ -82,7 +82,9 @@ def _count(entries: Iterable[Entry]) -> int:
     return len({_unread.chat_of(entry) or place for place, entry in enumerate(entries)})
 
 
-def _next(store: Store, unread: list[Entry], folder: Path, options: Options, room: int) -> tuple[dict[str, Any], int]:
+def _next(
+    store: Store, unread: list[Entry], folder: Path, options: Options, room: int
+) -> tuple[dict[str, Any], int]:
     """What to show first, and how many of the entries that covers."""
     entry = unread[0]
     if chat := _unread.chat_of(entry):
@@ -103,7 +105,10 @@ def _next(store: Store, unread: list[Entry], folder: Path, options: Options, roo
     if parsed := parse(store, document):
         if parsed.has_statements:
             advice = "Send its id with no records: the store reads its XML itself."
-            return shown | {"text": document.text[: min(end, parsed.start)], "parsed": f"{parsed.summary}. {advice}"}, 1
+            return shown | {
+                "text": document.text[: min(end, parsed.start)],
+                "parsed": f"{parsed.summary}. {advice}",
+            }, 1
         shown["not_parsed"] = parsed.problem or f"Tell the user: {parsed.needs}"
     shown |= pictures_of(document, found.content, [n for n in pictures if n in document.scanned_pages])
     if further:

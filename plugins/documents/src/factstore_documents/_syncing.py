@@ -164,7 +164,11 @@ class _Run:
         for kind, count, text in (
             ("changed", "archived", f"Documents {new}"),
             ("changed", "moved", "Documents found in a new place"),
-            ("waiting", "erased", "Documents that were erased from the store, and whose files are still here"),
+            (
+                "waiting",
+                "erased",
+                "Documents that were erased from the store, and whose files are still here",
+            ),
         ):
             if self._counts[count]:
                 yield kind, f"{text}: {self._counts[count]:,}."
@@ -185,5 +189,8 @@ def _waiting(store: Store, notes: Mapping[Path, Note]) -> Iterator[Line]:
     hashes = {path: [hash for one in note["hashes"] for hash in one] for path, note in notes.items()}
     if unread := unread_hashes(store, [hash for own in hashes.values() for hash in own]):
         names = [printable(path.name) for path, own in hashes.items() if not unread.isdisjoint(own)]
-        yield "waiting", f"Documents for an agent to read (read_documents): {len(unread):,}, in {_some(names)}"
+        yield (
+            "waiting",
+            f"Documents for an agent to read (read_documents): {len(unread):,}, in {_some(names)}",
+        )
     yield from (("waiting", f"Cannot read {one}") for note in notes.values() for one in note["skipped"])

@@ -9,7 +9,7 @@
 
 from ._charsets import detect_charset, parse_charset
 from ._isolation import TooCostly, run_isolated
-from ._likeness import Likeness, alike_keys, alike_names, key_likeness, name_likeness
+from ._likeness import Likeness, alike_keys, alike_names, key_likeness, name_likeness, name_words
 from ._months import ENGLISH_MONTHS, MONTHS
 from ._numbers import parse_number
 from ._words import CJK_QUESTION_WORDS, STOP_WORDS
@@ -33,6 +33,7 @@ __all__ = [
     "detect_charset",
     "key_likeness",
     "name_likeness",
+    "name_words",
     "parse_charset",
     "parse_number",
     "parse_offset",

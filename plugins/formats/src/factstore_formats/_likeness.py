@@ -67,7 +67,7 @@ def name_likeness(one: str, other: str) -> Likeness | None:
     """`Hexi Ceramics` is like `Ningbo Hexi Ceramics Co., Ltd.`, and `Shop 2` is unlike `Shop 1` or `Shop`."""
     if one == other:
         return Likeness.SAME
-    short, long = sorted((_name_words(one), _name_words(other)), key=lambda words: len("".join(words)))
+    short, long = sorted((name_words(one), name_words(other)), key=lambda words: len("".join(words)))
     if not short or _numbers(short) != _numbers(long):
         return None
     if "".join(_words(one)) == "".join(_words(other)):
@@ -103,7 +103,7 @@ def alike_keys(keys: Iterable[str]) -> Iterator[tuple[str, str, Likeness]]:
 
 def alike_names(names: Iterable[str]) -> Iterator[tuple[str, str, Likeness]]:
     """The pairs that `name_likeness` accepts, in linear time. A name that is part of many is too common to count."""
-    words = {name: found for name in names if (found := _name_words(name))}
+    words = {name: found for name in names if (found := name_words(name))}
     holders = defaultdict(list)
     for name, found in words.items():
         for piece in _pieces(found):
@@ -133,8 +133,8 @@ def _words(text: str) -> Words:
 
 
 @lru_cache(4096)
-def _name_words(name: str) -> Words:
-    """Without its legal form, unless that is all there is."""
+def name_words(name: str) -> Words:
+    """A name's words and numbers, in lower case with no accents, and without its legal form unless that is all."""
     return _words(_LEGAL_FORMS.sub(" ", _INITIAL.sub(r"\1", _folded(name)))) or _words(name)
 
 

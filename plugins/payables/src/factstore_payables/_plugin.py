@@ -1,13 +1,19 @@
 """The hooks. Every run of the CLI imports this module, so each hook imports what it needs itself."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import factstore
 
+if TYPE_CHECKING:
+    from importlib.resources.abc import Traversable
+    from xml.etree.ElementTree import Element
+
+    import typer
+
 
 class PayablesHooks:
-    """For packs that work with or without this one. In a store that lacks it, both give nothing.
+    """The first two are for packs that work with or without this one. In a store that lacks it, they give nothing.
 
     What is paid follows from matching, which is worked out when it is read, so no view has it.
     """
@@ -18,7 +24,7 @@ class PayablesHooks:
     ) -> Iterable[dict[str, Any]] | None:
         """What suppliers have invoiced, and we have paid, against each of our order numbers.
 
-        One dict for each `order_number` and `currency`, with `invoiced` (less credit notes; a proforma only until
+        One dict for each `order_number`, `currency` and `party` (a name, or None with the payment's `text`), with `invoiced` (less credit notes; a proforma only until
         its final invoice is there), `paid` (also deposits that name the order and have no invoice yet), the
         `invoices`' numbers, and the `entities` of those invoices and payments.
         """
@@ -32,7 +38,90 @@ class PayablesHooks:
         `invoice` (number), `issuer` (name) and `order_number`.
         """
 
+    @factstore.hookspec
+    def payables_statements(self, store: "factstore.Store") -> Iterable[Mapping[str, Any]] | None:
+        """Return where you keep bank lines in attributes of your own, all of one kind.
+
+        Each has a `name`; the idents of the lines' `key`, `date`, signed `amount`, and of their `currency` and
+        `account` or None; a list of those with `texts`; the `usual_currency` or None; and `is_bank`, if that is sure.
+        """
+
 
 @factstore.hookimpl
 def register_hookspecs() -> Iterable[object]:
     return [PayablesHooks]
+
+
+@factstore.hookimpl
+def register_validators() -> Iterable["factstore.Validator"]:
+    from ._validators import VALIDATORS
+
+    return VALIDATORS
+
+
+@factstore.hookimpl
+def register_tools() -> Iterable["factstore.Tool"]:
+    from ._tools import TOOLS
+
+    return TOOLS
+
+
+@factstore.hookimpl
+def register_commands(cli: "typer.Typer") -> None:
+    from ._commands import due, our_company, owed, settle
+
+    for command in (owed, due, settle, our_company):
+        cli.command()(command)
+
+
+@factstore.hookimpl
+def check_store(store: "factstore.Store") -> Iterable["factstore.Finding"]:
+    from ._own_attributes import own_attributes_advice
+    from ._pack import is_installed
+
+    advice = own_attributes_advice(store) if is_installed(store) else []
+    return [factstore.Finding("warning", f"store {store.name}", text) for text in advice]
+
+
+@factstore.hookimpl(optionalhook=True)
+def documents_parse(store: "factstore.Store", root: "Element") -> Mapping[str, Any] | None:
+    from ._einvoices import parse
+
+    return parse(store, root)
+
+
+@factstore.hookimpl(optionalhook=True)
+def catalogue_formats() -> Iterable[tuple[Callable[[str], object], Callable[[str], Mapping[str, Any]]]]:
+    from ._banks import FORMATS
+
+    return FORMATS
+
+
+@factstore.hookimpl(optionalhook=True)
+def catalogue_mappings() -> Iterable["Traversable"]:
+    from importlib.resources import files
+
+    return (files(__package__) / "mappings").iterdir()
+
+
+@factstore.hookimpl(optionalhook=True, trylast=True)
+def sync_files(store: "factstore.Store", options: Mapping[str, Any]) -> list[tuple[str, str]]:
+    from ._syncing import after_sync
+
+    return list(after_sync(store, options["since"]))
+
+
+@factstore.hookimpl
+def payables_orders(
+    store: "factstore.Store", order_numbers: Sequence[str], as_of: int
+) -> Iterable[dict[str, Any]] | None:
+    from ._orders import orders
+
+    return orders(store, order_numbers, as_of)
+
+
+@factstore.hookimpl
+def payables_passed_on(store: "factstore.Store", as_of: int) -> Iterable[dict[str, Any]] | None:
+    from ._orders import passed_on
+
+    return passed_on(store, as_of)

@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from factstore.cli import ActorOption, JsonOption, StoreOption, open_store, print_result, printable, progress_bar
+from factstore.cli import (
+    ActorOption,
+    JsonOption,
+    StoreOption,
+    open_store,
+    print_result,
+    printable,
+    progress_bar,
+)
 from factstore.replies import to_json
 
 if TYPE_CHECKING:
@@ -63,7 +71,11 @@ def sync(
 
 def _lines(report: "Report", told: Collection[str] = ()) -> Iterator[str]:
     yield f"Files: {report.files:,}.{'' if report.changed else ' Nothing has changed.'}"
-    for title, sentences in ("Changed", report.changed), ("Problems", report.problems), ("Waiting", report.waiting):
+    for title, sentences in (
+        ("Changed", report.changed),
+        ("Problems", report.problems),
+        ("Waiting", report.waiting),
+    ):
         if news := [sentence for sentence in sentences if sentence not in told]:
             yield title
             yield from (f"  {printable(sentence)}" for sentence in news[:_MOST_SHOWN])

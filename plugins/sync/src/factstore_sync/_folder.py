@@ -33,10 +33,14 @@ def scan(path: Path, unreadable: list[str] | None = None) -> dict[str, Version]:
             elif (identity := (status.st_dev, status.st_ino)) not in seen:
                 seen.add(identity)
                 with os.scandir(name) as entries:
-                    waiting += sorted((entry.path for entry in entries if _is_wanted(entry.name)), reverse=True)
+                    waiting += sorted(
+                        (entry.path for entry in entries if _is_wanted(entry.name)), reverse=True
+                    )
         except OSError as error:
             if name == str(path):
-                raise FactstoreError(f"Cannot read {path}: {error.strerror}. Name a file or folder.") from None
+                raise FactstoreError(
+                    f"Cannot read {path}: {error.strerror}. Name a file or folder."
+                ) from None
             if unreadable is not None:
                 unreadable.append(f"Cannot read {printable(name)}: {error.strerror}.")
     return found

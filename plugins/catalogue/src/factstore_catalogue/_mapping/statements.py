@@ -30,7 +30,9 @@ def statement_layouts(store: Store) -> Iterator[dict[str, Any]]:
         strings = [
             ident
             for ident in record.values
-            if ident != record.key and current(ident) in attributes and attributes[current(ident)].type == "string"
+            if ident != record.key
+            and current(ident) in attributes
+            and attributes[current(ident)].type == "string"
         ]
         currencies = [ident for ident in strings if _is_currency(ident, record.values[ident])]
         currencies.sort(key=lambda ident: not ident.startswith(statement.amount))

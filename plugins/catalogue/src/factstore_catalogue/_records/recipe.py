@@ -99,8 +99,10 @@ class Recipe:
             return []
         for role, ident in statement:
             types = ("date", "instant") if role == "date" else ("decimal",)
-            if isinstance(ident, str) and (
-                self._attributes[ident].type not in types or self._attributes[ident].many
+            if (
+                isinstance(ident, str)
+                and role != "currency"
+                and (self._attributes[ident].type not in types or self._attributes[ident].many)
             ):
                 raise self._fault(ident, f"a statement's {role} must be a single {' or '.join(types)}")
         return [self._slots.value(column, "text") for column in statement.per]

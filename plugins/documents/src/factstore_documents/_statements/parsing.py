@@ -72,4 +72,6 @@ def _checked(store: Store, document: Document, parsed: Parsed) -> Iterator[Check
 
 def reason_of(error: FactstoreError) -> str:
     """A refusal without the places of statements, which nobody here has numbered."""
-    return " ".join(dict.fromkeys(re.sub(r"^\s*statement \d+: ", "", line) for line in str(error).splitlines()))
+    return " ".join(
+        dict.fromkeys(re.sub(r"^\s*statement \d+: ", "", line) for line in str(error).splitlines())
+    )

@@ -307,7 +307,9 @@ class _Recording:
             if (self._node(node), a, v) not in covered:
                 covered.add((self._node(node), a, v))
                 added.append(Checked(first_use[node], node, self._attributes[a], v, "named", None, Place()))
-                if not (self._is_parsed or node in self._ids) and not naming.is_spelled_in(self._source, as_text(v)):
+                if not (self._is_parsed or node in self._ids) and not naming.is_spelled_in(
+                    self._source, as_text(v)
+                ):
                     self._notes.append(
                         f"{a} {as_text(v)} is new, and the document doesn't spell it so. Check the key."
                     )

@@ -1,0 +1,23 @@
+"""Who owes what, worked out whenever it is asked. Nothing of it is stored, so no order of loading can change it."""
+
+from datetime import date
+
+from factstore import Store
+
+from .invoices import relate_invoices
+from .linking import link_payments
+from .model import Invoice, Ledger, Party, Payment, Share, Suggestion
+from .reading import read_ledger
+from .settling import settle
+from .suggestions import suggest
+
+__all__ = ["Invoice", "Ledger", "Party", "Payment", "Share", "Suggestion", "ledger_of", "suggest"]
+
+
+def ledger_of(store: Store, as_of: int, until: date | None = None) -> Ledger:
+    """With `until`, later invoices and payments are left out."""
+    ledger = read_ledger(store, as_of, until)
+    relate_invoices(ledger)
+    link_payments(ledger)
+    settle(ledger)
+    return ledger

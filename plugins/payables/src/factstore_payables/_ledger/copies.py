@@ -1,0 +1,88 @@
+"""One payment may be in a CSV export, a bank's own format and a remittance advice. It counts once."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from decimal import Decimal
+
+from .model import Ledger, Payment
+from .words import bare
+
+_DAYS_BETWEEN_BANK_DATES, _DAYS_TO_BOOK = 3, 10
+_LARGEST_FEE = Decimal("0.03")  # as a share of the amount
+
+
+def drop_copies(ledger: Ledger) -> None:
+    if len({payment.source for payment in ledger.payments}) < 2:
+        return
+    dropped: set[Payment] = set()
+    for group in _groups(ledger.payments):
+        if len({payment.source for payment in group}) < 2:
+            continue
+        by_day = defaultdict(list)
+        for payment in sorted(group, key=lambda one: one.place):
+            by_day[payment.day and payment.day.toordinal()].append(payment)
+        best_first = sorted(group, key=_rank)
+        for gap in range(_DAYS_TO_BOOK + 1):  # the nearest pair up first
+            for kept in best_first:
+                days = {kept.day.toordinal() + step for step in (gap, -gap)} if kept.day else by_day.keys()
+                for other in (one for day in days for one in by_day.get(day, ())):
+                    if (
+                        not {kept, other} & dropped
+                        and _rank(kept) < _rank(other)
+                        and _are_one(kept, other, gap)
+                    ):
+                        dropped.add(other)
+                        kept.copies = [*kept.copies, other, *other.copies]
+                        kept.not_for = {*kept.not_for, *other.not_for}
+                        kept.currency = kept.currency or other.currency
+    ledger.payments = [payment for payment in ledger.payments if payment not in dropped]
+
+
+def _groups(payments: list[Payment]) -> Iterator[list[Payment]]:
+    """By amount; and then, for a document whose amount is without the bank's fee, by what is paid."""
+    for key in (lambda one: one.amount, lambda one: one.link and min(i.e for i in one.link.invoices)):
+        groups: dict[Hashable, list[Payment]] = defaultdict(list)
+        for payment in payments:
+            groups[key(payment)].append(payment)
+        yield from (group for shared, group in groups.items() if shared and len(group) > 1)
+
+
+def _rank(payment: Payment) -> tuple[object, ...]:
+    """The one that says most comes first."""
+    by = ("person", "number", "order", "contract", None).index(payment.link and payment.link.by)
+    return by, not payment.source.is_document, not payment.families, payment.source.name, payment.place
+
+
+def _are_one(kept: Payment, other: Payment, gap: int) -> bool:
+    if any(
+        one.source is other.source or one.source in (c.source for c in other.copies)
+        for one in (kept, *kept.copies)
+    ):
+        return False
+    has_document = kept.source.is_document or other.source.is_document
+    same_invoice = kept.link and other.link and not set(kept.link.invoices).isdisjoint(other.link.invoices)
+    same_party = not set(kept.families).isdisjoint(other.families)
+    if kept.link and other.link and not same_invoice and kept.link.by == other.link.by:
+        return False
+    if (kept.families and other.families and not same_party) or _are_two_accounts(kept, other):
+        return False
+    is_converted = bool(kept.currency and other.currency and kept.currency != other.currency)
+    if kept.amount != other.amount or is_converted:
+        ratio = other.amount / kept.amount if kept.amount else Decimal(0)
+        return bool(
+            has_document and same_invoice and ratio > 0 and (is_converted or abs(ratio - 1) <= _LARGEST_FEE)
+        )
+    if same_invoice or (same_party and has_document):
+        return gap <= (_DAYS_TO_BOOK if has_document else _DAYS_BETWEEN_BANK_DATES)
+    return gap == 0
+
+
+def _are_two_accounts(one: Payment, other: Payment) -> bool:
+    """A name that a user gave can't be compared with a number, and one format may give only a part of an IBAN."""
+    if not (one.account and other.account):
+        return False
+    short, long = sorted((bare(one.account), bare(other.account)), key=len)
+    numbers = [sum(map(str.isdecimal, account)) > 4 for account in (short, long)]
+    if not any(numbers):
+        return short != long
+    return all(numbers) and short.rstrip("abcdefghijklmnopqrstuvwxyz")[-5:] not in long

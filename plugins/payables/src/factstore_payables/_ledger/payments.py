@@ -1,0 +1,89 @@
+"""The store's payments: those that documents report, banks' own formats, and statements that the catalogue loaded."""
+
+from collections.abc import Iterator, Mapping
+from datetime import date
+from typing import Any
+
+from factstore import Store, plugin_manager
+
+from .model import Ledger, Payment, Source
+
+_REPORTED = """
+    select e, key, paid_on, abs(amount), currency, payee, payer, array_to_string(reference, ', ') from kinds.payments
+"""
+_BANK_LINES = """
+    select format, e, key, booked_on, amount + coalesce(fee, 0), currency, account,
+           concat_ws(' | ', reference, counterparty_iban), counterparty, original_amount, original_currency
+    from kinds.bank_lines where amount is not null
+"""
+# A cell with only one of these says that no money moved, or that the line is a ledger's entry for the invoice itself.
+_NO_PAYMENT = ["failed", "declined", "denied", "rejected", "reverted", "cancelled", "canceled", "pending", "storniert", "abgelehnt", "vorgemerkt", "invoice", "bill", "rechnung", "facture", "factuur"]
+
+
+def read_payments(store: Store, ledger: Ledger, until: date | None) -> None:
+    found = [*_reported(store, ledger), *_bank_lines(store, ledger.as_of)]
+    for layouts in plugin_manager().hook.payables_statements(store=store):
+        for layout in layouts:
+            found += _statement_lines(store, layout, ledger)
+    ledger.payments = (
+        [one for one in found if not (until and one.day and one.day > until)] if until else found
+    )
+    pairs = 'select core.survivor(e), core.survivor(v) from "match/{}"'
+    for payment, invoice in store.rows(pairs.format("settles"), as_of=ledger.as_of):
+        ledger.settles.setdefault(payment, []).append(invoice)
+    if refused := store.rows(pairs.format("does_not_settle"), as_of=ledger.as_of):
+        by_entity = {payment.e: payment for payment in ledger.payments}
+        for e, invoice in refused:
+            if e in by_entity:
+                by_entity[e].not_for = {*by_entity[e].not_for, invoice}
+
+
+def _reported(store: Store, ledger: Ledger) -> Iterator[Payment]:
+    """Each is taken for one that we made. `choose_sides` turns those round whose other party is the payer."""
+    source, lacking = Source("documents", "trade_payment/amount", is_document=True), []
+    for e, key, day, amount, currency, payee, payer, references in store.rows(_REPORTED, as_of=ledger.as_of):
+        if amount is None:
+            lacking.append(key)
+            continue
+        payment = Payment(source, e, key or f"entity {e}", day, -amount, currency, None, references or "")
+        ledger.sides[payment] = ledger.parties.get(payee), ledger.parties.get(payer)
+        yield payment
+    ledger.warn("Payments that are not counted, for want of an amount", lacking)
+
+
+def _bank_lines(store: Store, as_of: int) -> Iterator[Payment]:
+    sources: dict[str, Source] = {}
+    for format, e, key, *values, amount, currency in store.rows(_BANK_LINES, as_of=as_of):
+        if format not in sources:
+            sources[format] = Source(format or "bank lines", "bank_entry/amount")
+        payment = Payment(sources[format], e, key or f"entity {e}", *values)
+        if amount is not None and currency:
+            payment.original = amount.copy_sign(payment.amount), currency
+        yield payment
+
+
+def _statement_lines(store: Store, layout: Mapping[str, Any], ledger: Ledger) -> list[Payment]:
+    kind = next((kind for kind in store.kinds().values() if layout["key"] in kind.keys), None)
+    columns = {column.attribute: column for column in kind.columns} if kind else {}
+    if kind is None or not {layout["amount"], layout["date"]} <= columns.keys():
+        ledger.warnings.append(
+            f"The lines of {layout['name']} are not counted: they are in no kind. Run doctor."
+        )
+        return []
+
+    def column(ident: str | None, type: str = "text") -> str:
+        return f'"{columns[ident].name}"::{type}' if ident in columns else f"null::{type}"
+
+    texts = [column(ident) for ident in layout["texts"]] or ["null"]
+    sql = f"""
+        select e, {column(layout["key"])}, {column(layout["date"], "date")}, {column(layout["amount"], "numeric")},
+               coalesce(upper({column(layout["currency"])}), %s), {column(layout["account"])},
+               concat_ws(' | ', {", ".join(texts)})
+        from kinds."{kind.name}"
+        where {column(layout["key"])} is not null and {column(layout["amount"], "numeric")} <> 0
+          and {column(layout["date"])} is not null
+          and not array[{", ".join(f"lower({text})" for text in texts)}] && %s::text[]
+    """
+    rows = store.rows(sql, [layout["usual_currency"], _NO_PAYMENT], as_of=ledger.as_of)
+    source = Source(layout["name"], layout["amount"], layout["is_bank"] or any(row[3] < 0 for row in rows))
+    return [Payment(source, *row) for row in rows]

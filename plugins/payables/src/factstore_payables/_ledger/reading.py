@@ -1,0 +1,122 @@
+"""The store's parties and invoices, as of one transaction."""
+
+from collections import defaultdict
+from datetime import date, timedelta
+from typing import Any
+
+from factstore import Store
+
+from .model import ZERO, Invoice, Ledger, Party
+from .parties import assign_families, choose_sides
+from .payments import read_payments
+from .rates import Rates
+
+_PARTIES = "select e, name, other_name, vat_number || legal_id, iban, is_us from kinds.parties"
+_INVOICES = """
+    select e, key, number, coalesce(type, 'invoice'), issuer, issuer_name, buyer, issued_on, due_on, payment_days,
+           currency, coalesce(total, net + tax, payable + coalesce(prepaid, 0)), coalesce(rounding, 0), prepaid,
+           payable, coalesce(written_off, 0), order_number, contract_number, payment_reference, preceding_number,
+           payee_iban
+    from kinds.invoices
+"""
+# A supplier of another pack may be an invoice's issuer too, and a merged party keeps all of its names.
+_NAMES = r"""
+    select given, v from unnest(%s::bigint[]) given, lateral (
+        select given as e union all select e from core.duplicates where survivor = given
+    ) family, lateral (select a, v from facts where e = family.e offset 0) held
+    where a ~ '/(\w+_)?name(_\w+)?$' order by family.e <> given, a !~ '/name$', a
+"""
+_MERGED = """select survivor, v from core.duplicates join "trade_party/name" using (e)"""
+
+
+def read_ledger(store: Store, as_of: int, until: date | None) -> Ledger:
+    ledger = Ledger(as_of, Rates(store, as_of))
+    rows = [row for row in store.rows(_INVOICES, as_of=as_of) if not (until and row[7] and row[7] > until)]
+    reported = store.rows("select payee, payer from kinds.payments", as_of=as_of)
+    named = {e for row in rows for e in (row[4], row[6])} | {e for row in reported for e in row}
+    _read_parties(store, ledger)
+    add_other_parties(store, ledger, named - {None})
+    by_name = _read_invoices(ledger, rows)
+    assign_families([*ledger.parties.values(), *by_name])
+    read_payments(store, ledger, until)
+    choose_sides(ledger, store.name)
+    return ledger
+
+
+def _read_parties(store: Store, ledger: Ledger) -> None:
+    names = defaultdict(list)
+    for e, name in store.rows(_MERGED, as_of=ledger.as_of):
+        names[e].append(name)
+    for e, name, others, ids, ibans, is_us in store.rows(_PARTIES, as_of=ledger.as_of):
+        ledger.parties[e] = Party(e, name, [*(others or ()), *names[e]], ids or (), ibans or (), bool(is_us))
+
+
+def add_other_parties(store: Store, ledger: Ledger, wanted: set[int]) -> None:
+    """Those of these entities that have no trade_party/name."""
+    names = defaultdict(list)
+    if strangers := list(wanted - ledger.parties.keys()):
+        for e, name in store.rows(_NAMES, [strangers], as_of=ledger.as_of):
+            names[e].append(name)
+        for e, label in store.names(strangers, as_of=ledger.as_of).items():
+            first, *others = names[e] or [label]
+            ledger.parties[e] = Party(e, first, others)
+
+
+def _read_invoices(ledger: Ledger, rows: list[Any]) -> list[Party]:
+    """Returns the issuers that are only a name, with no entity."""
+    known, by_name = {party.name: party for party in ledger.parties.values()}, {}
+    lacking = defaultdict(list)
+    for e, key, number, type, issuer, name, buyer, issued_on, due_on, days, currency, total, *rest in rows:
+        rounding, prepaid, payable, written_off, order, contract, reference, preceding, ibans = rest
+        if issuer is None or number is None:
+            in_key = (key or "").removesuffix(f"/{type}")
+            in_key_name, _, in_key_number = (
+                in_key.rpartition(f"/{number}")
+                if number and f"/{number}" in in_key
+                else in_key.partition("/")
+            )
+            name, number = name or in_key_name, number or in_key_number
+        label = key or number or f"entity {e}"
+        if total is None:
+            lacking["total"].append(label)
+            continue
+        if (party := ledger.parties.get(issuer) or known.get(name)) is None:
+            party = by_name.setdefault(name, Party(None, name or "an unknown party"))
+            lacking["issuer"] += [] if name else [label]
+        if currency is None:
+            lacking["currency"].append(label)
+        if prepaid is None:
+            prepaid = max(ZERO, abs(total + rounding) - abs(payable)) if payable is not None else ZERO
+        if due_on is None and issued_on and days is not None:
+            due_on = issued_on + timedelta(int(days))
+        sign = -1 if total < 0 or type == "credit_note" else 1
+        total, prepaid, written_off = (
+            sign * abs(total + rounding),
+            sign * abs(prepaid),
+            sign * abs(written_off),
+        )
+        ledger.invoices.append(
+            Invoice(
+                *(
+                    e,
+                    label,
+                    number or "",
+                    type,
+                    party,
+                    ledger.parties.get(buyer),
+                    party,
+                    issued_on,
+                    due_on,
+                    currency,
+                ),
+                *(total, total - prepaid - written_off, prepaid, prepaid, written_off),
+                *(order, contract, reference, preceding or (), ibans or ()),
+            )
+        )
+    ledger.invoices.sort(key=lambda invoice: invoice.place)
+    ledger.warn("Not counted, for want of a total", lacking["total"], "Record trade_invoice/total.")
+    ledger.warn(
+        "With no issuer, so no payment can find them", lacking["issuer"], "Record trade_invoice/issuer."
+    )
+    ledger.warn("With no currency, and so under `unknown`", lacking["currency"], "Record core/currency.")
+    return list(by_name.values())

@@ -1,0 +1,163 @@
+"""Shares each payment out among the invoices that it names."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from datetime import date
+from decimal import Decimal
+
+from .model import ZERO, Invoice, Ledger, Payment, Share
+
+_DAYS_TO_BOOK = 10
+_ORDER = ("person", "number", "contract", "order")
+_HOW = {
+    "person": "matched by hand",
+    "number": "reference and party",
+    "contract": "contract, party and amount",
+    "order": "order and party",
+}
+
+
+def settle(ledger: Ledger) -> None:
+    """Payments that name an invoice come first, so that a deposit on an order goes where they leave room."""
+    linked = [
+        (payment, payment.link) for payment in ledger.payments if payment.link and payment.link.invoices
+    ]
+    assumed = _assume_currencies(ledger, [payment for payment, _ in linked])
+    lacking = []
+    for payment, (invoices, by) in sorted(linked, key=lambda one: (_ORDER.index(one[1].by), one[0].place)):
+        currency = payment.currency or assumed.get((payment.source, payment.account))
+        first = next((one for one in invoices if one.currency == currency), invoices[0])
+        same = [one for one in invoices if (one.currency, one.is_ours) == (first.currency, first.is_ours)]
+        amount, how = payment.toward(first), _HOW[by]
+        if payment.original and payment.original[1] == first.currency:
+            amount = payment.original[0].copy_sign(amount)
+        elif currency and first.currency and currency != first.currency:
+            if payment.currency is None and (by == "person" or abs(amount) == first.open):
+                how += f", taken to be in {first.currency}"
+            elif rate := ledger.rates.on(currency, first.currency, payment.day or date.max):
+                amount, how = rate.convert(amount, first.currency), f"{how}, converted at {rate}"
+            else:
+                lacking.append(
+                    f"{payment.amount} {currency} on {payment.day} for {first.name}, in {first.currency}"
+                )
+                continue
+        if doubt := _share_out(payment, same, amount, by, how):
+            payment.doubts = [*payment.doubts, *((invoice, doubt) for invoice in same[-3:])]
+    ledger.warn(
+        "Payments that are not counted, for want of a rate", lacking, "Record one with `factstore rate`."
+    )
+
+
+def _assume_currencies(ledger: Ledger, linked: list[Payment]) -> dict[object, str | None]:
+    """An export may not say what its account is kept in. That is the currency of the invoices that it pays exactly."""
+    exact: dict[object, Counter[str | None]] = defaultdict(Counter)
+    named: dict[object, Counter[str | None]] = defaultdict(Counter)
+    for payment in linked:
+        if payment.currency is None and payment.link and not payment.source.is_document:
+            account, invoices = (payment.source, payment.account), payment.link.invoices
+            named[account][invoices[0].currency] += 1
+            exact[account][invoices[0].currency] += abs(payment.amount) == sum(one.open for one in invoices)
+    assumed = {}
+    for account, counts in named.items():
+        assumed[account] = best = max(
+            sorted(counts, key=str), key=lambda one: (exact[account][one], counts[one])
+        )
+        if len(counts) > 1 or not exact[account][best]:
+            name = next(one.source.name for one in linked if (one.source, one.account) == account)
+            ledger.warnings.append(
+                f"The statement {name} names no currency, and is taken to be in {best}. "
+                'To settle it, give its mapping statement.currency, such as "USD", and load a file with that.'
+            )
+    return assumed
+
+
+def _share_out(payment: Payment, invoices: list[Invoice], amount: Decimal, by: str, how: str) -> str | None:
+    """Returns why it was not, if it wasn't."""
+    if amount < 0:
+        return _refund(payment, invoices, amount, by, how)
+    if by == "contract":
+        # The contract's earlier fees may have no invoices here, so only an exact amount for one that exists counts.
+        due = [one for one in invoices if one.open == amount and not _precedes(payment, one)]
+        if not due:
+            return "it names the contract, but no invoice for that amount was open" if amount else None
+        invoices = due[:1]
+    if not (debts := [invoice for invoice in invoices if invoice.total >= 0]):
+        return "it names only a credit note"
+    if by != "order":
+        _set_off(invoices, amount)
+    left = _fill(payment, debts, amount, how)
+    if left and by == "order":
+        payment.deposit = left
+    elif left:
+        credited = (one for one in debts if any(isinstance(share.of, Invoice) for share in one.shares))
+        _give(payment, next(credited, debts[-1]), left, how)
+    payment.is_applied = left != amount or by != "order"
+    return None
+
+
+def _precedes(payment: Payment, invoice: Invoice) -> bool:
+    return bool(payment.day and invoice.issued_on and payment.day < invoice.issued_on)
+
+
+def _is_a_deposit(payment: Payment, invoice: Invoice, amount: Decimal) -> bool:
+    """Whether it is likely to be what the invoice itself says was paid."""
+    if not (payment.day and invoice.issued_on) or _precedes(payment, invoice):
+        return bool(payment.day and invoice.issued_on) or amount == invoice.said_paid != invoice.open
+    return (
+        payment.day - invoice.issued_on
+    ).days <= _DAYS_TO_BOOK and amount == invoice.said_paid != invoice.open
+
+
+def _fill(payment: Payment, invoices: list[Invoice], left: Decimal, how: str) -> Decimal:
+    """Oldest first: deposits that they state, then what is open, then anything else that they say was paid."""
+
+    def back(invoice: Invoice) -> Decimal:
+        amount = min(left, invoice.said_paid)
+        invoice.said_paid, invoice.open = invoice.said_paid - amount, invoice.open + amount
+        return _give(payment, invoice, amount, how)
+
+    for invoice in invoices:
+        if invoice.said_paid and _is_a_deposit(payment, invoice, left):
+            left -= back(invoice)
+    exact = [invoice for invoice in invoices if invoice.open == left] if invoices[1:] else ()
+    for invoice in (*exact[:1], *invoices):
+        left -= _give(payment, invoice, min(left, max(ZERO, invoice.open)), how)
+    for invoice in invoices:
+        if left and invoice.said_paid:
+            left -= back(invoice)
+    return left
+
+
+def _give(payment: Payment, invoice: Invoice, amount: Decimal, how: str) -> Decimal:
+    if amount and invoice.shares and invoice.shares[-1].of is payment:
+        invoice.open -= amount
+        invoice.shares[-1] = Share(payment, invoice.shares[-1].amount + amount, how)
+    elif amount:
+        invoice.reduce(payment, amount, how)
+    return amount
+
+
+def _set_off(invoices: Sequence[Invoice], amount: Decimal) -> None:
+    """A payment may name a credit note, or an overpaid invoice, that it deducts from the others."""
+    short = sum(invoice.open for invoice in invoices if invoice.open > 0) - amount
+    for credit in (one for one in invoices if one.open < 0):
+        for debt in invoices:
+            if (part := min(-credit.open, debt.open, short)) > 0:
+                debt.reduce(credit, part, "set off in a payment")
+                credit.reduce(debt, -part, "set off in a payment")
+                short -= part
+
+
+def _refund(payment: Payment, invoices: list[Invoice], amount: Decimal, by: str, how: str) -> str | None:
+    """Money that goes the other way repays a credit, or returns an earlier payment."""
+    paid = {
+        one: sum(share.amount for share in one.shares if isinstance(share.of, Payment)) for one in invoices
+    }
+    room = {one: max(ZERO, -one.open, paid[one] + one.said_paid) for one in invoices}
+    if by != "person" and (by != "number" or sum(room.values()) < -amount):
+        return "the money goes the other way. A card's statement may write purchases above zero"
+    for invoice in sorted(invoices, key=lambda one: one.open):
+        amount -= _give(payment, invoice, max(amount, -room[invoice]), f"{how}, paid back")
+    _give(payment, invoices[-1], amount, f"{how}, paid back")
+    payment.is_applied = True
+    return None

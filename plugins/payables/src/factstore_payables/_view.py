@@ -1,0 +1,82 @@
+"""What `owed` and `due` share: their arguments, the ledger that those give, and its warnings."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import date, datetime
+from decimal import Decimal
+
+from factstore import FactstoreError, Point, Store
+
+from ._citing import Citations
+from ._ledger import Invoice, Ledger, Party, ledger_of
+from ._ledger.words import bare
+from ._own_attributes import own_attributes_advice
+from ._pack import require_pack
+
+UNKNOWN = "unknown"
+# One number for two invoices, or a misreading.
+_DISPUTED = """
+    select e from factstore.claims('trade_invoice/total', %s::bigint[])
+    where kind = 'stated' and source is not null group by e having count(distinct abs(v::numeric)) > 1
+"""
+_RESTATED = """
+    select about.v from "statement/attribute" attribute join "statement/entity" about using (e)
+    where attribute.v = 'trade_invoice/total' group by 1 having count(*) > 1
+"""
+
+
+class View:
+    """`on` is the day that ageing counts to. If it is given, later invoices and payments are left out."""
+
+    def __init__(self, store: Store, party: str | None, on: date | str | None, as_of: Point | None) -> None:
+        require_pack(store)
+        until = _day(on)
+        self.today = until or datetime.now().astimezone().date()
+        self.ledger = ledger_of(store, store.head(as_of=as_of), until)
+        self.citations = Citations(store, self.ledger.as_of)
+        self._party = None if party is None else bare(party)
+        self.invoices = [invoice for invoice in self.ledger.counted if self.includes(invoice.party)]
+        parties = (*self.ledger.parties.values(), *(invoice.party for invoice in self.invoices))
+        if party is not None and not (self._party and any(map(self.includes, parties))):
+            raise FactstoreError(f"No party is called {party[:100]!r}. Leave the name out to see them all.")
+        _add_warnings(store, self.ledger)
+
+    def includes(self, party: Party) -> bool:
+        return self._party is None or any(
+            self._party in bare(name) for name in (party.name, *party.other_names)
+        )
+
+
+def _day(given: date | str | None) -> date | None:
+    try:
+        if given is None or isinstance(given, date):
+            return given.date() if isinstance(given, datetime) else given
+        return date.fromisoformat(given.strip())
+    except (ValueError, AttributeError):
+        raise FactstoreError(f"{given!r:.50} is not a day such as 2026-03-31.") from None
+
+
+def totals_of(invoices: Iterable[Invoice]) -> dict[str, Decimal]:
+    totals: dict[str, Decimal] = defaultdict(lambda: Decimal("0.00"))
+    for invoice in invoices:
+        totals[invoice.currency or UNKNOWN] += invoice.open
+    return dict(sorted(totals.items()))
+
+
+def direction_of(invoice: Invoice) -> str:
+    return "owed_to_us" if invoice.is_ours else "we_owe"
+
+
+def _add_warnings(store: Store, ledger: Ledger) -> None:
+    if restated := [e for (e,) in store.rows(_RESTATED, as_of=ledger.as_of)]:
+        disputed = {e for (e,) in store.rows(_DISPUTED, [restated], as_of=ledger.as_of)}
+        ledger.warn(
+            "Documents give different totals, and the latest counts",
+            [invoice.name for invoice in ledger.counted if invoice.e in disputed],
+            "See `factstore disagreements`. Two invoices with one number need a key each.",
+        )
+    if ledger.invoices and not ledger.payments:
+        ledger.warnings.append(
+            "No payment or bank statement is recorded, so invoices may have been paid since."
+        )
+    ledger.warnings += own_attributes_advice(store)
