@@ -9,6 +9,7 @@ from decimal import Decimal
 from typing import Any
 
 from ._files import mail, pdf, wechat
+from ._money import US, bank_statement, e_invoice
 
 Statement = dict[str, Any]
 
@@ -22,7 +23,10 @@ _FACTORY = "Ningbo Hexi Ceramics Co., Ltd."
 
 @dataclass(frozen=True)
 class Paper:
-    """A file, and a list of statements for each document in it. `issued_at` is for a file with no date of its own."""
+    """A file, and a list of statements for each document in it. `issued_at` is for a file with no date of its own.
+
+    One with no readings needs no model.
+    """
 
     name: str
     content: bytes
@@ -62,6 +66,7 @@ def papers(seed: int = 2026) -> list[Paper]:
         ]
 
     first, second = lines(ORDER), lines(NEXT_ORDER)
+    freight = chance.randint(1800, 2600)
     return [
         _purchase_order(ORDER, first, "2026-02-02", "2 February 2026"),
         _proforma(),
@@ -71,9 +76,11 @@ def papers(seed: int = 2026) -> list[Paper]:
         ),
         _confirmation(),
         _inspection("QC-2604-007", "2026-04-01", "1 April 2026", "PASS", "The mugs have been glazed again."),
-        _departure(first, freight=chance.randint(1800, 2600)),
+        _departure(first, freight),
+        _invoice(first),
         _purchase_order(NEXT_ORDER, second, "2026-04-10", "10 April 2026"),
         _customs_entry(first),
+        *_bills_and_payments(first, Decimal(freight)),
     ]
 
 
@@ -176,8 +183,48 @@ def _departure(lines: list[_Line], freight: int) -> Paper:
     return Paper("departure.eml", content, [said])
 
 
+def _value_of(lines: list[_Line]) -> Decimal:
+    return sum((line.units * line.price for line in lines), Decimal(0))
+
+
+def _invoice(lines: list[_Line]) -> Paper:
+    title, order, day = "Commercial invoice HX26-0406", "Your order: PO-1042", "Date: 6 April 2026"
+    due, total = "Balance due 6 May 2026", f"Total USD {_value_of(lines):,}"
+    invoice = ["trade_invoice/key", f"{_FACTORY}/HX26-0406"]
+    said = [
+        says(invoice, "trade_invoice/number", "HX26-0406", title),
+        says(invoice, "trade_invoice/issuer", _SUPPLIER, _FACTORY),
+        says(invoice, "trade_invoice/order_number", "PO-1042", order),
+        says(invoice, "trade_invoice/issued_on", "2026-04-06", day),
+        says(invoice, "trade_invoice/due_on", "2026-05-06", due),
+        says(invoice, "trade_invoice/total", _value_of(lines), total),
+        says(invoice, "core/currency", "USD", total),
+    ]
+    content = pdf(title, _FACTORY, f"To: {US}", day, order, total, due)
+    return Paper("HX26-0406.pdf", content, [said], issued_at="2026-04-06")
+
+
+def _bills_and_payments(lines: list[_Line], freight: Decimal) -> list[Paper]:
+    """The deposit names the order, the freight its invoice, and the last line nothing."""
+    inspections = Decimal(560)
+    files = {
+        "tern-8812.xml": e_invoice(
+            "TF-8812", "Tern Freight Inc", "2026-04-07", "2026-04-21", "Ocean freight", freight
+        ),
+        "plumbline-311.xml": e_invoice(
+            "PL-311", "Plumbline Inspection Ltd", "2026-04-02", "2026-05-02", "Two inspections", inspections
+        ),
+        "bank.ofx": bank_statement(
+            ("2026-02-06", _value_of(lines) * 3 / 10, "NINGBO HEXI CERAMICS CO", "DEPOSIT PO-1042"),
+            ("2026-04-20", freight, "TERN FREIGHT", "INV TF-8812"),
+            ("2026-04-28", inspections, "INTL WIRE", "OUTGOING"),
+        ),
+    }
+    return [Paper(name, content, []) for name, content in files.items()]
+
+
 def _customs_entry(lines: list[_Line]) -> Paper:
-    value = sum(line.units * line.price for line in lines)
+    value = _value_of(lines)
     amounts = {"entered_value": value, "duty": round(value / 10, 2), "fees": Decimal("48.20")}
     rows = {
         name: f"{name.replace('_', ' ').capitalize()}: USD {amount:,}" for name, amount in amounts.items()

@@ -9,9 +9,12 @@ from typing import Any
 import factstore
 import factstore_catalogue
 import factstore_documents
+import factstore_payables
+import factstore_sync
 from factstore.cli import print_table
 
 from ._exports import WEEKS, exports
+from ._money import US
 from ._paperwork import FACTORY_ZONE, ORDER, papers, says
 
 _READER = "demo reader"
@@ -52,6 +55,7 @@ def tell(admin: factstore.Admin, name: str) -> None:
         files = _read_paperwork(store, folder / "paperwork")
         _ask_about_the_etd(store, files)
         _ask_about_the_goods(store, files)
+        _ask_about_the_money(store, folder / "paperwork")
         _invent_a_value(store, folder / "paperwork" / "new-etd.eml")
         _load_exports(store, folder / "exports")
         store.transact(_names_of_kinds())
@@ -73,7 +77,7 @@ def _open(admin: factstore.Admin, name: str) -> factstore.Store:
             raise factstore.FactstoreError(
                 f"The store {name} is not a demo, so no invented facts go into it. Choose another with --store."
             )
-    admin.install(name, "ecom-index", "skills")
+    admin.install(name, "ecom-index", "payables", "skills")
     return factstore.connect(admin.saved_credential(name, _READER))
 
 
@@ -84,6 +88,8 @@ def _read_paperwork(store: factstore.Store, folder: Path) -> dict[int, str]:
     documents = 0
     for paper in reversed(papers()):
         (path := folder / paper.name).write_bytes(paper.content)
+        if not paper.readings:
+            continue
         found = factstore_documents.read(path, issued_at=paper.issued_at, timezone=FACTORY_ZONE)
         for document, statements in zip(found, paper.readings, strict=True):
             recorded = factstore_documents.record(store, document, statements)
@@ -129,6 +135,27 @@ def _ask_about_the_goods(store: factstore.Store, files: dict[int, str]) -> None:
         for line in _run_tool(store, "landed_cost")["lines"]
     ]
     print_table(["SKU", "price", "freight", "duty", "fees", "total"], rows)
+
+
+def _ask_about_the_money(store: factstore.Store, folder: Path) -> None:
+    store.put({"trade_party/name": US, "trade_party/is_us": True})
+    if not factstore_sync.sync(store, folder, timezone=FACTORY_ZONE).ok:
+        raise factstore.FactstoreError(f"The invoices did not load. To see why: factstore sync {folder}")
+    print("\nWhat do we owe whom? (two e-invoices and a bank statement were synced, with no model)\n")
+    answer, rows = factstore_payables.owed(store), []
+    for party in answer["parties"]:
+        for invoice in party["invoices"]:
+            paid = [
+                f"{one['amount']} on {one['on']}, {one['sources'][0]}"
+                for one in invoice.get("settled_by", ())
+            ]
+            figures = f"{invoice['open']} {party['currency']}", f"{invoice['total']}, {invoice['sources'][0]}"
+            rows.append((party["party"], *figures, "; ".join(paid)))
+    print_table(["party", "open", "invoiced", "paid"], rows)
+    for one in answer["suggestions"]:
+        print(
+            f"Not matched, for review: {one['payment']['text']} may pay {one['invoice']['number']}, but {one['reason']}."
+        )
 
 
 def _load_exports(store: factstore.Store, folder: Path) -> None:

@@ -13,7 +13,9 @@ _CLAIMS = """
     select e, source, tx from factstore.claims(%s, %s::bigint[]) claim
     where kind = 'stated' and v = (select v from facts where e = claim.e and a = claim.a) order by rank desc
 """
-_PASSAGES = "select e, passage, basis from documents.statements where e = any (%s::bigint[]) and a = %s and not withdrawn"
+_PASSAGES = """
+    select e, passage, basis from documents.statements where e = any (%s::bigint[]) and a = %s and not withdrawn
+"""
 _MOST_SOURCES, _LONGEST_TEXT = 3, 200
 
 

@@ -14,8 +14,11 @@ from ._ledger.references import References
 from ._ledger.words import number_key, tokens_of
 from ._pack import is_installed
 
+Key = tuple[str, str | None, str | None]  # an order, a currency and a party
+
 _PASSED_ON = """
-    select e, passes_on, net, reference, part_of from kinds.invoice_lines where passes_on is not null and part_of is not null
+    select e, passes_on, net, reference, part_of from kinds.invoice_lines
+    where passes_on is not null and part_of is not null
 """
 
 
@@ -23,10 +26,10 @@ def orders(store: Store, order_numbers: Sequence[str], as_of: int) -> list[dict[
     if not is_installed(store):
         return []
     ledger, wanted = ledger_of(store, as_of), {number_key(number): number for number in order_numbers}
-    rows: dict[tuple[str, str | None, str | None], dict[str, Any]] = defaultdict(
+    rows: dict[Key, dict[str, Any]] = defaultdict(
         lambda: {"invoiced": Decimal(0), "paid": Decimal(0), "invoices": [], "entities": [], "text": ""}
     )
-    billed = defaultdict(list)
+    billed: dict[Key, list[Invoice]] = defaultdict(list)
     for invoice in ledger.counted:
         if not invoice.is_ours and (number := wanted.get(number_key(_order_of(invoice)))):
             billed[number, invoice.currency, invoice.party.name].append(invoice)
@@ -62,9 +65,7 @@ def _deposit_invoiced(invoice: Invoice, others: list[Invoice]) -> Decimal:
     return invoice.said_paid if has_one else Decimal(0)
 
 
-def _deposits(
-    ledger: Ledger, wanted: dict[tuple[str, ...], str]
-) -> Iterator[tuple[tuple[str, str | None, str | None], Decimal, Payment]]:
+def _deposits(ledger: Ledger, wanted: dict[tuple[str, ...], str]) -> Iterator[tuple[Key, Decimal, Payment]]:
     references: References[str] = References()
     for number in wanted.values():
         references.add(number, 1, number)

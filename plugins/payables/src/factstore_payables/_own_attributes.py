@@ -7,6 +7,8 @@ import re
 
 from factstore import Store
 
+from ._pack import is_installed
+
 _INVOICES = re.compile(r"(?:\w+_)?(?:invoice|bill|inv)s?").fullmatch
 # Usual names for what `owed` needs, by the pack's attribute and type.
 _USUAL = {
@@ -49,3 +51,17 @@ def own_attributes_advice(store: Store) -> list[str]:
                 "statements, or record trade_invoice/prepaid."
             )
     return advice
+
+
+def advice_for_agents(store: Store) -> list[str]:
+    """Lest they invent a vocabulary for invoices, in a new store or in one where that has begun."""
+    if is_installed(store):
+        return own_attributes_advice(store)
+    attributes = store.attributes()
+    declared = {one["ident"] for manifest in store.manifests().values() for one in manifest["attributes"]}
+    own = {ident.partition("/")[0] for ident in attributes.keys() - declared} - {"fs"}
+    is_new = not own and all(kind.name in ("documents", "exchange_rates") for kind in store.kinds().values())
+    advice = (
+        f"For invoices, payments or contracts, have the user run: factstore install {store.name} payables"
+    )
+    return [advice] if is_new or any(map(_INVOICES, own)) else []

@@ -24,9 +24,10 @@ class PayablesHooks:
     ) -> Iterable[dict[str, Any]] | None:
         """What suppliers have invoiced, and we have paid, against each of our order numbers.
 
-        One dict for each `order_number`, `currency` and `party` (a name, or None with the payment's `text`), with `invoiced` (less credit notes; a proforma only until
-        its final invoice is there), `paid` (also deposits that name the order and have no invoice yet), the
-        `invoices`' numbers, and the `entities` of those invoices and payments.
+        One dict for each `order_number`, `currency` and `party`, with `invoiced` (less credit notes; a proforma only
+        until its final invoice is there), `paid` (also deposits that name the order and have no invoice yet), the
+        `invoices`' numbers, and the `entities` of those invoices and payments. Where no party is known, that is None,
+        and `text` has what the bank wrote.
         """
 
     @factstore.hookspec
@@ -81,6 +82,13 @@ def check_store(store: "factstore.Store") -> Iterable["factstore.Finding"]:
 
     advice = own_attributes_advice(store) if is_installed(store) else []
     return [factstore.Finding("warning", f"store {store.name}", text) for text in advice]
+
+
+@factstore.hookimpl(optionalhook=True)
+def overview_waiting(store: "factstore.Store") -> Iterable[str]:
+    from ._own_attributes import advice_for_agents
+
+    return advice_for_agents(store)
 
 
 @factstore.hookimpl(optionalhook=True)

@@ -45,7 +45,7 @@ class Formats:
                 start = file.read(4_096)
         except OSError:
             return False
-        return self.for_text(start.decode(detect_charset(start), "replace")) is not None
+        return self.for_text(start.decode(detect_charset(start), "replace").lstrip("\ufeff")) is not None
 
 
 def open_converted(path: Path, charset: str, options: ReadOptions, convert: Convert) -> Table:

@@ -27,6 +27,7 @@ _IS_MARKUP = re.compile(
     r"\s*<(?:\?xml|!doctype|html|head|meta|table|style|body|div|!--)", re.IGNORECASE
 ).match
 _PAGES_CHARSET = re.compile(rb"""(?s)\s*<.*?<meta[^>]+charset=["']?([\w-]+)""", re.IGNORECASE).match
+_FORMATS_CHARSET = re.compile(rb"""(?s)\s*(?:<\?xml[^>]*encoding=["']|OFXHEADER.*?CHARSET:)([\w-]+)""").match
 
 
 def open_tables(
@@ -59,7 +60,7 @@ def _open(path: Path, options: ReadOptions, is_header: IsHeader | None) -> list[
     for signature, reason in _REFUSED.items():
         if start.startswith(signature):
             raise TableError(reason)
-    label = _PAGES_CHARSET(start)
+    label = _PAGES_CHARSET(start) or _FORMATS_CHARSET(start)
     declared = codec_named(options.charset) if options.charset else label and parse_charset(label[1].decode())
     with path.open("rb") as file:  # one --charset covers a whole folder, so it leaves Unicode files alone
         charset = detect_charset(file, declared)

@@ -16,10 +16,8 @@ Lookup = tuple[str, str]
 Statement = tuple[Lookup, str, Any, Element]
 
 # Codes of UNTDID 1001. Any other is an ordinary invoice, such as one for a deposit.
-_TYPES = dict.fromkeys(["81", "83", "261", "262", "296", "308", "381", "396", "420", "458", "502", "503", "532"], "credit_note") | {
-    "325": "proforma",
-    "384": "correction",
-}
+_CREDITS = (81, 83, 261, 262, 296, 308, 381, 396, 420, 458, 502, 503, 532)
+_TYPES = {"325": "proforma", "384": "correction"} | {str(code): "credit_note" for code in _CREDITS}
 _MOST_LINES = 5_000
 _NO_REFERENCE = ("na", "n/a", "-", "none")
 

@@ -1,7 +1,7 @@
 """One payment may be in a CSV export, a bank's own format and a remittance advice. It counts once."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from decimal import Decimal
 
 from .model import Ledger, Payment
@@ -40,11 +40,12 @@ def drop_copies(ledger: Ledger) -> None:
 
 def _groups(payments: list[Payment]) -> Iterator[list[Payment]]:
     """By amount; and then, for a document whose amount is without the bank's fee, by what is paid."""
-    for key in (lambda one: one.amount, lambda one: one.link and min(i.e for i in one.link.invoices)):
-        groups: dict[Hashable, list[Payment]] = defaultdict(list)
-        for payment in payments:
-            groups[key(payment)].append(payment)
-        yield from (group for shared, group in groups.items() if shared and len(group) > 1)
+    by_amount, by_invoice = defaultdict(list), defaultdict(list)
+    for payment in payments:
+        by_amount[payment.amount].append(payment)
+        if payment.link and payment.link.invoices:
+            by_invoice[payment.link.invoices[0]].append(payment)
+    return (group for group in (*by_amount.values(), *by_invoice.values()) if len(group) > 1)
 
 
 def _rank(payment: Payment) -> tuple[object, ...]:

@@ -73,8 +73,8 @@ class _Linker:
             else:
                 found.setdefault("number" if by == "own" else by, []).extend(invoices)
         for by in ("number", "order", "contract"):
-            if invoices := found.get(by):
-                payment.link = Link(standing_for(invoices), by)
+            if found.get(by):
+                payment.link = Link(standing_for(found[by]), by)
                 break
         # A payment for an invoice that is in doubt must not go to the order's others.
         if doubts and payment.link and payment.link.by != "number":

@@ -7,6 +7,7 @@ from typing import Any
 from factstore import Store, plugin_manager
 
 from .model import Ledger, Payment, Source
+from .words import tokens_of
 
 _REPORTED = """
     select e, key, paid_on, abs(amount), currency, payee, payer, array_to_string(reference, ', ') from kinds.payments
@@ -17,7 +18,10 @@ _BANK_LINES = """
     from kinds.bank_lines where amount is not null
 """
 # A cell with only one of these says that no money moved, or that the line is a ledger's entry for the invoice itself.
-_NO_PAYMENT = ["failed", "declined", "denied", "rejected", "reverted", "cancelled", "canceled", "pending", "storniert", "abgelehnt", "vorgemerkt", "invoice", "bill", "rechnung", "facture", "factuur"]
+_NO_PAYMENT = tokens_of(
+    "failed declined denied rejected reverted cancelled canceled pending storniert abgelehnt vorgemerkt "
+    "invoice bill rechnung facture factuur"
+)
 
 
 def read_payments(store: Store, ledger: Ledger, until: date | None) -> None:

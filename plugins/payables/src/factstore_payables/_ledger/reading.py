@@ -64,7 +64,8 @@ def add_other_parties(store: Store, ledger: Ledger, wanted: set[int]) -> None:
 
 def _read_invoices(ledger: Ledger, rows: list[Any]) -> list[Party]:
     """Returns the issuers that are only a name, with no entity."""
-    known, by_name = {party.name: party for party in ledger.parties.values()}, {}
+    known = {party.name: party for party in ledger.parties.values()}
+    by_name: dict[str, Party] = {}
     lacking = defaultdict(list)
     for e, key, number, type, issuer, name, buyer, issued_on, due_on, days, currency, total, *rest in rows:
         rounding, prepaid, payable, written_off, order, contract, reference, preceding, ibans = rest

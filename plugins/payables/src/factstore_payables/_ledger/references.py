@@ -24,6 +24,7 @@ _OTHER_WORDS = frozenset(
 )
 _GLUE = ("", "-", "/", ".", "_", ":", ",")
 _GROUPED_DIGITS = re.compile(r"(?<=[0-9])[ /](?=[0-9])")
+_HAS_GROUPS = re.compile(r"[0-9][ /][0-9]{3,5}[ /][0-9]").search
 _IS_YEAR = re.compile(r"(?:19|20)[0-9]{2}").fullmatch
 LONG = 10  # characters, from which a reference may be printed in groups, and can hardly be met by chance
 
@@ -59,8 +60,8 @@ class References(Generic[T]):
     def find(self, text: str, tokens: list[str], families: Collection[int]) -> list[Hit[T]]:
         """Those of these families, or with none, anyone's that are distinctive."""
         hits = list(self._hits(text, tokens, families))
-        if not hits and families and (closed := _GROUPED_DIGITS.sub("", text)) != text:
-            tokens = tokens_of(closed)
+        if not hits and _HAS_GROUPS(text):
+            tokens = tokens_of(closed := _GROUPED_DIGITS.sub("", text))
             found = self._hits(closed, tokens, families)
             return [hit for hit in found if len("".join(tokens[hit.start : hit.end])) >= LONG]
         return hits

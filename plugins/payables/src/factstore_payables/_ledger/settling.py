@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
 
-from .model import ZERO, Invoice, Ledger, Payment, Share
+from .model import ZERO, Invoice, Ledger, Payment, Share, Source
+
+Account = tuple[Source, str | None]
 
 _DAYS_TO_BOOK = 10
 _ORDER = ("person", "number", "contract", "order")
@@ -48,10 +50,10 @@ def settle(ledger: Ledger) -> None:
     )
 
 
-def _assume_currencies(ledger: Ledger, linked: list[Payment]) -> dict[object, str | None]:
+def _assume_currencies(ledger: Ledger, linked: list[Payment]) -> dict[Account, str | None]:
     """An export may not say what its account is kept in. That is the currency of the invoices that it pays exactly."""
-    exact: dict[object, Counter[str | None]] = defaultdict(Counter)
-    named: dict[object, Counter[str | None]] = defaultdict(Counter)
+    exact: dict[Account, Counter[str | None]] = defaultdict(Counter)
+    named: dict[Account, Counter[str | None]] = defaultdict(Counter)
     for payment in linked:
         if payment.currency is None and payment.link and not payment.source.is_document:
             account, invoices = (payment.source, payment.account), payment.link.invoices
@@ -63,9 +65,8 @@ def _assume_currencies(ledger: Ledger, linked: list[Payment]) -> dict[object, st
             sorted(counts, key=str), key=lambda one: (exact[account][one], counts[one])
         )
         if len(counts) > 1 or not exact[account][best]:
-            name = next(one.source.name for one in linked if (one.source, one.account) == account)
             ledger.warnings.append(
-                f"The statement {name} names no currency, and is taken to be in {best}. "
+                f"The statement {account[0].name} names no currency, and is taken to be in {best}. "
                 'To settle it, give its mapping statement.currency, such as "USD", and load a file with that.'
             )
     return assumed

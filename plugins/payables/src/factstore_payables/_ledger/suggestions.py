@@ -34,7 +34,7 @@ def _equal_amounts(ledger: Ledger) -> Iterator[Suggestion]:
     free: dict[Hashable, list[Payment]] = defaultdict(list)
     for payment in ledger.payments:
         if not payment.is_applied and payment.amount in amounts:
-            for family in payment.families or [None]:
+            for family in payment.families or [0]:
                 free[payment.amount, family].append(payment)
     for payments in free.values():
         payments.sort(key=lambda payment: payment.place)
@@ -45,7 +45,7 @@ def _equal_amounts(ledger: Ledger) -> Iterator[Suggestion]:
                 for one in named
             )
         else:
-            others = _near(invoice, free.get((amount, None), []))
+            others = _near(invoice, free.get((amount, 0), []))
             yield from (Suggestion(one, invoice, "only the amount is the same") for one in others)
 
 

@@ -1,0 +1,155 @@
+import ctypes
+from decimal import Decimal
+from io import BytesIO
+
+import pypdfium2
+import pytest
+
+from factstore_documents import open_document
+from factstore_sync import sync
+from formats_support import at, raw_pdf
+from mail_support import archive, attachment, mail
+from money_support import naming, saved, totals, ubl, with_payables
+from support import column
+
+pytestmark = with_payables
+
+CII = """<?xml version="1.0" encoding="UTF-8"?>
+<rsm:CrossIndustryInvoice xmlns:rsm="urn:un:unece:uncefact:data:standard:CrossIndustryInvoice:100"
+ xmlns="urn:un:unece:uncefact:data:standard:ReusableAggregateBusinessInformationEntity:100">
+<rsm:ExchangedDocument><ID>F-7</ID><TypeCode>380</TypeCode>
+<IssueDateTime><DateTimeString format="102">20260305</DateTimeString></IssueDateTime></rsm:ExchangedDocument>
+<rsm:SupplyChainTradeTransaction>
+<IncludedSupplyChainTradeLineItem><SpecifiedTradeProduct><Name>Tasse (size=L)</Name></SpecifiedTradeProduct>
+<SpecifiedLineTradeSettlement><SpecifiedTradeSettlementLineMonetarySummation><LineTotalAmount>200.00</LineTotalAmount>
+</SpecifiedTradeSettlementLineMonetarySummation></SpecifiedLineTradeSettlement></IncludedSupplyChainTradeLineItem>
+<ApplicableHeaderTradeAgreement><SellerTradeParty><Name>Poterie Aubépine</Name>
+<SpecifiedTaxRegistration><ID schemeID="FC">201/113</ID></SpecifiedTaxRegistration>
+<SpecifiedTaxRegistration><ID schemeID="VA">FR40123456824</ID></SpecifiedTaxRegistration></SellerTradeParty>
+</ApplicableHeaderTradeAgreement>
+<ApplicableHeaderTradeSettlement><InvoiceCurrencyCode>USD</InvoiceCurrencyCode>
+<SpecifiedTradeSettlementHeaderMonetarySummation><LineTotalAmount>200.00</LineTotalAmount>
+<AllowanceTotalAmount>20.00</AllowanceTotalAmount><TaxBasisTotalAmount>180.00</TaxBasisTotalAmount>
+<TaxTotalAmount currencyID="EUR">33.10</TaxTotalAmount><TaxTotalAmount currencyID="USD">36.00</TaxTotalAmount>
+<GrandTotalAmount>216.00</GrandTotalAmount><TotalPrepaidAmount>16.00</TotalPrepaidAmount>
+<DuePayableAmount>200.00</DuePayableAmount></SpecifiedTradeSettlementHeaderMonetarySummation>
+</ApplicableHeaderTradeSettlement></rsm:SupplyChainTradeTransaction></rsm:CrossIndustryInvoice>"""
+
+
+def factur_x(xml):
+    document = pypdfium2.PdfDocument(raw_pdf(at(50, "Facture F-7")))
+    content = xml.encode()
+    document.new_attachment("factur-x.xml").set_data(ctypes.create_string_buffer(content, len(content)))
+    document.save(written := BytesIO())
+    return written.getvalue()
+
+
+def zugferd_1(xml):
+    for new, old in {
+        "CrossIndustryInvoice": "CrossIndustryDocument",
+        "rsm:ExchangedDocument": "rsm:HeaderExchangedDocument",
+        "rsm:SupplyChain": "rsm:SpecifiedSupplyChain",
+        "ApplicableHeader": "ApplicableSupplyChain",
+        "SpecifiedLine": "SpecifiedSupplyChain",
+        "SettlementHeader": "Settlement",
+        "SettlementLine": "Settlement",
+    }.items():
+        xml = xml.replace(new, old)
+    return xml
+
+
+def test_each_value_points_at_its_element(store, tmp_path):
+    assert sync(store, saved(tmp_path, a_xml=ubl())).ok
+    text = open_document(tmp_path / "a.xml").text
+    stated = store.rows("select a, v, basis, place, passage from documents.statements where basis <> 'named'")
+    for _, _, basis, place, passage in stated:
+        start, end = map(int, place.removeprefix("char=").partition(";")[0].split(","))
+        assert (basis, text[start:end]) == ("quoted", passage)
+    assert ["trade_invoice/total", "150.00", "TaxInclusiveAmount: 150.00 (currencyID=EUR)"] in [
+        [a, v, passage] for a, v, *_, passage in stated
+    ]
+    sql = """select l.description, l.quantity, l.unit_price, l.net, i.number
+             from kinds.invoice_lines l join kinds.invoices i on i.e = l.part_of[1] order by l.key"""
+    assert store.rows(sql) == [
+        ["Leaflets", 10, 10, 100, "R-100"],
+        ["Leaflets", 10, Decimal("2.5"), 25, "R-100"],
+    ]
+    assert store.rows("select category, rate, base, amount from kinds.invoice_taxes") == [["S", 20, 125, 25]]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a_xml": CII},
+        {"a_xml": zugferd_1(CII)},
+        {"a_xml": CII.replace("UTF-8", "UTF-16").replace("\n", "\r\n").encode("utf-16")},
+        {"a_xml": CII.replace("UTF-8", "ISO-8859-1").encode("latin-1")},
+        {"a_pdf": factur_x(CII)},
+        {"a_zip": archive({"x/a.xml": CII.encode()})},
+        {"a_eml": mail("See the invoice.\n", attachment("a.pdf", factur_x(CII)))},
+        {"a_pdf": factur_x(CII), "b_xml": CII},
+    ],
+    ids=["xml", "zugferd-1", "utf-16", "latin-1", "pdf", "zip", "mail", "twice"],
+)
+def test_cii_gives_the_same_however_it_comes(store, tmp_path, files):
+    assert sync(store, saved(tmp_path, **files)).ok
+    assert store.rows("select number, total, tax, issued_on::text from kinds.invoices") == [
+        ["F-7", 216, 36, "2026-03-05"]
+    ]
+    assert store.rows("select name, vat_number from kinds.parties") == [
+        ["Poterie Aubépine", ["FR40123456824"]]
+    ]
+    assert column(store, "select description from kinds.invoice_lines") == ["Tasse (size=L)"]
+    assert totals(store) == {"USD": 200}
+
+
+def test_an_invoice_in_peppols_envelope_is_read(store, tmp_path):
+    inner = ubl().partition("\n")[2]
+    wrapped = f'<?xml version="1.0"?><StandardBusinessDocument><Header/>{inner}</StandardBusinessDocument>'
+    sync(store, saved(tmp_path, a_xml=wrapped))
+    assert totals(store) == {"EUR": 150}
+
+
+def test_a_number_identifies_an_invoice_only_with_its_issuer_and_type(store, tmp_path):
+    credit = ubl(root="CreditNote", extra=naming("R-100"))
+    sync(
+        store,
+        saved(tmp_path, a_xml=credit, b_xml=ubl(), c_xml=ubl(seller="Quarry Lane Press", nets=["10.00"])),
+    )
+    assert column(store, "select count(*) from kinds.invoices") == [3]
+    assert totals(store) == {"EUR": 12}
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ({"sum": "126.00"}, "its lines come to 125.00, but its LineExtensionAmount is 126.00"),
+        ({"net": "125.01"}, "its TaxExclusiveAmount is 125.01"),
+        ({"tax": "26.00"}, "its rows of tax come to 25.00"),
+        ({"total": "151.00"}, "net and tax come to 150.00"),
+        ({"payable": "15.00"}, "its PayableAmount is 15.00"),
+        ({"payable": "1,50"}, "'1,50', which is no number"),
+        ({"day": "02.03.2026"}, "which is no date"),
+        ({"number": ""}, "It has no number"),
+    ],
+)
+def test_a_faulty_one_is_named_and_left_for_an_agent(store, tmp_path, fault, message):
+    saved(tmp_path, a_xml=ubl(**fault), b_xml=ubl("R-101"))
+    for _ in range(2):
+        report = sync(store, tmp_path)
+        [problem] = report.problems
+        assert ("a.xml" in problem, message in problem, report.ok) == (True, True, False)
+        assert "Documents for an agent to read (read_documents): 1, in a.xml." in report.waiting
+    assert column(store, "select number from kinds.invoices") == ["R-101"]
+
+
+def test_personal_data_in_a_line_is_masked(store, tmp_path):
+    assert sync(store, saved(tmp_path, a_xml=ubl(item="Licence for ann@shop.example"))).ok
+    assert column(store, "select count(*) from facts where v like '%@%example%'") == [0]
+    assert totals(store) == {"EUR": 150}
+
+
+def test_other_xml_is_only_archived(store, tmp_path):
+    order = ubl().replace("<Invoice ", "<Order ").replace("</Invoice>", "</Order>")
+    assert sync(store, saved(tmp_path, a_xml=order, b_xml="<Invoice><Total>5</Total></Invoice>")).ok
+    assert column(store, "select count(*) from kinds.invoices") == [0]
