@@ -112,7 +112,7 @@ def test_the_same_account_as_csv_and_as_ofx_counts_once(store, load_csv, tmp_pat
 
 def test_an_account_has_one_currency_though_its_export_names_none(store, load_csv):
     book(store, invoice("R-100", "150", currency="USD"), invoice("R-101", "1100"))
-    rows = "Date,Description,Amount\n2026-03-20,BIRKHOLZ DRUCK R-100,-150.00\n2026-03-21,BIRKHOLZ DRUCK R-101,-1200.00\n"
+    rows = "Date,Description,Amount\n2026-03-20,BIRKHOLZ DRUCK R-100,-150.00\n2026-03-21,BIRKHOLZ DRUCK R-101,-1200\n"
     load_csv(rows)
     assert totals(store) == {"EUR": 1100}
     assert "names no currency, and is taken to be in USD" in owed(store)["warnings"][0]

@@ -154,7 +154,7 @@ def _ask_about_the_money(store: factstore.Store, folder: Path) -> None:
     print_table(["party", "open", "invoiced", "paid"], rows)
     for one in answer["suggestions"]:
         print(
-            f"Not matched, for review: {one['payment']['text']} may pay {one['invoice']['number']}, but {one['reason']}."
+            f"For review: {one['payment']['text']} may pay {one['invoice']['number']}, but {one['reason']}."
         )
 
 

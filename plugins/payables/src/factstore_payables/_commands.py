@@ -18,8 +18,6 @@ from factstore.cli import (
     printable,
 )
 
-from ._pack import require_pack
-
 PartyArgument = Annotated[str | None, typer.Argument(metavar="[PARTY]", help="A name, or a part of one.")]
 OnOption = Annotated[
     str | None,
@@ -236,6 +234,8 @@ def our_company(
     Example:
       factstore our-company "Fernhill Consulting Ltd" --store acme
     """
+    from ._pack import require_pack
+
     with open_store(store, actor) as opened:
         require_pack(opened)
         if not name.strip():

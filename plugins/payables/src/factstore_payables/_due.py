@@ -6,9 +6,11 @@ from typing import Any
 from factstore import FactstoreError, Point, Store
 
 from ._contracts import contract_dates
+from ._ledger import without_collection
 from ._view import UNKNOWN, View, direction_of, totals_of
 
 
+@without_collection()
 def due(
     store: Store,
     *,

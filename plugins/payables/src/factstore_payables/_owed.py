@@ -10,7 +10,7 @@ from iso4217 import Currency
 
 from factstore import FactstoreError, Point, Store
 
-from ._ledger import Invoice, Ledger, Payment, suggest
+from ._ledger import Invoice, Ledger, Payment, suggest, without_collection
 from ._view import UNKNOWN, View, direction_of, totals_of
 
 AGES = ("not_due", "1-30", "31-60", "61-90", "over_90", "no_due_date", "credit")
@@ -18,6 +18,7 @@ _MOST_SUGGESTIONS, _MOST_UNMATCHED = 10, 3
 _DAYS_AHEAD = 45
 
 
+@without_collection()
 def owed(
     store: Store,
     *,

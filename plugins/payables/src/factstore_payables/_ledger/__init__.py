@@ -4,6 +4,7 @@ from datetime import date
 
 from factstore import Store
 
+from .bulk import without_collection
 from .invoices import relate_invoices
 from .linking import link_payments
 from .model import Invoice, Ledger, Party, Payment, Share, Suggestion
@@ -11,9 +12,20 @@ from .reading import read_ledger
 from .settling import settle
 from .suggestions import suggest
 
-__all__ = ["Invoice", "Ledger", "Party", "Payment", "Share", "Suggestion", "ledger_of", "suggest"]
+__all__ = [
+    "Invoice",
+    "Ledger",
+    "Party",
+    "Payment",
+    "Share",
+    "Suggestion",
+    "ledger_of",
+    "suggest",
+    "without_collection",
+]
 
 
+@without_collection()
 def ledger_of(store: Store, as_of: int, until: date | None = None) -> Ledger:
     """With `until`, later invoices and payments are left out."""
     ledger = read_ledger(store, as_of, until)

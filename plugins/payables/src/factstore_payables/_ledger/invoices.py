@@ -13,7 +13,7 @@ _DAYS_TO_FINAL = 365
 
 def relate_invoices(ledger: Ledger) -> None:
     _drop_copies(ledger)
-    by_number = grouped(ledger.invoices, lambda one: (one.issuer.family, number_key(one.number)))
+    by_number = grouped(ledger.invoices, lambda one: (one.issuer.family, one.number_key))
 
     def preceding(invoice: Invoice, *types: str) -> list[Invoice]:
         """Those that it names, or else one that has its own number."""
@@ -42,6 +42,8 @@ def grouped(invoices: Iterable[Invoice], key: Callable[[Invoice], Hashable]) -> 
 def standing_for(invoices: Iterable[Invoice]) -> list[Invoice]:
     """Those that count in their place, oldest first."""
     found, seen, waiting = [], set(), list(invoices)
+    if len(waiting) == 1 and not (waiting[0].successors or waiting[0].is_replaced):
+        return waiting
     while waiting:
         if (invoice := waiting.pop()) not in seen:
             seen.add(invoice)
@@ -60,7 +62,7 @@ def _drop_copies(ledger: Ledger) -> None:
     """One invoice may have been recorded under two keys, or under two spellings of its issuer."""
     differing, respelled = [], []
     numbered = [invoice for invoice in ledger.counted if invoice.number]
-    for same in grouped(numbered, lambda one: (one.issuer, one.type, number_key(one.number))).values():
+    for same in grouped(numbered, lambda one: (one.issuer, one.type, one.number_key)).values():
         for copy in same[:-1]:
             _replace(copy, same[-1:])
             if (copy.total, copy.currency) != (same[-1].total, same[-1].currency):

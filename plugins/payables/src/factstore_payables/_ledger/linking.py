@@ -44,7 +44,7 @@ class _Linker:
         for invoice in ledger.invoices:
             family, reference = invoice.party.family, invoice.payment_reference
             self._references.add(invoice.number, family, (invoice, "number"))
-            if reference and number_key(reference) != number_key(invoice.number):
+            if reference and number_key(reference) != invoice.number_key:
                 self._references.add(
                     reference, family, (invoice, "contract" if asked[reference] > 1 else "own")
                 )

@@ -42,6 +42,7 @@ class Invoice:
     e: int
     key: str
     number: str
+    number_key: tuple[str, ...]
     type: str
     issuer: Party
     buyer: Party | None
@@ -52,7 +53,6 @@ class Invoice:
     total: Decimal
     open: Decimal
     said_paid: Decimal  # what it says was paid, less the payments that were found for that
-    prepaid: Decimal
     written_off: Decimal
     order_number: str | None
     contract_number: str | None

@@ -6,17 +6,27 @@ from typing import Any
 
 from factstore import Store, plugin_manager
 
+from .bulk import read_rows
 from .model import Ledger, Payment, Source
 from .words import tokens_of
 
 _REPORTED = """
     select e, key, paid_on, abs(amount), currency, payee, payer, array_to_string(reference, ', ') from kinds.payments
 """
-_BANK_LINES = """
-    select format, e, key, booked_on, amount + coalesce(fee, 0), currency, account,
-           concat_ws(' | ', reference, counterparty_iban), counterparty, original_amount, original_currency
-    from kinds.bank_lines where amount is not null
-"""
+_BANK_LINES = [
+    ("coalesce(format, 'bank lines')", "text"),
+    ("original_amount", "numeric"),
+    ("original_currency", "text"),
+    ("e", "bigint"),
+    ("coalesce(key, e::text)", "text"),
+    ("booked_on", "date"),
+    ("amount + coalesce(fee, 0)", "numeric"),
+    ("currency", "text"),
+    ("account", "text"),
+    ("concat_ws(' | ', reference, counterparty_iban) || ' '", "text"),
+    ("counterparty", "text"),
+]
+_ROLES = ("key", "date", "amount", "currency", "account")
 # A cell with only one of these says that no money moved, or that the line is a ledger's entry for the invoice itself.
 _NO_PAYMENT = tokens_of(
     "failed declined denied rejected reverted cancelled canceled pending storniert abgelehnt vorgemerkt "
@@ -57,10 +67,11 @@ def _reported(store: Store, ledger: Ledger) -> Iterator[Payment]:
 
 def _bank_lines(store: Store, as_of: int) -> Iterator[Payment]:
     sources: dict[str, Source] = {}
-    for format, e, key, *values, amount, currency in store.rows(_BANK_LINES, as_of=as_of):
+    rows = read_rows(store, as_of, _BANK_LINES, "kinds.bank_lines where amount is not null")
+    for format, amount, currency, *values in rows:
         if format not in sources:
-            sources[format] = Source(format or "bank lines", "bank_entry/amount")
-        payment = Payment(sources[format], e, key or f"entity {e}", *values)
+            sources[format] = Source(format, "bank_entry/amount")
+        payment = Payment(sources[format], *values)
         if amount is not None and currency:
             payment.original = amount.copy_sign(payment.amount), currency
         yield payment
@@ -75,19 +86,26 @@ def _statement_lines(store: Store, layout: Mapping[str, Any], ledger: Ledger) ->
         )
         return []
 
-    def column(ident: str | None, type: str = "text") -> str:
-        return f'"{columns[ident].name}"::{type}' if ident in columns else f"null::{type}"
+    def column(ident: str | None) -> str:
+        return f'"{columns[ident].name}"' if ident in columns else "null"
 
-    texts = [column(ident) for ident in layout["texts"]] or ["null"]
-    sql = f"""
-        select e, {column(layout["key"])}, {column(layout["date"], "date")}, {column(layout["amount"], "numeric")},
-               coalesce(upper({column(layout["currency"])}), %s), {column(layout["account"])},
-               concat_ws(' | ', {", ".join(texts)})
-        from kinds."{kind.name}"
-        where {column(layout["key"])} is not null and {column(layout["amount"], "numeric")} <> 0
-          and {column(layout["date"])} is not null
-          and not array[{", ".join(f"lower({text})" for text in texts)}] && %s::text[]
-    """
-    rows = store.rows(sql, [layout["usual_currency"], _NO_PAYMENT], as_of=ledger.as_of)
+    key, day, amount, currency, account = (column(layout[role]) for role in _ROLES)
+    texts = [f"{column(ident)}::text" for ident in layout["texts"]] or ["''"]
+    wanted = [
+        ("e", "bigint"),
+        (key, "text"),
+        (day, "date"),
+        (amount, "numeric"),
+        (f"coalesce(upper({currency}::text), %s)", "text"),
+        (account, "text"),
+        (f"concat_ws(' | ', {', '.join(texts)}) || ' '", "text"),
+    ]
+    is_none = " or ".join(
+        f"(octet_length({text}) < 12 and lower({text}) = any (%s::text[]))" for text in texts
+    )
+    lines = f"""kinds."{kind.name}" where {key} is not null and {day} is not null and {amount} <> 0
+                and ({is_none}) is not true"""
+    params = [layout["usual_currency"], *[_NO_PAYMENT] * len(texts)]
+    rows = list(read_rows(store, ledger.as_of, wanted, lines, params))
     source = Source(layout["name"], layout["amount"], layout["is_bank"] or any(row[3] < 0 for row in rows))
     return [Payment(source, *row) for row in rows]

@@ -6,19 +6,34 @@ from typing import Any
 
 from factstore import Store
 
+from .bulk import read_rows
 from .model import ZERO, Invoice, Ledger, Party
 from .parties import assign_families, choose_sides
 from .payments import read_payments
 from .rates import Rates
+from .words import number_key
 
 _PARTIES = "select e, name, other_name, vat_number || legal_id, iban, is_us from kinds.parties"
-_INVOICES = """
-    select e, key, number, coalesce(type, 'invoice'), issuer, issuer_name, buyer, issued_on, due_on, payment_days,
-           currency, coalesce(total, net + tax, payable + coalesce(prepaid, 0)), coalesce(rounding, 0), prepaid,
-           payable, coalesce(written_off, 0), order_number, contract_number, payment_reference, preceding_number,
-           payee_iban
-    from kinds.invoices
-"""
+_INVOICES = [
+    ("e", "bigint"),
+    ("key", "text"),
+    ("number", "text"),
+    ("coalesce(type, 'invoice')", "text"),
+    ("issuer", "bigint"),
+    ("issuer_name", "text"),
+    ("buyer", "bigint"),
+    ("issued_on", "date"),
+    ("due_on", "date"),
+    ("payment_days", "numeric"),
+    ("currency", "text"),
+    ("coalesce(total, net + tax, payable + coalesce(prepaid, 0))", "numeric"),
+    ("coalesce(rounding, 0)", "numeric"),
+    ("prepaid", "numeric"),
+    ("payable", "numeric"),
+    ("coalesce(written_off, 0)", "numeric"),
+    *((name, "text") for name in ("order_number", "contract_number", "payment_reference")),
+    *((name, "text[]") for name in ("preceding_number", "payee_iban")),
+]
 # A supplier of another pack may be an invoice's issuer too, and a merged party keeps all of its names.
 _NAMES = r"""
     select given, v from unnest(%s::bigint[]) given, lateral (
@@ -31,7 +46,8 @@ _MERGED = """select survivor, v from core.duplicates join "trade_party/name" usi
 
 def read_ledger(store: Store, as_of: int, until: date | None) -> Ledger:
     ledger = Ledger(as_of, Rates(store, as_of))
-    rows = [row for row in store.rows(_INVOICES, as_of=as_of) if not (until and row[7] and row[7] > until)]
+    found = read_rows(store, as_of, _INVOICES, "kinds.invoices")
+    rows = [row for row in found if not (until and row[7] and row[7] > until)]
     reported = store.rows("select payee, payer from kinds.payments", as_of=as_of)
     named = {e for row in rows for e in (row[4], row[6])} | {e for row in reported for e in row}
     _read_parties(store, ledger)
@@ -91,29 +107,29 @@ def _read_invoices(ledger: Ledger, rows: list[Any]) -> list[Party]:
         if due_on is None and issued_on and days is not None:
             due_on = issued_on + timedelta(int(days))
         sign = -1 if total < 0 or type == "credit_note" else 1
-        total, prepaid, written_off = (
-            sign * abs(total + rounding),
-            sign * abs(prepaid),
-            sign * abs(written_off),
+        invoice = Invoice(
+            e=e,
+            key=label,
+            number=number or "",
+            number_key=number_key(number or ""),
+            type=type,
+            issuer=party,
+            buyer=ledger.parties.get(buyer),
+            party=party,
+            issued_on=issued_on,
+            due_on=due_on,
+            currency=currency,
+            total=sign * abs(total + rounding),
+            open=sign * (abs(total + rounding) - abs(prepaid) - abs(written_off)),
+            said_paid=sign * abs(prepaid),
+            written_off=sign * abs(written_off),
+            order_number=order,
+            contract_number=contract,
+            payment_reference=reference,
+            preceding=preceding or (),
+            payee_ibans=ibans or (),
         )
-        ledger.invoices.append(
-            Invoice(
-                *(
-                    e,
-                    label,
-                    number or "",
-                    type,
-                    party,
-                    ledger.parties.get(buyer),
-                    party,
-                    issued_on,
-                    due_on,
-                    currency,
-                ),
-                *(total, total - prepaid - written_off, prepaid, prepaid, written_off),
-                *(order, contract, reference, preceding or (), ibans or ()),
-            )
-        )
+        ledger.invoices.append(invoice)
     ledger.invoices.sort(key=lambda invoice: invoice.place)
     ledger.warn("Not counted, for want of a total", lacking["total"], "Record trade_invoice/total.")
     ledger.warn(

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import Generic, NamedTuple, TypeVar
 
-from .words import TOKEN, folded, tokens_of, unpadded
+from .words import TOKEN, bare, folded, number_key, tokens_of
 
 T = TypeVar("T")
 Form = tuple[str, ...]
@@ -25,6 +25,10 @@ _OTHER_WORDS = frozenset(
 _GLUE = ("", "-", "/", ".", "_", ":", ",")
 _GROUPED_DIGITS = re.compile(r"(?<=[0-9])[ /](?=[0-9])")
 _HAS_GROUPS = re.compile(r"[0-9][ /][0-9]{3,5}[ /][0-9]").search
+_MAY_BE_SPELLED_OTHERWISE = re.compile(r"(?<![0-9])0[0-9]|[0-9][ /][0-9]{3}").search  # padded, or in groups
+_IS_PLAIN = re.compile(
+    r"[A-Za-z]*[ /#-]?[0-9]+"
+).fullmatch  # so that it has the same tokens with no separators
 _IS_YEAR = re.compile(r"(?:19|20)[0-9]{2}").fullmatch
 LONG = 10  # characters, from which a reference may be printed in groups, and can hardly be met by chance
 
@@ -44,21 +48,33 @@ class References(Generic[T]):
 
     def __init__(self) -> None:
         self._forms: dict[Form, dict[int, list[T]]] = defaultdict(dict)
-        self._lengths: dict[str, set[int]] = defaultdict(set)  # of the forms that start with each token
+        self._lengths: dict[str, list[int]] = defaultdict(list)  # of the forms that start with each token
+        self._distinctive_starts: set[str] = set()
 
     def add(self, reference: str, family: int, item: T) -> None:
-        tokens = tokens_of(reference)
-        forms = {unpadded(tokens), unpadded(TOKEN.findall("".join(tokens)))}
-        for form in list(forms):
+        whole = number_key(reference)
+        for form in {whole, number_key(bare(reference))} if not _IS_PLAIN(reference) else [whole]:
+            self._add_form(form, family, item)
             first = next((place for place, token in enumerate(form) if token.isdecimal()), 0)
             if first and len("".join(form[first:])) >= 3:
-                forms.add(form[first:])
-        for form in filter(None, forms):
-            self._forms[form].setdefault(family, []).append(item)
-            self._lengths[form[0]].add(len(form))
+                self._add_form(form[first:], family, item)
+
+    def _add_form(self, form: Form, family: int, item: T) -> None:
+        if form and item not in (items := self._forms[form].setdefault(family, []))[-1:]:
+            items.append(item)
+            if len(form) not in (lengths := self._lengths[form[0]]):
+                lengths[:] = sorted([*lengths, len(form)], reverse=True)
+            if _is_distinctive(form):
+                self._distinctive_starts.add(form[0])
 
     def find(self, text: str, tokens: list[str], families: Collection[int]) -> list[Hit[T]]:
         """Those of these families, or with none, anyone's that are distinctive."""
+        if (
+            not families
+            and self._distinctive_starts.isdisjoint(tokens)
+            and not _MAY_BE_SPELLED_OTHERWISE(text)
+        ):
+            return []  # as most lines of a statement are
         hits = list(self._hits(text, tokens, families))
         if not hits and _HAS_GROUPS(text):
             tokens = tokens_of(closed := _GROUPED_DIGITS.sub("", text))
@@ -67,21 +83,21 @@ class References(Generic[T]):
         return hits
 
     def _hits(self, text: str, tokens: list[str], families: Collection[int]) -> Iterator[Hit[T]]:
-        words, covered, listed_to = unpadded(tokens), 0, -1
+        words, covered, listed_to = number_key(text), 0, -1
         if self._lengths.keys().isdisjoint(words):
             return
         gaps: list[str] = []
         for start, word in enumerate(words):
             if start < covered or word not in self._lengths:
                 continue
-            for length in sorted(self._lengths[word], reverse=True):
+            for length in self._lengths[word]:
                 form = words[start : (end := start + length)]
                 if len(form) < length or (holders := self._forms.get(form)) is None:
                     continue
                 if families:
                     items = [item for family in families for item in holders.get(family, ())]
                 else:
-                    is_distinctive = len(holders) == 1 and len("".join(form)) >= 5 + word.isdecimal()
+                    is_distinctive = len(holders) == 1 and _is_distinctive(form)
                     items = next(iter(holders.values())) if is_distinctive else []
                 if items:
                     gaps = gaps or TOKEN.split(folded(text))[::2]
@@ -89,6 +105,10 @@ class References(Generic[T]):
                     covered, listed_to = end, end if strength == 2 else -1
                     yield Hit(items, strength, start, end)
                     break
+
+
+def _is_distinctive(form: Form) -> bool:
+    return len("".join(form)) >= 5 + form[0].isdecimal()
 
 
 def _strength(tokens: list[str], gaps: list[str], start: int, end: int, *, is_listed: bool) -> int:

@@ -6,6 +6,7 @@ import unicodedata
 from factstore_formats import name_words
 
 TOKEN = re.compile(r"([0-9]+|[a-z]+|[^\W\d_a-z])")  # other scripts count by the character
+_UNPADDED = re.compile(f"(?:0(?=[0-9]))*+{TOKEN.pattern}").findall
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "å": "aa", "ø": "oe", "æ": "ae"})
 _PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae"})
@@ -25,13 +26,9 @@ def bare(text: str) -> str:
     return "".join(tokens_of(text))
 
 
-def unpadded(tokens: list[str]) -> tuple[str, ...]:
-    return tuple([token.lstrip("0") or "0" for token in tokens])
-
-
 def number_key(number: str) -> tuple[str, ...]:
     """The same for INV-7, inv 7 and INV007."""
-    return unpadded(tokens_of(number))
+    return tuple(_UNPADDED(folded(number)))
 
 
 def spellings_of(name: str) -> set[tuple[str, ...]]:
