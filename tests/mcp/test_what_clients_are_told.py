@@ -76,7 +76,7 @@ async def test_groups_choose_the_tools_and_the_instructions(agent_environment, i
         assert words(client.instructions) & {"query", "recall", "catalogue_export"} == {"query"}
     for groups in ("memory,kernal", ""):
         refused = run_factstore(environment, "mcp", "--tools", groups)
-        assert (refused.returncode, "kernel, memory, sample" in refused.stderr) == (1, True)
+        assert (refused.returncode, "kernel, memory, payables, sample" in refused.stderr) == (1, True)
 
 
 async def test_the_instructions_fit_the_groups_when_the_store_is_missing(server_environment):

@@ -13,8 +13,6 @@ from ._folder import Notes, printable, scan
 _POLL_SECONDS = 1
 _RETRY_SECONDS = 10
 
-Progress = Callable[[str, float], object]
-
 
 @dataclass
 class Report:
@@ -36,7 +34,7 @@ def sync(
     *,
     timezone: str | None = None,
     day_first: bool | None = None,
-    progress: Progress | None = None,
+    progress: Callable[[str, float], object] | None = None,
 ) -> Report:
     """Do all that needs no model with a folder: load what the store knows, and archive the rest for search.
 
