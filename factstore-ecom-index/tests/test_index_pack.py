@@ -19,10 +19,12 @@ VOCABULARY = {
     ("date", "one", "none"): "line/moved_on quickbooks/date",
     ("decimal", "one", "none"): """
         order/total line/quantity line/amount shopify/stock listing/quantity quickbooks/amount
-        fba_stock/sellable fba_stock/in_warehouse fba_stock/total""",
+        fba_stock/sellable fba_stock/in_warehouse fba_stock/total
+        order/refunded order/discount order/shipping order/tax""",
     ("ref", "one", "none"): """
         order/customer line/sku line/listing fba_stock/listing outbound/order quickbooks/payee""",
-    ("ref", "many", "none"): "receipt/po",
+    ("ref", "many", "none"): "receipt/po receipt/shipment",
+    ("string", "many", "none"): "receipt/container_no",
 }
 
 

@@ -1,3 +1,5 @@
+import hashlib
+
 import pytest
 
 import factstore
@@ -36,7 +38,7 @@ class Books:
     def shipment(self, hbl, status=None, *, currency=None, **values):
         return self._record("shipment/hbl", hbl, currency, values | {"status": status})
 
-    def cargo(self, key, quantity, cartons=None):
+    def cargo(self, key, quantity, cartons=None, **more):
         hbl, po_line = key.split("/", 1)
         values = {
             "core/part_of": ["shipment/hbl", hbl],
@@ -44,7 +46,25 @@ class Books:
             "shipment_line/quantity": quantity,
             "shipment_line/cartons": cartons,
         }
+        values |= {f"shipment_line/{attribute}": v for attribute, v in more.items()}
         return self.write("shipment_line/key", key, values)
+
+    def item(self, kind, key, amount, *, currency=None, **values):
+        """A payment or a charge on the order that its key starts with."""
+        values = {f"po_{kind}/{attribute}": v for attribute, v in (values | {"amount": amount}).items()}
+        values |= {"core/part_of": ["po/number", key.split("/")[0]], "core/currency": currency}
+        return self.write(f"po_{kind}/key", key, values)
+
+    def rate(self, key, rate):
+        parts = zip(("core/rate_from", "core/rate_to", "core/rate_on"), key.split("/"), strict=True)
+        return self.write("core/rate_key", key, dict(parts) | {"core/rate": rate})
+
+    def says(self, name, day, *triples, **more):
+        """A file of that day states these entities, attributes and values."""
+        hash = hashlib.sha256(name.encode()).hexdigest()
+        self.store.put({"document/hash": hash, "document/url": f"file:///{name}"})
+        facts = [{"e": e, "a": a, "v": v, **more} for e, a, v in triples]
+        return self.store.transact(facts, source=["document/hash", hash], issued_at=str(day)).tx
 
     def entry(self, number, hbl, duty, fees, currency="USD"):
         values = {"shipment": hbl and ["shipment/hbl", hbl], "duty": duty, "fees": fees}
@@ -60,6 +80,29 @@ class Books:
 @pytest.fixture
 def books(store):
     return Books(store)
+
+
+class Answers:
+    """A plugin that stands in for payables: it answers its hooks from its lists."""
+
+    def __init__(self):
+        self.orders, self.passed_on = [], []
+
+    @factstore.hookimpl(optionalhook=True)
+    def payables_orders(self, store, order_numbers, as_of):
+        return [row for row in self.orders if row["order_number"] in order_numbers]
+
+    @factstore.hookimpl(optionalhook=True)
+    def payables_passed_on(self, store, as_of):
+        return self.passed_on
+
+
+@pytest.fixture
+def payables():
+    manager = factstore.plugin_manager()
+    manager.register(answers := Answers())
+    yield answers
+    manager.unregister(answers)
 
 
 @pytest.fixture

@@ -17,14 +17,10 @@ def document(store, name):
 
 
 @pytest.fixture
-def says(store):
+def says(books):
     """A file of that day in February states these entities, attributes and values."""
 
-    def run(name, day, *triples, **more):
-        facts = [{"e": e, "a": a, "v": v, **more} for e, a, v in triples]
-        return store.transact(facts, source=document(store, name), issued_at=f"2026-02-{day:02}").tx
-
-    return run
+    return lambda name, day, *triples, **more: books.says(name, f"2026-02-{day:02}", *triples, **more)
 
 
 def test_each_value_has_the_document_that_gives_it(books, says, ask):

@@ -1,4 +1,4 @@
-"""What the three tools share: filters, limits, and being served over MCP."""
+"""What the tools share: filters, limits, and being served over MCP."""
 
 import json
 import sys
@@ -12,7 +12,7 @@ import factstore
 
 pytestmark = pytest.mark.factstore_packs("factstore-ecom-ops")
 
-TOOLS = ("in_transit", "late_orders", "landed_cost")
+TOOLS = ("in_transit", "late_orders", "landed_cost", "order_balances")
 
 
 @pytest.fixture
@@ -40,14 +40,15 @@ def test_through_a_real_client(books, serve):
     listed, results = serve(
         *((name, {}) for name in TOOLS), ("in_transit", {"as_of": then}), ("in_transit", {"sku": "MUGG"})
     )
-    assert sum(len(listed[name].model_dump_json(by_alias=True, exclude_none=True)) for name in TOOLS) < 2400
-    assert [failed for failed, _ in results] == [False, False, False, False, True]
-    transit, late, landed, earlier, unknown = (answer for _, answer in results)
+    assert sum(len(listed[name].model_dump_json(by_alias=True, exclude_none=True)) for name in TOOLS) < 2900
+    assert [failed for failed, _ in results] == [False] * 5 + [True]
+    transit, late, landed, balances, earlier, unknown = (answer for _, answer in results)
     [mug] = transit["skus"]
     assert (mug["at_factory"], mug["on_water"]) == ("600", "400")
     assert mug["shipments"][0]["eta"] == "2026-04-02T00:00:00+00:00"
     assert [(row["etd"], row["days_slipped"]) for row in late["orders"]] == [("2026-03-15", 14)]
     assert [(row["total"], row["currency"]) for row in landed["lines"]] == [("3.3000", "USD")]
+    assert balances["totals"] == {"USD": "2500.00"}
     assert landed["as_of"] == now
     assert (earlier["as_of"], earlier["totals"]["at_factory"]) == (then, "1000")
     assert "Did you mean MUG?" in unknown["error"]
@@ -79,6 +80,7 @@ def test_a_long_answer_is_paged_and_never_cut(store, serve):
 
 def test_an_unknown_filter_is_an_error(ask):
     filters = [(name, argument) for name in TOOLS for argument in ("sku", "supplier", "po")]
+    filters.remove(("order_balances", "sku"))
     for name, argument in [*filters, ("landed_cost", "shipment")]:
         with pytest.raises(factstore.FactstoreError, match="is known as 'X'"):
             ask(name, **{argument: "X"})

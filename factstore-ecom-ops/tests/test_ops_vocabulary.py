@@ -8,19 +8,27 @@ VOCABULARY = {
     ("string", "identity"): """
         supplier/code sku/code sku/upc factory/item_code tpl/item_code po/number po_line/key qc/report_no
         shipment/booking_no shipment/hbl shipment_line/key customs/entry_no shopify/variant_id
-        amazon/asin amazon/fnsku amazon/seller_sku""",
+        amazon/asin amazon/fnsku amazon/seller_sku po_payment/key po_charge/key""",
     ("string", "none"): """
         supplier/name supplier/name_cn supplier/address supplier/port supplier/currency supplier/payment_terms
         supplier/incoterm supplier/contact_name sku/title sku/family sku/hs_code po/status po/pi_number
         qc/result qc/inspector shipment/container_no shipment/mode shipment/status shipment/origin
-        shipment/destination shipment/vessel""",
+        shipment/destination shipment/vessel po/payment_terms po/incoterm po/delay_reason
+        shipment/delay_reason po_charge/description supplier/remarks po/remarks qc/remarks shipment/remarks""",
     ("ref", "none"): """
         sku/supplier po/supplier po_line/sku qc/po shipment_line/po_line customs/shipment
         listing/sku listing/asin""",
     ("decimal", "none"): """
         sku/retail_price po_line/quantity po_line/unit_price qc/sample_size shipment/freight_cost
-        shipment_line/quantity shipment_line/cartons customs/entered_value customs/duty customs/fees""",
-    ("date", "none"): "sku/launched_on po/placed_on po/etd qc/inspected_on customs/filed_on",
+        shipment_line/quantity shipment_line/cartons customs/entered_value customs/duty customs/fees
+        po/total po_payment/amount po_charge/amount qc/critical_defects qc/major_defects qc/minor_defects
+        shipment/billed_duty shipment/billed_fees shipment/gross_weight_kg shipment/net_weight_kg
+        shipment/volume_cbm shipment_line/gross_weight_kg shipment_line/volume_cbm shipment_line/unit_price
+        shipment_line/received""",
+    (
+        "date",
+        "none",
+    ): "sku/launched_on po/placed_on po/etd qc/inspected_on customs/filed_on po_payment/paid_on",
     ("instant", "none"): "shipment/etd shipment/eta shipment/delivered_at",
 }
 
@@ -33,7 +41,7 @@ def test_attributes_match_the_vocabulary(store, store_name, factstore_admin):
     assert {a.ident: (a.type, a.unique) for a in added} == {
         ident: spec for spec, idents in VOCABULARY.items() for ident in idents.split()
     }
-    assert {a.cardinality for a in added} == {"one"}
+    assert all((a.cardinality == "many") == a.ident.endswith("/remarks") for a in added)
 
 
 def test_a_second_install_writes_nothing(store, store_name, factstore_admin):

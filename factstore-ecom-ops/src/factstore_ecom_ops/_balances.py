@@ -12,6 +12,7 @@ from ._paging import Row, page
 from ._payables import ask_payables
 from ._prices import settle_prices
 from ._rates import CENTS, Conversion, Rates
+from ._receipts import apply_receipts
 from ._selection import Selection
 from ._sources import Cited
 from ._supply import Supply
@@ -24,6 +25,7 @@ Amount = tuple[Decimal, str | None, date]
 def order_balances(supply: Supply, given: OrderArguments) -> dict[str, Any]:
     selection = Selection(supply, None, given.supplier, given.po)
     settle_prices(supply)
+    apply_receipts(supply)
     # What was paid on an order that has been reissued counts towards its successor.
     versions: dict[int, list[Order]] = defaultdict(list)
     for order in supply.orders.values():
@@ -50,12 +52,19 @@ def order_balances(supply: Supply, given: OrderArguments) -> dict[str, Any]:
             rows.append(row)
     rows.sort(key=lambda row: (row.data["currency"] or "", -(row.data["owed"] or 0), row.data["po"]))
     totals: dict[str, Decimal] = defaultdict(Decimal)
+    overpaid: dict[str, Decimal] = defaultdict(Decimal)
     for row in rows:
-        if row.data["owed"] is not None and row.data["currency"]:
-            totals[row.data["currency"]] += row.data["owed"]
+        if (owed := row.data["owed"]) is not None and row.data["currency"]:
+            # What one supplier owes us back pays no other.
+            (overpaid if owed < 0 else totals)[row.data["currency"]] += abs(owed)
     left_out = sum(row.data["owed"] is None or not row.data["currency"] for row in rows)
-    return {"totals": dict(totals), "not_in_totals": left_out} | page(
-        supply.snapshot, "orders", rows, [*selection.warnings, *supply.strays], given.offset, given.limit
+    warnings = [*selection.warnings, *supply.strays]
+    if not supply.snapshot.declares("po_payment/amount"):
+        warnings.append(
+            f"This store's ecom-ops is too old to hold payments. Run: factstore install {supply.snapshot.store.name} ecom-ops"
+        )
+    return {"totals": dict(totals), "overpaid": dict(overpaid), "not_in_totals": left_out} | page(
+        supply.snapshot, "orders", rows, warnings, given.offset, given.limit
     )
 
 
@@ -65,20 +74,21 @@ class _Balance:
     ) -> None:
         self._order, self._booked, self._today = order, booked, today
         self._payments = [payment for version in versions for payment in version.payments]
-        self._warnings: list[str] = []
+        self._warnings = [warning for version in versions for warning in version.item_warnings]
         prices = [order.total, *(line.price for line in order.lines)]
-        self._currency = next(
-            (money.currency for money in prices if money and money.currency), order.currency
-        )
+        currencies = [*(money.currency for money in prices if money), order.currency]
+        self._currency = next(filter(None, [*currencies, *(entry["currency"] for entry in booked)]), None)
         self._conversion = Conversion(rates, self._currency or "")
 
     def row(self) -> Row:
         order = self._order
-        (value, basis), paid = self._value(), self._paid()
+        (value, basis), paid = self._beside_invoices(*self._value()), self._paid()
         if self._currency is None:
             self._warnings.append(f"{order.name} has no core/currency, so it is in no total.")
         if value and paid == 0:
             self._warnings.append(f"{order.name} has no payment recorded, so all of it counts as owed.")
+        if value is not None and paid is not None and paid > value:
+            self._warnings.append(f"{order.name} is overpaid by {paid - value}.")
         data = {
             "po": order.name,
             "supplier": order.supplier and order.supplier.name,
@@ -120,8 +130,6 @@ class _Balance:
         if order.status == "cancelled":
             return lines, "shipped before it was cancelled"
         if order.total is None:
-            if lines is None:
-                self._warnings.append(f"{order.name} has no po/total, and its lines can't be added up.")
             return lines, "lines"
         stated = self._sum([(order.total.amount, order.total.currency, self._today)])
         if lines is not None and lines != stated:
@@ -134,6 +142,23 @@ class _Balance:
                 f"{order.name} has the total {stated}, which is used, but its lines and charges give {lines}."
             )
         return stated, "po/total"
+
+    def _beside_invoices(self, value: Decimal | None, basis: str) -> tuple[Decimal | None, str]:
+        """What was invoiced stands in for an unknown value. It may be only a part, so it replaces no known one."""
+        order = self._order
+        invoiced = self._sum([(entry["invoiced"], entry["currency"], self._today) for entry in self._booked])
+        if value is None:
+            instead = f" What is invoiced so far, {invoiced}, is used." if invoiced else ""
+            self._warnings.append(
+                f"{order.name} has no usable po/total, and its lines can't be added up.{instead}"
+            )
+            return (invoiced, "invoices") if invoiced else (None, basis)
+        is_complete = order.status in ("shipped", "received", "cancelled")
+        if invoiced and (invoiced > value or (is_complete and invoiced < value)):
+            self._warnings.append(
+                f"{order.name} is worth {value}, which is used, but {invoiced} is invoiced."
+            )
+        return value, basis
 
     def _from_lines(self, *, at_first: bool) -> Decimal | None:
         """With its one-off charges. Shipped units have the price that held for them, unless `at_first`."""
@@ -159,12 +184,19 @@ class _Balance:
         self._warnings += [cargo.price.doubt for cargo in gone if cargo.price and cargo.price.doubt]
         lots = [(cargo.quantity, cargo.price.money if cargo.price else None) for cargo in gone]
         shipped = sum((cargo.quantity or _ZERO for cargo in gone), _ZERO)
-        if self._order.status != "cancelled":
+        if self._order.status == "cancelled":
+            lots.append((line.received, line.price))
+        else:
             lots.append((None if line.quantity is None else max(line.quantity - shipped, _ZERO), line.price))
         if self._order.status == "received" and gone and line.quantity and shipped < line.quantity:
             self._warnings.append(
                 f"{line.name} counts as ordered, {line.quantity}, though only {shipped} were shipped."
             )
+        self._warnings += [
+            f"{cargo.name} counts as shipped, {cargo.quantity}, though {cargo.received} were received."
+            for cargo in gone
+            if cargo.is_booked_in and cargo.received != cargo.quantity
+        ]
         return [lot for lot in lots if lot[0] != 0]
 
     def _paid(self) -> Decimal | None:

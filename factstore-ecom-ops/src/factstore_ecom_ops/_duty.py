@@ -8,6 +8,7 @@ from decimal import Decimal
 from factstore_formats import key_likeness
 
 from ._model import CustomsEntry, Money, Shipment
+from ._names import bare
 from ._payables import ask_payables
 from ._supply import Supply
 
@@ -23,19 +24,31 @@ class Levy:
 
 def attach_invoices(supply: Supply) -> Iterator[str]:
     """Puts what invoices in payables pass on in place of each shipment's own record of that. Yields warnings."""
-    shipments: dict[str, Shipment] = {}
+    named: dict[str, set[Shipment]] = defaultdict(set)
+    carrying: dict[str, set[Shipment]] = defaultdict(set)
     for shipment in supply.shipments.values():
-        names = [*supply.shipment_names.all_of(shipment.e), *(entry.name for entry in shipment.entries)]
-        shipments |= dict.fromkeys(map(_bare, names), shipment)
+        for name in (*supply.shipment_names.all_of(shipment.e), *(entry.name for entry in shipment.entries)):
+            named[bare(name)].add(shipment)
+        for order in shipment.orders:
+            for name in supply.order_names.all_of(order.e):
+                carrying[bare(name)].add(shipment)
     billed: dict[tuple[Shipment, str], list[tuple[str, Money]]] = defaultdict(list)
     for row in ask_payables(supply.snapshot, "payables_passed_on"):
         if row["passes_on"] not in ("duty", "fees") or row["amount"] is None:
             continue
         invoice = f"Invoice {row['invoice']}"
-        if found := shipments.get(_bare(row["reference"] or "")):
-            billed[found, row["passes_on"]].append((invoice, Money(row["amount"], row["currency"], None)))
+        by_name, by_order = named[bare(row["reference"] or "")], carrying[bare(row["order_number"] or "")]
+        # Containers are used again, and an order may go in several shipments.
+        if len(found := (by_name & by_order) or by_name or by_order) == 1:
+            billed[next(iter(found)), row["passes_on"]].append(
+                (invoice, Money(row["amount"], row["currency"], None))
+            )
         else:
-            yield f"{invoice} passes on {row['passes_on']} for no known shipment or customs entry, which is left out."
+            which = " or ".join(sorted(shipment.name for shipment in found)) or "no known shipment"
+            yield (
+                f"{invoice} passes on {row['passes_on']} for {which}, so that is left out. "
+                "Its line needs the number of the bill of lading or the customs entry."
+            )
     for (shipment, part), amounts in billed.items():
         shipment.billed[part] = amounts
 
@@ -78,7 +91,3 @@ def _sums(amounts: Sequence[tuple[str, Money | None]]) -> str:
     for money in filter(None, (money for _, money in amounts)):
         sums[money.currency or ""] += money.amount
     return " and ".join(f"{amount:.2f} {currency}".strip() for currency, amount in sorted(sums.items()))
-
-
-def _bare(number: str) -> str:
-    return "".join(filter(str.isalnum, number.upper()))

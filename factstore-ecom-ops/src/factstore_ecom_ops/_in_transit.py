@@ -65,13 +65,13 @@ def in_transit(supply: Supply, given: Arguments) -> dict[str, Any]:
     differences.sort(
         key=lambda row: (row["status"] == "received", -row["short"] - row["excess"], row["po_line"])
     )
-    doubts += [_told(row) for row in differences if row["status"] != "received"]
+    told = [_told(row) for row in differences if row["status"] != "received"]
     shown = first_that_fit(differences, _DIFFERENCE_CHARACTERS)
     return {"totals": totals} | page(
         supply.snapshot,
         "skus",
         rows,
-        [*selection.warnings, *without_lines, *warnings, *doubts],
+        [*selection.warnings, *told, *without_lines, *warnings, *doubts],
         given.offset,
         given.limit,
         beside={"differences": shown, "omitted_differences": len(differences) - len(shown)},

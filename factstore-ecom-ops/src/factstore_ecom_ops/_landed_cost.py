@@ -44,7 +44,7 @@ def landed_cost(supply: Supply, given: LandedCostArguments) -> dict[str, Any]:
         target = given.currency or home_currency(allocation)
         # Each rate takes a query, so only the rows that were asked for are converted.
         is_asked = len(rows) < given.offset + given.limit and len(rows) + len(priced) > given.offset
-        conversion = Conversion(rates, target.upper()) if target and is_asked else None
+        conversion = Conversion(rates, target.strip().upper()) if target and is_asked else None
         own = [_row(shipment, line, units, allocation, conversion, day) for line, units in priced]
         total = shipment_total(shipment, allocation, conversion, day)
         for row in own:
@@ -98,14 +98,16 @@ def _row(
     ]
     missing = allocation.missing if price else ["price", *allocation.missing]
     entries = [entry.e for entry in shipment.entries]
-    cited = {
+    cited: dict[str, Cited | str] = {
         "units": Cited("shipment_line/quantity", [line.e]),
         "price": Cited("po_line/unit_price", [source.e] if source else []),
         "freight": Cited("shipment/freight_cost", [shipment.e]),
         "duty": Cited("customs/duty", entries),
         "fees": Cited("customs/fees", entries),
     }
-    cited |= {part: Cited(f"shipment/billed_{part}", [shipment.e]) for part in allocation.billed}
+    for part in allocation.billed:
+        invoices = dict.fromkeys(holder for holder, _ in shipment.billed[part] if holder != shipment.name)
+        cited[part] = "; ".join(invoices) or Cited(f"shipment/billed_{part}", [shipment.e])
     if line.own_price:
         cited["price"] = Cited("shipment_line/unit_price", [line.e])
     elif line.price and line.price.tx:

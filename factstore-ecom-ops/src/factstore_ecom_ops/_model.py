@@ -56,6 +56,7 @@ class Order:
     lines: list["OrderLine"] = field(default_factory=list)
     payments: list[Item] = field(default_factory=list)
     charges: list[Item] = field(default_factory=list)
+    item_warnings: list[str] = field(default_factory=list)
 
 
 @dataclass(eq=False)
@@ -111,6 +112,11 @@ class Shipment:
     def stage(self) -> str | None:
         """A delivery on record settles it, whatever the status was left at."""
         return "delivered" if self.delivered_at else self.status
+
+    @property
+    def orders(self) -> list[Order]:
+        found = (line.order_line.order for line in self.lines if line.order_line)
+        return list(dict.fromkeys(filter(None, found)))
 
     @property
     def arrival(self) -> date | None:

@@ -64,5 +64,10 @@ class Names:
         raise FactstoreError(f"No {self._kind} is known as {text!r} by {', '.join(self._entries)}.{advice}")
 
 
+def bare(number: str) -> str:
+    """A reference number without the spaces and marks that writers add to it."""
+    return "".join(filter(str.isalnum, number.upper()))
+
+
 def _loosely(name: str) -> str:
     return name.strip().casefold()

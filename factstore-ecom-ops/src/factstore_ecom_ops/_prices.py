@@ -13,6 +13,7 @@ from ._supply import Supply
 _UNDER_WAY = ("departed", "arrived", "delivered")
 # No agreed price halves or doubles within one order, but a slipped digit or decimal point does that.
 _TYPO_RATIO = 2
+_ADVICE = "To settle it, record shipment_line/unit_price."
 _CLAIMS = """
     select c.e, c.kind, c.v, c.tx, c.counts_from, c.valid_from,
            c.counts_from <> t.at and c.counts_from is distinct from r.read_at
@@ -45,6 +46,7 @@ class _Departure:
     day: date | None
     is_exact: bool
     tx: int
+    packed_on: date | None
 
 
 def settle_prices(supply: Supply) -> None:
@@ -52,6 +54,7 @@ def settle_prices(supply: Supply) -> None:
     snapshot = supply.snapshot
     holders = {e: held.holder for e, held in snapshot.held("po_line/unit_price").items()}
     claims = _read_claims(snapshot, "po_line/unit_price", holders.values())
+    merged_prices = snapshot.all_held("po_line/unit_price")
     histories = {
         line: history
         for e, line in supply.order_lines.items()
@@ -71,6 +74,9 @@ def settle_prices(supply: Supply) -> None:
                 cargo.price = replace(cargo.price, doubt=doubt)
             elif line in histories and cargo in departures:
                 cargo.price = _price_held(cargo, line, line.price, histories[line], departures) or cargo.price
+            elif others := sorted({held.v for held in merged_prices[line.e]} - {line.price.amount}):
+                doubt = f"{cargo.name} is priced at {line.price.amount}, but a duplicate of {line.name} has {others[0]}."
+                cargo.price = replace(cargo.price, doubt=f"{doubt} {_ADVICE}")
     for line, history in histories.items():
         line.first_price = history[0].amount
 
@@ -106,11 +112,18 @@ def _without_typos(claims: list[_Claim]) -> list[_Claim]:
     return history
 
 
-def _with_changed_currency(snapshot: Snapshot, lines: Iterable[OrderLine]) -> set[OrderLine]:
+def _with_changed_currency(snapshot: Snapshot, histories: dict[OrderLine, list[_Claim]]) -> set[OrderLine]:
     """An earlier price of these may have been in another currency."""
-    bearers = {line: [line.e, *([line.order.e] if line.order else [])] for line in lines}
-    claims = _read_claims(snapshot, "core/currency", {e for found in bearers.values() for e in found})
-    return {line for line, found in bearers.items() if len({c.v for e in found for c in claims[e]}) > 1}
+    bearers = {one.e for line in histories for one in (line, line.order) if one}
+    claims = _read_claims(snapshot, "core/currency", bearers)
+
+    def currencies(line: OrderLine, first: _Claim) -> set[str]:
+        own = claims[line.e]
+        always_had_one = own and (own[0].day, own[0].tx) <= (first.day, first.tx)
+        inherited = claims[line.order.e] if line.order and not always_had_one else []
+        return {claim.v for claim in (*own, *inherited)}
+
+    return {line for line, history in histories.items() if len(currencies(line, history[0])) > 1}
 
 
 def _departures(snapshot: Snapshot, lines: list[ShipmentLine]) -> dict[ShipmentLine, _Departure]:
@@ -132,7 +145,10 @@ def _departures(snapshot: Snapshot, lines: list[ShipmentLine]) -> dict[ShipmentL
         days = [claim.day for claim in (*packed[line.e], *moved) if claim.is_dated]
         days += map(datetime.date, filter(None, (shipment.eta, shipment.delivered_at)))
         day = shipment.etd.date() if shipment.etd else min(days, default=None)
-        departures[line] = _Departure(day, shipment.etd is not None, tx)
+        # They had left by the time that anyone said so, whatever the ETD.
+        day = day and min([day, *(claim.day for claim in moved)])
+        packed_on = min((claim.day for claim in packed[line.e] if claim.is_dated), default=None)
+        departures[line] = _Departure(day, shipment.etd is not None, tx, packed_on)
     return departures
 
 
@@ -166,14 +182,13 @@ def _price_held(
     place = _in_force(history, left)
     held = history[place]
     changes = [claim for claim in history[place + 1 :] if claim.amount != held.amount]
-    advice = "To settle it, record shipment_line/unit_price."
     if changes and _concern_no_other_units(cargo, line, history, changes, departures):
         note = f"{current.amount} came after all of {line.name} had left, so it is taken to correct {held.amount}."
-        return Price(current, "corrected", note, f"{cargo.name}: {note} {advice}")
+        return Price(current, "corrected", note, f"{cargo.name}: {note} {_ADVICE}")
     money, tx = replace(current, amount=held.amount), held.corrected_in or held.tx
     if held.corrected_in and held.corrected_in > left.tx:
         note = f"{held.amount} replaced a figure so different that it is taken for a typo."
-        return Price(money, "corrected", note, f"{cargo.name}: {note} {advice}", tx)
+        return Price(money, "corrected", note, f"{cargo.name}: {note} {_ADVICE}", tx)
     if len({claim.amount for claim in history}) == 1:
         return None
 
@@ -186,7 +201,7 @@ def _price_held(
         others = sorted({claim.amount for claim in history} - {held.amount})
         doubt = (
             f"{cargo.name} is priced at {held.amount}, not {' or '.join(map(str, others))}, but no dates show which held "
-            f"when it left. If one was a mistake, revert or withdraw it. {advice}"
+            f"when it left. If one was a mistake, revert or withdraw it. {_ADVICE}"
         )
     return Price(money, "at_departure", note, doubt, tx)
 
@@ -223,4 +238,7 @@ def _is_certain(history: list[_Claim], place: int, left: _Departure) -> bool:
     began = min(claim.day for claim in history[: place + 1] if claim.amount == held.amount)
     # Without an ETD the units may have left sooner, which matters only if the price had changed by then.
     has_begun = is_first or (left.is_exact and began <= left.day)
+    # Goods leave the factory some days before they sail.
+    if not is_first and left.packed_on and left.packed_on < began and not held.has_valid_from:
+        return False
     return has_begun and all(claim.is_dated and claim.day > left.day for claim in changes[:1])

@@ -8,7 +8,8 @@ from typing import Any
 from ._snapshot import Snapshot
 
 CENTS = Decimal("0.01")
-_RATE = "select recorded, is_inverse, key from core.rate(%s, %s, %s)"
+_STALE_DAYS = 92
+_RATE = "select recorded, is_inverse, key, rate_on from core.rate(%s, %s, %s)"
 
 
 class Rates:
@@ -17,16 +18,17 @@ class Rates:
         self._found: dict[tuple[str, str, date], list[list[Any]]] = {}
 
     def find(self, source: str, target: str, day: date) -> list[Any] | None:
-        if (source, target, day) not in self._found:
-            has_rates = self._snapshot.declares("core/rate_key")
-            self._found[source, target, day] = (
-                self._snapshot.query(_RATE, [source, target, day]) if has_rates else []
-            )
-        return next(iter(self._found[source, target, day]), None)
+        """The rate of that day, else today's: people often record only that one."""
+        for when in (day, self._snapshot.today) if self._snapshot.declares("core/rate_key") else ():
+            if (source, target, when) not in self._found:
+                self._found[source, target, when] = self._snapshot.query(_RATE, [source, target, when])
+            if found := self._found[source, target, when]:
+                return found[0]
+        return None
 
 
 class Conversion:
-    """Into one currency. `used` has the rates that it has applied, by key, and `warnings` those that it lacked."""
+    """Into one currency. `used` has the rates that it has applied, by key, and `warnings` tell of those that it lacked."""
 
     def __init__(self, rates: Rates, target: str) -> None:
         self._rates, self.target = rates, target
@@ -46,11 +48,13 @@ class Conversion:
             return None
         if (found := self._rates.find(currency, self.target, day)) is None:
             self.warnings.append(
-                f"No rate between {currency} and {self.target} is recorded on or before {day}, so there is no total "
-                f"in {self.target}. Ask the user for one, and record it as core/rate_key {currency}/{self.target}/{day}."
+                f"No rate between {currency} and {self.target} is recorded, so there is no total in {self.target}. "
+                f"Ask the user for one, and record it as core/rate_key {currency}/{self.target}/{day}."
             )
             return None
-        recorded, is_inverse, key = found
+        recorded, is_inverse, key, rate_on = found
+        if not 0 <= (day - rate_on).days <= _STALE_DAYS:
+            self.warnings.append(f"The rate {key} stands in for that of {day}, which is not recorded.")
         self.used[key] = recorded
         return Decimal(amount / recorded if is_inverse else amount * recorded)
 

@@ -14,11 +14,14 @@ from factstore import plugin_manager
 
 from ._copies import Candidate, find_copies
 from ._model import OrderLine, Shipment, ShipmentLine
+from ._names import bare
 from ._supply import Supply
 
 _ZERO = Decimal(0)
 # A count within this share of what a shipment still owes is taken to be that shipment's.
 _NEAR = Decimal("0.1")
+# How far a day of arrival may be out.
+_SLACK_DAYS = 7
 
 
 @dataclass
@@ -52,8 +55,16 @@ class _Lot:
     def is_untouched(self) -> bool:
         return all(line.received is None for line in self.lines)
 
+    @property
+    def has_landed(self) -> bool:
+        return self.shipment.stage in ("arrived", "delivered")
+
     def fits(self, units: Decimal) -> bool:
         return self.open > 0 and abs(self.open - units) <= _NEAR * self.open
+
+    def can_take(self, units: Decimal) -> bool:
+        """A small shortage stays one, unless the count is small enough to make it up."""
+        return self.open > 0 and (self.open >= units or self.open > _NEAR * self.units)
 
     def book(self, count: _Count, units: Decimal) -> None:
         for line in self.lines:
@@ -76,6 +87,8 @@ def apply_receipts(supply: Supply) -> list[tuple[int | None, str]]:
     warnings = []
     for count in sorted(_counts(supply), key=lambda c: (not c.shipments, c.day or date.max, c.receipt)):
         lines = by_sku.get(count.sku, [])
+        # An order that only receipts name is from before the store's time, or another spelling of one.
+        count.orders = {e for e in count.orders if e in supply.orders and supply.orders[e].lines}
         if count.orders:
             lines = [line for line in lines if line.order and line.order.e in count.orders]
         place = _place if count.orders or count.shipments else _place_unlinked
@@ -101,7 +114,7 @@ def _counts(supply: Supply) -> list[_Count]:
     containers = defaultdict(list)
     for e, number in snapshot.values("shipment/container_no").items():
         if e in supply.shipments:
-            containers[_bare(number)].append(supply.shipments[e])
+            containers[bare(number)].append(supply.shipments[e])
     counts: dict[tuple[int, int | None], _Count] = {}
     for row in rows:
         sku = row["sku"] and snapshot.survivor(row["sku"])
@@ -116,7 +129,7 @@ def _counts(supply: Supply) -> list[_Count]:
         if not row["shipments"]:
             # Containers are used again, so only the latest voyage before the receipt is meant.
             voyages = [
-                s for number in row["containers"] for s in containers[_bare(number)] if _had_left(s, day)
+                s for number in row["containers"] for s in containers[bare(number)] if _had_left(s, day)
             ]
             latest = max((s.etd.date() for s in voyages if s.etd), default=None)
             count.shipments.update(s.e for s in voyages if not s.etd or s.etd.date() == latest)
@@ -137,10 +150,6 @@ def _once_each(supply: Supply, rows: Iterable[Mapping[str, Any]]) -> list[Mappin
         for e, row in lines.items()
     )
     return [row for e, row in lines.items() if e not in copies]
-
-
-def _bare(container: str) -> str:
-    return "".join(filter(str.isalnum, container.upper()))
 
 
 def _had_left(shipment: Shipment, day: date | None) -> bool:
@@ -167,14 +176,21 @@ def _lots(count: _Count, lines: list[OrderLine]) -> list[_Lot]:
 
 
 def _best_fit(count: _Count, lots: list[_Lot]) -> list[_Lot]:
-    """The lot whose open units are nearest to the count, and then its arrival to the day. Several, if they tie."""
-
-    def distance(lot: _Lot) -> tuple[Decimal, int]:
-        arrival = lot.shipment.arrival
-        return abs(lot.open - count.units), abs((count.day - arrival).days) if count.day and arrival else 0
-
+    """Of the lots whose open units are near the count, the likeliest first, then those that dates don't rule out."""
     fitting = [lot for lot in lots if lot.fits(count.units)]
-    return [lot for lot in fitting if distance(lot) == min(map(distance, fitting))]
+    gaps = {lot: abs(gap) for lot in fitting if (gap := _days_before_arrival(count, lot)) is not None}
+    if gaps and len(gaps) == len(fitting):
+        fitting = [lot for lot in fitting if gaps[lot] <= min(gaps.values()) + _SLACK_DAYS]
+    return sorted(fitting, key=lambda lot: (not lot.has_landed, abs(lot.open - count.units)))
+
+
+def _days_before_arrival(count: _Count, lot: _Lot) -> int | None:
+    arrival = lot.shipment.arrival
+    return (arrival - count.day).days if arrival and count.day else None
+
+
+def _is_too_early(count: _Count, lot: _Lot) -> bool:
+    return (_days_before_arrival(count, lot) or 0) > _SLACK_DAYS
 
 
 def _place_unlinked(count: _Count, lines: list[OrderLine]) -> Iterator[str]:
@@ -182,23 +198,32 @@ def _place_unlinked(count: _Count, lines: list[OrderLine]) -> Iterator[str]:
     lots = [lot for lot in _lots(count, lines) if lot.is_untouched and lot.shipment.stage != "booked"]
     waiting = [lot.shipment.name for lot in lots if lot.shipment.stage != "delivered"]
     # A shipment with no ETD would otherwise take any old receipt of the usual quantity.
-    fitting = [lot for lot in _best_fit(count, lots) if count.day and lot.shipment.etd]
+    timely = [lot for lot in lots if count.day and lot.shipment.etd and not _is_too_early(count, lot)]
+    fitting = _best_fit(count, timely)
     if len(fitting) == 1:
         fitting[0].book(count, count.units)
         if fitting[0].shipment.name in waiting:
-            yield f"and names no order. It is taken for {fitting[0].shipment.name}, whose units it fits"
+            yield f"and names no order that has lines. It is taken for {fitting[0].shipment.name}, whose units it fits"
     elif waiting:
-        yield f"but names no order or shipment, so they are not taken off {' or '.join(waiting[:3])}"
+        yield f"but names no shipment, and no order that has lines, so they are not taken off {' or '.join(waiting[:3])}"
 
 
 def _place(count: _Count, lines: list[OrderLine]) -> Iterator[str]:
     lots = _lots(count, lines)
+    unlisted = [line for line in lines if line.unlisted > line.received]
+    # Goods that are far from port can't be meant while others could be.
+    timely = [lot for lot in lots if count.shipments or not _is_too_early(count, lot)]
+    if any(lot.can_take(count.units) for lot in timely) or any(
+        line.unlisted - line.received >= count.units for line in unlisted
+    ):
+        lots = timely
+    elif early := [lot.shipment.name for lot in lots if lot not in timely]:
+        yield f"but is dated well before the arrival of {' and '.join(early)}. Check the ETA"
     if fitting := _best_fit(count, lots):
         fitting[0].book(count, count.units)
         if len(fitting) > 1:
             yield f"which fits several shipments. It is taken for {fitting[0].shipment.name}"
         return
-    unlisted = [line for line in lines if line.unlisted > line.received]
     if not (lots or lines):
         yield "which is on none of its orders or shipments, so they are taken off nothing"
         return
@@ -206,8 +231,7 @@ def _place(count: _Count, lines: list[OrderLine]) -> Iterator[str]:
         yield "but its shipment has no line for them, so they are taken off nothing"
         return
 
-    # The oldest goods first. A small shortage stays one, unless the count is small enough to make it up.
-    takers = [lot for lot in lots if lot.open >= count.units or lot.open > _NEAR * lot.units]
+    takers = [lot for lot in lots if lot.can_take(count.units)]  # the oldest goods first
     rest, taken = count.units, []
     for lot in takers:
         share = rest if rest - lot.open <= _NEAR * lot.units else lot.open
@@ -220,7 +244,10 @@ def _place(count: _Count, lines: list[OrderLine]) -> Iterator[str]:
     for line in unlisted if rest and not (count.shipments and lots) else ():
         share = rest if line is unlisted[-1] else min(rest, line.unlisted - line.received)
         line.received, rest = line.received + share, rest - share
-        line.receipts.append(count.receipt)
+        if share:
+            line.receipts.append(count.receipt)
+        if share and line.cargo:
+            yield f"and {share} are taken for units of {line.name} that are in no shipment"
     if rest and lots:
         lots[-1].book(count, rest)
     elif rest:

@@ -65,28 +65,26 @@ class Supply:
 
     def _read_items(self, key: str, amount: str) -> Iterator[tuple[Order, Item]]:
         snapshot = self.snapshot
-        names, wholes, amounts = (
-            Names(snapshot, key, (key,) if snapshot.declares(key) else ()),
-            self._wholes(self.orders),
-            snapshot.held(amount),
-        )
+        names = Names(snapshot, key, (key,) if snapshot.declares(key) else ())
+        wholes, amounts = self._wholes(self.orders), snapshot.held(amount)
         days, descriptions = map(snapshot.values, ("po_payment/paid_on", "po_charge/description"))
-        copies, _ = find_copies(
+        copies, warnings = find_copies(
             Candidate(
                 e,
-                "",
+                names.label(e),
                 (tuple(self._survivors(wholes[e])), days.get(e)),
                 {link.v for link in wholes[e]},
                 held.v,
             )
             for e, held in sorted(amounts.items())
-            if wholes.get(e)
+            if wholes.get(e) and e not in self._superseded
         )
         for e in sorted(snapshot.having(key, amount) - self._superseded - copies.keys()):
             links = wholes.get(e, [])
             orders = [self.orders[whole] for whole in self._survivors(links)]
             if len(orders) == 1:
                 money = self._money(amounts.get(e), links)
+                orders[0].item_warnings += warnings.get(e, [])
                 yield orders[0], Item(e, names.label(e), money, days.get(e), descriptions.get(e))
             else:
                 self.strays.append(

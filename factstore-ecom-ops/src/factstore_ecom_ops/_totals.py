@@ -76,9 +76,6 @@ def shipment_total(
     data = {"shipment": shipment.name, **totalled(parts, missing, conversion, day, CENTS)}
     if conversion and conversion.used:
         data |= {"rate_day": day, "rates": conversion.shown}
-    orders = dict.fromkeys(
-        line.order_line.order for line in lines if line.order_line and line.order_line.order
-    )
     if one_off := [
         {
             "po": order.name,
@@ -86,7 +83,7 @@ def shipment_total(
             "amount": charge.money.amount,
             "currency": charge.money.currency,
         }
-        for order in orders
+        for order in shipment.orders
         for charge in order.charges
         if charge.money
     ]:

@@ -33,7 +33,7 @@ from ._mapping import (
     recognise,
     register_attributes,
 )
-from ._records import Batch, Builder, Lookup, Recipe, Scan, attributes_for
+from ._records import Batch, Builder, Lookup, Recipe, Scan, attributes_for, for_installed_pack
 from ._report import FileReport, Problems, Report
 from ._tables import ReadOptions, Table, TableError
 from ._tables.options import zone_named
@@ -165,7 +165,7 @@ class Load:
         mapping = layout.mapping
         self._used.add(mapping.name)
         if self._is_of_a_pack(mapping):
-            return layout
+            return Layout(for_installed_pack(mapping, self.store, report.notes), layout.table)
         if mapping.name not in self._given:
             report.notes.append("It was read with the mapping that the store remembers from an earlier file.")
         elif mapping.draft:
@@ -173,7 +173,7 @@ class Load:
         return Layout(numbering_rows(layout.mapping), layout.table)
 
     def _is_of_a_pack(self, mapping: Mapping) -> bool:
-        return any(mapping is other for other in self._pack_mappings)
+        return any(mapping.text is other.text for other in self._pack_mappings)  # also of an adapted copy
 
     def _load_file(self, path: Path) -> None:
         files, name = self._report.files, printable(path)

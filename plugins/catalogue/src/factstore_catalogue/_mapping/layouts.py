@@ -9,6 +9,7 @@ from pathlib import Path
 from factstore.files import holds_personal_data
 
 from .._tables import NoHeader, ReadOptions, Table, TableError, header_key, is_date, open_tables
+from .list_sums import with_list_sums
 from .model import Mapping
 
 _HEADERS_SHOWN = 100
@@ -120,7 +121,7 @@ def _layouts(table: Table, mappings: Sequence[Mapping]) -> list[Layout]:
     layouts = []
     for mapping in mappings:
         seen = table.explode(mapping.explode) if mapping.explode and mapping.explode in table.lists else table
-        if not (layout := Layout(mapping, seen)).ruled_out:
+        if not (layout := Layout(mapping, with_list_sums(seen, mapping))).ruled_out:
             layouts.append(layout)
     return layouts
 

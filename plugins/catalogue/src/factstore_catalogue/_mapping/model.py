@@ -67,6 +67,14 @@ class Total(_Strict):
     stated_in: Name | None = None
 
 
+class ListSum(_Strict):
+    """A further column of a JSON table: the sum of a number that the items of a record's list have."""
+
+    of: Annotated[str, StringConstraints(pattern=r"^[^.]+(\.[^.]+)+$")]  # a dotted path, through any lists
+    where: dict[Name, str] = {}  # only items with these values count
+    same: list[Name] = []  # it is blank if an item differs from the record in one of these
+
+
 class Statement(_Strict):
     """The record's attributes that make it a line of a bank's or a payment provider's statement."""
 
@@ -84,12 +92,14 @@ class Value(_Strict):
     first: list[Name] = []  # the first of these columns that is filled
     join: list[Name] = []  # the filled ones, with `separator` between; blank if the first is
     multiply: list[Name] = []
+    sum: list[Name] = []  # these columns, over all the rows of the record
     constant: Name | None = None
     entity: Name | None = None  # a ref to another entity of the same row
     fingerprint: list[Name] = []  # a key made of the entity's other attributes, and of columns
     debit: Name | None = None  # with `credit`: what came in, less what went out
     credit: Name | None = None
 
+    stated_in: Name | None = None  # a column that, where it is filled, gives the `sum` itself
     sign: Name | None = None  # a column that says debit or credit
     minus: list[str] = []  # its marks, beside the usual ones
     plus: list[str] = []
@@ -112,19 +122,27 @@ class Value(_Strict):
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:
         origins = (self.column, self.first, self.join, self.multiply, self.constant, self.entity)
-        if sum(map(bool, (*origins, self.fingerprint, self.debit))) != 1:
+        if sum(map(bool, (*origins, self.sum, self.fingerprint, self.debit))) != 1:
             raise ValueError(
-                "give exactly one of column, first, join, multiply, constant, entity, fingerprint and debit"
+                "give exactly one of column, first, join, multiply, sum, constant, entity, fingerprint and debit"
             )
         needs = {"debit": "credit", "credit": "debit", "sign": "column", "time": "column", "zone": "time"}
-        for given, needed in (needs | {"minus": "sign", "plus": "sign"}).items():
+        for given, needed in (needs | {"minus": "sign", "plus": "sign", "stated_in": "sum"}).items():
             if getattr(self, given) and not getattr(self, needed):
                 raise ValueError(f"`{given}` needs `{needed}`")
         return self
 
     @property
     def columns(self) -> list[str]:
-        named = (self.column, self.debit, self.credit, self.sign, self.time, self.zone)
+        named: tuple[str | None, ...] = (
+            self.column,
+            self.debit,
+            self.credit,
+            self.sign,
+            self.time,
+            self.zone,
+        )
+        named += (*self.sum, self.stated_in)
         return list(filter(None, named)) or self.first or self.join or self.multiply
 
 
@@ -226,6 +244,7 @@ class Mapping(_Strict):
     heading: Name | None = None  # a column that is filled on a row of its own, for the rows below it
     inherit: list[Name] = []  # columns that are filled on only one row of a record
     explode: Name | None = None  # the JSON list that gives a record's rows
+    list_sums: dict[Name, ListSum] = {}
     quotes: bool = True  # false for tab-separated text in which a quote is only a character
     day_first: bool | None = None  # these three apply where the file and the user leave it open
     decimal_comma: bool | None = None
@@ -281,6 +300,8 @@ class Mapping(_Strict):
                 where = f"entity.{name}.values.{ident}"
                 if value.entity and (value.entity not in self.entity or self.is_numbered(value.entity)):
                     yield f"{where}: there is no entity {value.entity} to refer to, or it is numbered"
+                if value.sum and (name != record or entity.numbered):
+                    yield f"{where}: only the first entity can have a sum, and not if it is numbered"
                 yield from (
                     f"{where}: {c} is listed as personal" for c in value.columns if self.is_personal(c)
                 )

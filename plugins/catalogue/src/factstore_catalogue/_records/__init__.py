@@ -5,7 +5,7 @@ So a file that can't be read fails before anything is written, and the order of 
 The second (build.py) turns each key's rows into entities, as the recipe (recipe.py) says.
 """
 
-from .attributes import attributes_for
+from .attributes import attributes_for, for_installed_pack
 from .build import Batch, Builder, Thing
 from .fingerprints import content_of
 from .recipe import ACCOUNT, Field, Kind, Lookup, Recipe
@@ -23,4 +23,5 @@ __all__ = [
     "Thing",
     "attributes_for",
     "content_of",
+    "for_installed_pack",
 ]

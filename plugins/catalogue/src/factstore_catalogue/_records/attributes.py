@@ -15,6 +15,30 @@ class AttributeKind(NamedTuple):
     identity: bool
 
 
+def for_installed_pack(mapping: Mapping, store: Store, notes: list[str]) -> Mapping:
+    """A pack's mapping without the optional values that the store's earlier version of the pack has no attribute for."""
+    manifests = store.manifests()
+    if mapping.pack not in manifests:
+        return mapping
+    declared = {spec["ident"] for pack in manifests.values() for spec in pack["attributes"]}
+    declared |= {spec["ident"] for spec in mapping.attribute}
+    required = set(mapping.required_columns)
+    newer = [
+        ident
+        for ident, value in mapping.record.values.items()
+        if ident not in declared and value.columns and required.isdisjoint(value.columns)
+    ]
+    if not newer:
+        return mapping
+    notes.append(
+        f"Left out, since the store has an earlier version of {mapping.pack}: {', '.join(newer)}. "
+        f"Run `factstore install {store.name} {mapping.pack.removeprefix('factstore-')}`, and load it again."
+    )
+    values = {ident: value for ident, value in mapping.record.values.items() if ident not in newer}
+    record = {next(iter(mapping.entity)): mapping.record.model_copy(update={"values": values})}
+    return mapping.model_copy(update={"entity": mapping.entity | record})
+
+
 def attributes_for(mapping: Mapping, store: Store) -> dict[str, AttributeKind]:
     kinds = {
         ident: AttributeKind(known.type, known.cardinality == "many", known.unique == "identity")

@@ -89,6 +89,8 @@ class Builder:
             filled = next((cells[place] for _, cells in rows if cells[place] is not None), None)
             for _, cells in rows:
                 cells[place] = filled if cells[place] is None else cells[place]
+        for place, add_up in self._recipe.sums if not self._lost_rows else ():
+            rows[0][1][place] = add_up([cells for _, cells in rows])
         read = []
         for line, cells in rows:
             try:

@@ -108,6 +108,10 @@ class Slots:
 
         return self._place(repr(condition), index or 0, holds)
 
+    def spare(self) -> int:
+        """A place that no column fills."""
+        return self._place(object(), 0, lambda cell: None)
+
     def of_column(self, column: str) -> list[int]:
         index = self._layout.index(column)
         return [place for place, wanted in self._values.items() if wanted[0] == index]

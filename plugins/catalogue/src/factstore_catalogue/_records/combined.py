@@ -1,7 +1,8 @@
-"""Values that several columns give together: an amount and its sign, debit and credit, a date and a time."""
+"""Values that several columns give together: an amount and its sign, debit and credit, a date and a time, a sum."""
 
+from collections.abc import Callable
 from decimal import Context, Decimal
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 from factstore_formats import parse_zone
 
@@ -57,6 +58,25 @@ def credit_less_debit(value: Value, slots: Slots) -> Combined:
         return format(EXACT.plus(EXACT.fma(Decimal(credit or 0), credit_sign, paid_out.copy_negate())), "f")
 
     return get, places
+
+
+def sum_of_rows(value: Value, slots: Slots) -> Callable[[list[list[Cell]]], Cell]:
+    """A function of all a record's rows. The sum is blank if all its cells are."""
+    places = [slots.value(column, "decimal", blank=value.blank) for column in value.sum]
+    stated_at = [slots.value(value.stated_in, "decimal", blank=value.blank)] if value.stated_in else []
+    tests = [slots.test(condition) for condition in value.when]
+
+    def add_up(rows: list[list[Cell]]) -> Cell:
+        counted = [cells for cells in rows if all(cells[test] for test in tests)]
+        stated, found = (
+            [cells[at] for cells in counted for at in wanted if cells[at] is not None]
+            for wanted in (stated_at, places)
+        )
+        if stated or not found:
+            return next(iter(stated), None)
+        return first_bad(*found) or format(reduce(EXACT.add, map(Decimal, found)), "f")
+
+    return add_up
 
 
 def instant(value: Value, slots: Slots) -> Combined:

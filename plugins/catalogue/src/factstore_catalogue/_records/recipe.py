@@ -11,7 +11,7 @@ from .._mapping import Entity, Layout, MappingError, Value
 from .._tables import ValueKind
 from .attributes import AttributeKind
 from .cells import Cell, Getter, Slots
-from .combined import EXACT, credit_less_debit, instant, signed
+from .combined import EXACT, credit_less_debit, instant, signed, sum_of_rows
 from .fingerprints import fingerprint
 
 Lookup = tuple[str, str]
@@ -61,6 +61,8 @@ class Recipe:
         self.layout, self.mapping, self.account = layout, layout.mapping, account
         self._attributes, self._mask = attributes, lru_cache(2048)(mask)
         self._slots = slots = Slots(layout)
+        # For each sum over a record's rows: the place that is to hold it, and how to work it out.
+        self.sums: list[tuple[int, Callable[[list[list[Cell]]], Cell]]] = []
 
         entities = self.mapping.entity
         self._kinds = {name: self._kind(name, entity) for name, entity in entities.items()}
@@ -178,6 +180,7 @@ class Recipe:
         for option, type_ in {
             "debit": "decimal",
             "sign": "decimal",
+            "sum": "decimal",
             "time": "instant",
             "mask": "string",
         }.items():
@@ -188,6 +191,8 @@ class Recipe:
         value, attribute = entity.values[ident], self._attributes[ident]
         self._check(value, ident)
         lenient = value.lenient
+        if value.sum:
+            return self._sum(value, ident)
         if value.entity:
             target = self._kinds[value.entity]
             get, places, column = _referring(target), target.key.places, target.key.column
@@ -214,6 +219,14 @@ class Recipe:
         if tests := [self._slots.test(condition) for condition in value.when]:
             get = _only_when(tests, get)
         return Field(ident, attribute, column, get, places, value.required, lenient, value.fixed)
+
+    def _sum(self, value: Value, ident: str) -> Field | None:
+        present = [column for column in value.columns if self.layout.index(column) is not None]
+        if not present:
+            return None
+        self.sums.append((place := self._slots.spare(), sum_of_rows(value, self._slots)))
+        column, options = self._slots.name(present[0]), (value.required, value.lenient, value.fixed)
+        return Field(ident, self._attributes[ident], column, itemgetter(place), (place,), *options)
 
     def _place(self, entity: Entity, ident: str, column: str) -> int:
         value, attribute = entity.values[ident], self._attributes[ident]

@@ -57,6 +57,16 @@ class RecordList(Table):
         records = partial(_exploded, self.records, path)
         return replace(self, records=records, **_columns(records))
 
+    def with_column(self, header: str, work_out: Callable[[Flat], str]) -> Table:
+        def records(progress: Progress | None) -> Iterator[tuple[int, Flat | str]]:
+            for number, record in self.records(progress):
+                yield (
+                    number,
+                    record | {header: work_out(record)} if isinstance(record, dict) and record else record,
+                )
+
+        return replace(self, records=records, headers=tuple(dict.fromkeys((*self.headers, header))))
+
 
 def _cell(value: str | list[Any]) -> str:
     return value if isinstance(value, str) else Unreadable("[…]", "is a list of records") if value else ""
