@@ -149,3 +149,12 @@ def test_a_blank_or_a_retraction_ends_only_its_own_date(store, books, ask):
     claim(store, 7, op="blank", series="another")
     claim(store, 8, op="blank", series="orders")
     assert history(ask) == [(1, 1), (6, 7), (8, 28)]
+
+
+def test_a_delay_has_its_reason_and_a_cancelled_order_is_not_late(books, ask):
+    for number, status in (("PO-1", "partly_shipped"), ("PO-2", "cancelled")):
+        books.po(number, status, etd="2026-03-01")
+        books.po(number, etd="2026-03-20", delay_reason="Kiln repairs")
+    rows = ask("late_orders", open_only=True)["orders"]
+    assert [(row["po"], row["delay_reason"]) for row in rows] == [("PO-1", "Kiln repairs")]
+    assert len(ask("late_orders")["orders"]) == 1

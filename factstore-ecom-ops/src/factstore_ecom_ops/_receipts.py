@@ -213,9 +213,10 @@ def _place(count: _Count, lines: list[OrderLine]) -> Iterator[str]:
     unlisted = [line for line in lines if line.unlisted > line.received]
     # Goods that are far from port can't be meant while others could be.
     timely = [lot for lot in lots if count.shipments or not _is_too_early(count, lot)]
-    if any(lot.can_take(count.units) for lot in timely) or any(
+    may_be_unlisted = not _best_fit(count, lots) and any(
         line.unlisted - line.received >= count.units for line in unlisted
-    ):
+    )
+    if may_be_unlisted or any(lot.can_take(count.units) for lot in timely):
         lots = timely
     elif early := [lot.shipment.name for lot in lots if lot not in timely]:
         yield f"but is dated well before the arrival of {' and '.join(early)}. Check the ETA"
