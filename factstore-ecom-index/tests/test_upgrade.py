@@ -14,7 +14,14 @@ pytestmark = pytest.mark.factstore_packs
 
 @pytest.fixture
 def store(store_name, factstore_admin, connect_as):
-    factstore_admin.install(store_name, *(Path(__file__).parent / "released").iterdir(), "catalogue")
+    # Today's plugin checks attributes that the released pack lacks, so it would refuse to install that.
+    manager = factstore.plugin_manager()
+    core = manager.unregister(name="factstore-core")
+    try:
+        factstore_admin.install(store_name, *(Path(__file__).parent / "released").iterdir())
+    finally:
+        manager.register(core, "factstore-core")
+    factstore_admin.install(store_name, "catalogue")
     opened = connect_as("test")
     assert opened.packs()["factstore-core"] == "0.3.0"
     return opened
@@ -34,7 +41,8 @@ def test_the_tools_answer_alike_before_and_after(store, factstore_admin):
     store.put(cargo | {"core/part_of": shipment | {"core/currency": "USD"}})
     store.put({"po_line/key": "PO-1/1", "po_line/unit_price": "15.50"})
     receipt = {"tpl/receipt_no": "R-1", "receipt/po": {"po/number": "PO-1"}}
-    store.put({"core/part_of": receipt, "line/sku": {"sku/code": "MUG"}, "line/quantity": 1776})
+    counted = {"tpl/receipt_line": "R-1/MUG", "line/sku": {"sku/code": "MUG"}, "line/quantity": 1776}
+    store.put(counted | {"core/part_of": receipt})
     store.register_attribute({"ident": "po/remarks", "type": "string", "doc": "Our buyer's own remarks."})
     then = store.put({"po/number": "PO-1", "po/remarks": "Rush"}).tx
 
