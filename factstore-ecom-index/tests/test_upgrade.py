@@ -57,7 +57,7 @@ def test_the_tools_answer_alike_before_and_after(store, factstore_admin):
         (f"factstore-{name}", True) for name in ("core", "ecom-ops", "ecom-index")
     ]
     assert [call(store, name, as_of=then) for name in tools] == before
-    order = {"po/number": "PO-1", "po/status": "partly_shipped", "po/remarks": "Blue glaze"}
+    order = {"po/number": "PO-1", "po/status": "partly_shipped", "po/remarks": ["Rush", "Blue glaze"]}
     store.put({"po_payment/key": "PO-1/deposit", "po_payment/amount": 12600, "core/part_of": order})
     assert call(store, "order_balances")["totals"] == {"CNY": 1800 * 14 + 1200 * Decimal("15.50") - 12600}
     assert store.rows("select cardinality(remarks) from kinds.purchase_orders") == [[2]]

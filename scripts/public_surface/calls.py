@@ -31,6 +31,9 @@ DATA_AS_KEYS = {
     "tool excise result.entities[].facts",
     "tool excise result.entities[].rows",
     "tool landed_cost result.lines[].by_currency",
+    "tool landed_cost result.shipments[].by_currency",
+    "tool order_balances result.totals",
+    "tool order_balances result.overpaid",
     "tool register_attribute error.near_matches",
     "tool transact result.tempids",
 }
@@ -83,7 +86,7 @@ def _purchasing(call: Call) -> None:
     ]
     call("transact", facts=facts)
     call("transact", facts=_facts(_ORDER, {"po/etd": "2026-03-05"}))
-    for tool in ("in_transit", "late_orders", "landed_cost"):
+    for tool in ("in_transit", "late_orders", "landed_cost", "order_balances"):
         call(tool)
 
 

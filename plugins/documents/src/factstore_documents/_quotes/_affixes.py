@@ -93,7 +93,8 @@ def signed(text: str, start: int, end: int, value: Decimal) -> Token | None:
     money = bool(currency or MONEY_AFTER.match(after) or re.search("[.,]", text[start:end]))
     if currency:
         before = before[: currency.start()]
-        if currency[0][0].isalpha() and re.search(rf"{WORD}[-/_]?\Z", before):
+        is_pair = before.endswith("/") and MONEY_BEFORE.search(before[:-1])  # USD/CNY 7.20
+        if currency[0][0].isalpha() and not is_pair and re.search(rf"{WORD}[-/_]?\Z", before):
             return None
     elif _CODE_BEFORE.search(before) and not _LABEL_BEFORE.search(before):
         return None
