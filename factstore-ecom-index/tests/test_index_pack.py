@@ -20,7 +20,7 @@ VOCABULARY = {
     ("decimal", "one", "none"): """
         order/total line/quantity line/amount shopify/stock listing/quantity quickbooks/amount
         fba_stock/sellable fba_stock/in_warehouse fba_stock/total
-        order/refunded order/discount order/shipping order/tax""",
+        order/refunded_amount order/discount_amount order/shipping_amount order/tax_amount""",
     ("ref", "one", "none"): """
         order/customer line/sku line/listing fba_stock/listing outbound/order quickbooks/payee""",
     ("ref", "many", "none"): "receipt/po receipt/shipment",

@@ -24,7 +24,7 @@ VOCABULARY = {
         po/total po_payment/amount po_charge/amount qc/critical_defects qc/major_defects qc/minor_defects
         shipment/billed_duty shipment/billed_fees shipment/gross_weight_kg shipment/net_weight_kg
         shipment/volume_cbm shipment_line/gross_weight_kg shipment_line/volume_cbm shipment_line/unit_price
-        shipment_line/received""",
+        shipment_line/received_quantity""",
     (
         "date",
         "none",

@@ -165,3 +165,16 @@ def test_prices_agree_with_a_naive_model_in_any_order_of_reading(books, store, a
         store.revert(tx=written[name])
     check([claim for name, claim in agreed.items() if name not in mistaken])
     check(agreed.values(), as_of=before)
+
+
+def test_a_shipment_that_was_left_at_booked_is_in_doubt_until_it_shows_up(books, ask, prices):
+    books.po("PO-1", "partly_shipped", currency="CNY")
+    books.line("PO-1/1", "MUG", 3000)
+    price(books, "po.pdf", "2026-01-10", OLD)
+    price(books, "rise.eml", "2026-03-10", NEW)
+    assert "left in no recorded shipment" in ask("order_balances")["warnings"][0]
+    books.shipment("H1", "booked", etd="2026-03-01T00:00Z")
+    books.cargo("H1/PO-1/1", 1800)
+    assert (prices(), len(doubts(ask("landed_cost")))) == ({"H1": NEW}, 1)
+    books.cargo("H1/PO-1/1", None, received_quantity=1800)
+    assert (prices(), doubts(ask("landed_cost"))) == ({"H1": OLD}, [])

@@ -73,12 +73,12 @@ def test_a_short_receipt_ends_the_transit_and_is_reported(order, store, receive,
 
 @pytest.mark.factstore_packs("factstore-ecom-ops")
 def test_a_count_on_the_line_needs_no_index_pack(order, books, transit):
-    books.cargo("H1/PO-1/1", None, received=1776)
+    books.cargo("H1/PO-1/1", None, received_quantity=1776)
     assert transit()[0] == (1200, 0, {"H1": 24})
 
 
 def test_a_count_and_its_receipt_are_the_same_goods(order, books, receive, transit):
-    books.cargo("H1/PO-1/1", None, received=1776)
+    books.cargo("H1/PO-1/1", None, received_quantity=1776)
     receive("R-1", 1776)
     assert transit()[0] == (1200, 0, {"H1": 24})
 

@@ -11,13 +11,14 @@ pytestmark = pytest.mark.factstore_packs("ecom-index", "catalogue")
 
 TRANSPORTER = (
     "Name,Financial Status,Processed At,Lineitem quantity,Lineitem price,Lineitem sku,Total Tax,Tax 1 Price,"
-    "Tax 2 Price,Transaction amount,Transaction kind,Transaction status,Shipping line price,Discount amount,Discount type"
+    "Tax 2 Price,Transaction amount,Transaction kind,Transaction status,Shipping line price,"
+    "Discount amount,Discount type"
 )
 
 
 def amounts(store, name):
     parts = ("refunded", "discount", "shipping", "tax")
-    return [values(store, "shopify/order_name", f"order/{part}").get(name) for part in parts]
+    return [values(store, "shopify/order_name", f"order/{part}_amount").get(name) for part in parts]
 
 
 def order(name, *transactions, **more):

@@ -18,14 +18,15 @@ from ._sources import Cited
 from ._supply import Supply
 
 _ZERO = Decimal(0)
+_LEFT = ("partly_shipped", "shipped", "received")
 
 Amount = tuple[Decimal, str | None, date]
 
 
 def order_balances(supply: Supply, given: OrderArguments) -> dict[str, Any]:
     selection = Selection(supply, None, given.supplier, given.po)
-    settle_prices(supply)
     apply_receipts(supply)
+    settle_prices(supply)
     # What was paid on an order that has been reissued counts towards its successor.
     versions: dict[int, list[Order]] = defaultdict(list)
     for order in supply.orders.values():
@@ -61,7 +62,8 @@ def order_balances(supply: Supply, given: OrderArguments) -> dict[str, Any]:
     warnings = [*selection.warnings, *supply.strays]
     if not supply.snapshot.declares("po_payment/amount"):
         warnings.append(
-            f"This store's ecom-ops is too old to hold payments. Run: factstore install {supply.snapshot.store.name} ecom-ops"
+            "This store's ecom-ops is too old to hold payments. "
+            f"Run: factstore install {supply.snapshot.store.name} ecom-ops"
         )
     return {"totals": dict(totals), "overpaid": dict(overpaid), "not_in_totals": left_out} | page(
         supply.snapshot, "orders", rows, warnings, given.offset, given.limit
@@ -180,7 +182,7 @@ class _Balance:
         return self._sum(amounts) if is_complete else None
 
     def _lots(self, line: OrderLine) -> list[tuple[Decimal | None, Money | None]]:
-        gone = [cargo for cargo in line.cargo if not cargo.shipment or cargo.shipment.stage != "booked"]
+        gone = [cargo for cargo in line.cargo if cargo.has_left]
         self._warnings += [cargo.price.doubt for cargo in gone if cargo.price and cargo.price.doubt]
         lots = [(cargo.quantity, cargo.price.money if cargo.price else None) for cargo in gone]
         shipped = sum((cargo.quantity or _ZERO for cargo in gone), _ZERO)
@@ -188,6 +190,12 @@ class _Balance:
             lots.append((line.received, line.price))
         else:
             lots.append((None if line.quantity is None else max(line.quantity - shipped, _ZERO), line.price))
+        has_gone_unlisted = line.received or (not gone and self._order.status in _LEFT)
+        if has_gone_unlisted and line.price and line.first_price not in (None, line.price.amount):
+            self._warnings.append(
+                f"{line.name} once cost {line.first_price}. "
+                "Its units that left in no recorded shipment have the current price."
+            )
         if self._order.status == "received" and gone and line.quantity and shipped < line.quantity:
             self._warnings.append(
                 f"{line.name} counts as ordered, {line.quantity}, though only {shipped} were shipped."

@@ -62,7 +62,8 @@ def levy(shipment: Shipment, part: str) -> Levy:
         return Levy(list(billed), is_billed=True, warnings=warnings)
     if billed and (again := _sums(billed)) != (own := _sums(declared)):
         warnings.append(
-            f"The {part} of {shipment.name} is billed again as {again}, but its customs entries have {own}, which counts."
+            f"The {part} of {shipment.name} is billed again as {again}, "
+            f"but its customs entries have {own}, which counts."
         )
     return Levy(declared, warnings=warnings)
 

@@ -146,7 +146,8 @@ def _add_cargo(stock: _Stock, cargo: ShipmentLine) -> None:
         stock.shipments[shipment].append(cargo)
     if cargo.received:
         stock.warnings.append(
-            f"Only {cargo.received} of the {cargo.quantity} units of {cargo.name} are on a receipt, so the rest count as coming."
+            f"Only {cargo.received} of the {cargo.quantity} units of {cargo.name} are on a receipt, "
+            "so the rest count as coming."
         )
     elif any(other.is_booked_in for other in shipment.lines):
         stock.warnings.append(

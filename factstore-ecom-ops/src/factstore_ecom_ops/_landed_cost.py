@@ -23,8 +23,8 @@ from ._totals import home_currency, rate_day, shipment_total, totalled
 
 def landed_cost(supply: Supply, given: LandedCostArguments) -> dict[str, Any]:
     selection = Selection(supply, given.sku, given.supplier, given.po)
-    settle_prices(supply)
     apply_receipts(supply)
+    settle_prices(supply)
     rates = Rates(supply.snapshot)
     rows: list[Row] = []
     warnings = list(attach_invoices(supply))
@@ -134,7 +134,10 @@ def _line_warnings(line: ShipmentLine) -> Iterator[str]:
     if line.price and line.price.doubt:
         yield line.price.doubt
     if line.is_booked_in and line.received != line.quantity:
-        yield f"{line.name} has its costs shared over the {line.quantity} units shipped, but {line.received} were received."
+        yield (
+            f"{line.name} has its costs shared over the {line.quantity} units shipped, "
+            f"but {line.received} were received."
+        )
     source = line.order_line
     if source is None:
         yield f"{line.name} has no order line, so its {'SKU is' if line.price else 'SKU and price are'} missing."

@@ -133,12 +133,18 @@ class ShipmentLine:
     quantity: Decimal | None
     measures: dict[str, Decimal]  # its cartons, weight and volume
     own_price: Money | None
-    counted: Decimal | None  # shipment_line/received
+    counted: Decimal | None  # shipment_line/received_quantity
     warnings: list[str]
     price: Price | None = None
     received: Decimal | None = None
     receipts: list[str] = field(default_factory=list)
     is_named_by_receipt: bool = False
+
+    @property
+    def has_left(self) -> bool:
+        """A status is often left at booked, so a customs entry or a receipt shows it too."""
+        shipment = self.shipment
+        return not shipment or shipment.stage != "booked" or bool(shipment.entries) or self.is_booked_in
 
     @property
     def is_booked_in(self) -> bool:

@@ -1,4 +1,4 @@
-"""The price that held for each shipment line. An order line has one current price, but its claims tell of earlier ones."""
+"""The price that held for each shipment line. An order line's claims tell of its earlier prices."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -41,7 +41,7 @@ class _Claim:
 
 @dataclass(frozen=True)
 class _Departure:
-    """The `day` is exact only if it is the shipment's ETD. `tx` is when the store first knew that the units had left."""
+    """The `day` is exact only if the shipment has an ETD. `tx` is when the store first knew that it had left."""
 
     day: date | None
     is_exact: bool
@@ -50,7 +50,7 @@ class _Departure:
 
 
 def settle_prices(supply: Supply) -> None:
-    """Sets each shipment line's `price`, and each order line's `first_price`."""
+    """Sets each shipment line's `price`, and each order line's `first_price`. Apply the receipts first."""
     snapshot = supply.snapshot
     holders = {e: held.holder for e, held in snapshot.held("po_line/unit_price").items()}
     claims = _read_claims(snapshot, "po_line/unit_price", holders.values())
@@ -74,6 +74,14 @@ def settle_prices(supply: Supply) -> None:
                 cargo.price = replace(cargo.price, doubt=doubt)
             elif line in histories and cargo in departures:
                 cargo.price = _price_held(cargo, line, line.price, histories[line], departures) or cargo.price
+            elif line in histories and (etd := cargo.shipment and cargo.shipment.etd):
+                if _in_force(histories[line], _Departure(etd.date(), True, 0, None)) < _last_change(
+                    histories[line]
+                ):
+                    doubt = (
+                        f"{cargo.name} is only booked, so it has the current price, which came after its ETD."
+                    )
+                    cargo.price = replace(cargo.price, doubt=f"{doubt} {_ADVICE}")
             elif others := sorted({held.v for held in merged_prices[line.e]} - {line.price.amount}):
                 doubt = f"{cargo.name} is priced at {line.price.amount}, but a duplicate of {line.name} has {others[0]}."
                 cargo.price = replace(cargo.price, doubt=f"{doubt} {_ADVICE}")
@@ -128,7 +136,7 @@ def _with_changed_currency(snapshot: Snapshot, histories: dict[OrderLine, list[_
 
 def _departures(snapshot: Snapshot, lines: list[ShipmentLine]) -> dict[ShipmentLine, _Departure]:
     """Of the lines that have left. Without an ETD, the earliest date by which they had stands in for it."""
-    shipments = {line: line.shipment for line in lines if line.shipment and line.shipment.stage != "booked"}
+    shipments = {line: line.shipment for line in lines if line.shipment and line.has_left}
 
     def by_survivor(attribute: str, survivors: set[int]) -> dict[int, list[_Claim]]:
         found = defaultdict(list)
@@ -150,6 +158,11 @@ def _departures(snapshot: Snapshot, lines: list[ShipmentLine]) -> dict[ShipmentL
         packed_on = min((claim.day for claim in packed[line.e] if claim.is_dated), default=None)
         departures[line] = _Departure(day, shipment.etd is not None, tx, packed_on)
     return departures
+
+
+def _last_change(history: list[_Claim]) -> int:
+    """The place from which the price has been the current one."""
+    return max((n + 1 for n, claim in enumerate(history) if claim.amount != history[-1].amount), default=0)
 
 
 def _in_force(history: list[_Claim], left: _Departure) -> int:
@@ -200,8 +213,8 @@ def _price_held(
     if not _is_certain(history, place, left):
         others = sorted({claim.amount for claim in history} - {held.amount})
         doubt = (
-            f"{cargo.name} is priced at {held.amount}, not {' or '.join(map(str, others))}, but no dates show which held "
-            f"when it left. If one was a mistake, revert or withdraw it. {_ADVICE}"
+            f"{cargo.name} is priced at {held.amount}, not {' or '.join(map(str, others))}, "
+            f"but no dates show which held when it left. If one was a mistake, revert or withdraw it. {_ADVICE}"
         )
     return Price(money, "at_departure", note, doubt, tx)
 

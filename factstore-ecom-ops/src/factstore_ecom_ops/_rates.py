@@ -28,7 +28,7 @@ class Rates:
 
 
 class Conversion:
-    """Into one currency. `used` has the rates that it has applied, by key, and `warnings` tell of those that it lacked."""
+    """Into one currency. `used` has the rates that it has applied, by key, and `warnings` those it lacked."""
 
     def __init__(self, rates: Rates, target: str) -> None:
         self._rates, self.target = rates, target

@@ -205,20 +205,22 @@ def _place_unlinked(count: _Count, lines: list[OrderLine]) -> Iterator[str]:
         if fitting[0].shipment.name in waiting:
             yield f"and names no order that has lines. It is taken for {fitting[0].shipment.name}, whose units it fits"
     elif waiting:
-        yield f"but names no shipment, and no order that has lines, so they are not taken off {' or '.join(waiting[:3])}"
+        yield f"but names no shipment or order that has lines, so they are not taken off {' or '.join(waiting[:3])}"
+
+
+def _timely(count: _Count, lots: list[_Lot], unlisted: list[OrderLine]) -> list[_Lot]:
+    """Without the lots that are far from port, if other goods could be meant."""
+    timely = [lot for lot in lots if not _is_too_early(count, lot)]
+    may_be_unlisted = not (count.shipments or _best_fit(count, lots)) and any(
+        line.unlisted - line.received >= count.units for line in unlisted
+    )
+    return timely if may_be_unlisted or any(lot.can_take(count.units) for lot in timely) else lots
 
 
 def _place(count: _Count, lines: list[OrderLine]) -> Iterator[str]:
-    lots = _lots(count, lines)
     unlisted = [line for line in lines if line.unlisted > line.received]
-    # Goods that are far from port can't be meant while others could be.
-    timely = [lot for lot in lots if count.shipments or not _is_too_early(count, lot)]
-    may_be_unlisted = not _best_fit(count, lots) and any(
-        line.unlisted - line.received >= count.units for line in unlisted
-    )
-    if may_be_unlisted or any(lot.can_take(count.units) for lot in timely):
-        lots = timely
-    elif early := [lot.shipment.name for lot in lots if lot not in timely]:
+    lots = _timely(count, _lots(count, lines), unlisted)
+    if early := [lot.shipment.name for lot in lots if _is_too_early(count, lot)]:
         yield f"but is dated well before the arrival of {' and '.join(early)}. Check the ETA"
     if fitting := _best_fit(count, lots):
         fitting[0].book(count, count.units)

@@ -195,7 +195,9 @@ class Supply:
         )
         wholes = self._wholes(every_shipment)
         carried = snapshot.refs("shipment_line/po_line")
-        quantity, counted = map(snapshot.values, ("shipment_line/quantity", "shipment_line/received"))
+        quantity, counted = map(
+            snapshot.values, ("shipment_line/quantity", "shipment_line/received_quantity")
+        )
         measures = {basis: snapshot.values(f"shipment_line/{name}") for basis, name in _MEASURES.items()}
         prices = snapshot.held("shipment_line/unit_price")
         lines = []

@@ -16,7 +16,7 @@ class AttributeKind(NamedTuple):
 
 
 def for_installed_pack(mapping: Mapping, store: Store, notes: list[str]) -> Mapping:
-    """A pack's mapping without the optional values that the store's earlier version of the pack has no attribute for."""
+    """A pack's mapping, less the optional values that the store's version of the pack has no attribute for."""
     manifests = store.manifests()
     if mapping.pack not in manifests:
         return mapping
