@@ -68,23 +68,21 @@ def settle_prices(supply: Supply) -> None:
         if cargo.own_price:
             cargo.price = Price(cargo.own_price, "shipment_line")
         elif line and line.price:
-            cargo.price = Price(line.price, "order_line")
+            history, held = histories.get(line), None
+            if history and cargo in departures and line not in unsteady:
+                held = _price_held(cargo, line, line.price, history, departures)
+            others = sorted({other.v for other in merged_prices[line.e]} - {line.price.amount})
+            reason = None
             if line in unsteady:
-                doubt = f"{line.name} has changed its price and its currency, so {cargo.name} has the current price."
-                cargo.price = replace(cargo.price, doubt=doubt)
-            elif line in histories and cargo in departures:
-                cargo.price = _price_held(cargo, line, line.price, histories[line], departures) or cargo.price
-            elif line in histories and (etd := cargo.shipment and cargo.shipment.etd):
-                if _in_force(histories[line], _Departure(etd.date(), True, 0, None)) < _last_change(
-                    histories[line]
-                ):
-                    doubt = (
-                        f"{cargo.name} is only booked, so it has the current price, which came after its ETD."
-                    )
-                    cargo.price = replace(cargo.price, doubt=f"{doubt} {_ADVICE}")
-            elif others := sorted({held.v for held in merged_prices[line.e]} - {line.price.amount}):
-                doubt = f"{cargo.name} is priced at {line.price.amount}, but a duplicate of {line.name} has {others[0]}."
-                cargo.price = replace(cargo.price, doubt=f"{doubt} {_ADVICE}")
+                reason = f"{line.name} has changed its price and its currency"
+            elif history and cargo not in departures and _changed_after_etd(cargo, history):
+                reason = "that came after the ETD of its shipment, which is still marked booked"
+            elif others:
+                reason = f"a duplicate of {line.name} has {others[0]}"
+            doubt = (
+                reason and f"{cargo.name} has the current price, {line.price.amount}, but {reason}. {_ADVICE}"
+            )
+            cargo.price = held or Price(line.price, "order_line", doubt=doubt)
     for line, history in histories.items():
         line.first_price = history[0].amount
 
@@ -160,9 +158,11 @@ def _departures(snapshot: Snapshot, lines: list[ShipmentLine]) -> dict[ShipmentL
     return departures
 
 
-def _last_change(history: list[_Claim]) -> int:
-    """The place from which the price has been the current one."""
-    return max((n + 1 for n, claim in enumerate(history) if claim.amount != history[-1].amount), default=0)
+def _changed_after_etd(cargo: ShipmentLine, history: list[_Claim]) -> bool:
+    if not (cargo.shipment and cargo.shipment.etd):
+        return False
+    place = _in_force(history, _Departure(cargo.shipment.etd.date(), is_exact=True, tx=0, packed_on=None))
+    return history[place].amount != history[-1].amount
 
 
 def _in_force(history: list[_Claim], left: _Departure) -> int:
