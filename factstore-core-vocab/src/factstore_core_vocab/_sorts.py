@@ -70,7 +70,7 @@ def read_profiles(store: Store, survivors: Collection[int]) -> dict[int, Profile
             or [kind.name for kind in kinds if own & _namespaces(kind.keys[:1])]
             or sorted(own)
         )
-        numbers = defaultdict(set)
+        numbers: dict[str, set[str]] = defaultdict(set)
         for a, texts in values.items():
             if attributes[a].type == "string" and (register := register_of(a)):
                 numbers[register] |= set(map(bare_number, texts))

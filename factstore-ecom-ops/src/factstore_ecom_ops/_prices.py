@@ -56,10 +56,10 @@ def settle_prices(supply: Supply) -> None:
     claims = _read_claims(snapshot, "po_line/unit_price", holders.values())
     merged_prices = snapshot.all_held("po_line/unit_price")
     histories = {
-        line: history
+        line: past
         for e, line in supply.order_lines.items()
         if e in holders and len({claim.amount for claim in claims[holders[e]]}) > 1
-        if (history := _without_typos(claims[holders[e]]))
+        if (past := _without_typos(claims[holders[e]]))
     }
     departures = _departures(snapshot, [cargo for line in histories for cargo in line.cargo])
     unsteady = _with_changed_currency(snapshot, histories)
@@ -83,8 +83,8 @@ def settle_prices(supply: Supply) -> None:
                 reason and f"{cargo.name} has the current price, {line.price.amount}, but {reason}. {_ADVICE}"
             )
             cargo.price = held or Price(line.price, "order_line", doubt=doubt)
-    for line, history in histories.items():
-        line.first_price = history[0].amount
+    for line, past in histories.items():
+        line.first_price = past[0].amount
 
 
 def _read_claims(snapshot: Snapshot, attribute: str, entities: Iterable[int]) -> dict[int, list[_Claim]]:
@@ -137,7 +137,7 @@ def _departures(snapshot: Snapshot, lines: list[ShipmentLine]) -> dict[ShipmentL
     shipments = {line: line.shipment for line in lines if line.shipment and line.has_left}
 
     def by_survivor(attribute: str, survivors: set[int]) -> dict[int, list[_Claim]]:
-        found = defaultdict(list)
+        found: dict[int, list[_Claim]] = defaultdict(list)
         for e, claims in _read_claims(snapshot, attribute, snapshot.with_duplicates(survivors)).items():
             found[snapshot.survivor(e)] += claims
         return found

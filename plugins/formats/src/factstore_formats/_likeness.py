@@ -215,7 +215,7 @@ def _with_typos(words: dict[str, Words]) -> Iterator[tuple[str, str]]:
             by_remainder[word].add(word)
         for place in range(len(word)) if _may_have_a_typo(word) else ():
             by_remainder[word[:place] + word[place + 1 :]].add(word)
-    near = defaultdict(set)
+    near: dict[str, set[str]] = defaultdict(set)
     for group in by_remainder.values():
         for word in group if len(group) > 1 else ():
             near[word] |= {other for other in group if other > word}

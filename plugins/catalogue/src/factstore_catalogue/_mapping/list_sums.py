@@ -14,9 +14,9 @@ from .model import ListSum, Mapping
 def with_list_sums(table: Table, mapping: Mapping) -> Table:
     """A table in which no record has the list gets no such column."""
     for header, wanted in mapping.list_sums.items():
-        if isinstance(table, RecordList):
-            for path in [path for path in table.lists if wanted.of.startswith(f"{path}.")][:1]:
-                table = table.with_column(header, partial(_sum, wanted, path))
+        path = next((path for path in table.lists if wanted.of.startswith(f"{path}.")), None)
+        if path and isinstance(table, RecordList):
+            table = table.with_column(header, partial(_sum, wanted, path))
     return table
 
 
