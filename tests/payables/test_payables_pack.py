@@ -144,3 +144,30 @@ def test_any_order_of_files_and_reverts_gives_the_naive_balance(store, tmp_path,
         known = {(party.upper(), number) for party, number, _ in billed}
         wanted = sum(amount for *_, amount in billed) + sum(one[2] for one in lines if one[3:] in known)
         assert totals(store).get("EUR", 0) == wanted
+
+
+@pytest.mark.factstore_packs("payables", "ecom-ops")
+def test_an_orders_balance_counts_only_its_supplier(store):
+    supplier = {"supplier/code": "OSIER", "supplier/name": "Osier Basket Works Co., Ltd."}
+    order = {"po/number": "PO-77", "po/supplier": supplier, "po/total": 1000, "core/currency": "EUR"}
+    freight = invoice("T-1", "90", "Tern Freight", order_number="PO-77")
+    book(
+        store, order, freight, line("-300", "OSIER BASKET WO deposit PO-77"), line("-90", "TERN FREIGHT T-1")
+    )
+    tool = next(one.item for one in factstore.collect("register_tools") if one.item.name == "order_balances")
+    for _ in range(2):
+        answer = tool.run(factstore.ToolContext(store), tool.arguments())
+        assert (answer["totals"], "Tern Freight is not the supplier" in str(answer)) == ({"EUR": 700}, True)
+        book(
+            store, invoice("F-1", "1000", "Osier Basket Works", order_number="PO-77", issued_on="2026-04-01")
+        )
+
+
+def test_an_agents_attribute_of_another_type_does_not_block_the_ecom_packs(store, store_name, cli):
+    store.register_attribute([spec("po/total"), spec("qc/remarks", "ref"), spec("po/remarks")])
+    store.put({"e": "tmp:order", "po/total": "about 900"})
+    for _ in range(2):
+        assert "does without po/total, qc/remarks:" in cli("install", store_name, "ecom-index").out
+    store.put({"po/number": "PO-1", "po/total": "USD 12"})
+    tool = next(one.item for one in factstore.collect("register_tools") if one.item.name == "order_balances")
+    assert tool.run(factstore.ToolContext(store), tool.arguments())["orders"][0]["value"] is None

@@ -42,7 +42,8 @@ def test_one_run_does_all_that_needs_no_model_and_a_second_writes_nothing(store,
     )
     assert [one["file_name"] for one in search(store, "glaze") + search(store, "FEE")] == ["c.eml"]
     head = store.head()
-    assert cli("sync", tmp_path, "--store", store_name, "--json").json == first | {"changed": []}
+    again = cli("sync", tmp_path, "--store", store_name, "--json").json
+    assert again == first | {"changed": []}
     shutil.rmtree(store.folder() / ".sync")
     assert cli("sync", tmp_path, "--store", store_name).lines[0] == "Files: 5. Nothing has changed."
     assert store.head() == head

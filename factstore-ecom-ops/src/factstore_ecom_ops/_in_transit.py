@@ -65,13 +65,13 @@ def in_transit(supply: Supply, given: Arguments) -> dict[str, Any]:
     differences.sort(
         key=lambda row: (row["status"] == "received", -row["short"] - row["excess"], row["po_line"])
     )
-    doubts += [_told(row) for row in differences if row["status"] != "received"]
+    told = [_told(row) for row in differences if row["status"] != "received"]
     shown = first_that_fit(differences, _DIFFERENCE_CHARACTERS)
     return {"totals": totals} | page(
         supply.snapshot,
         "skus",
         rows,
-        [*selection.warnings, *without_lines, *warnings, *doubts],
+        [*selection.warnings, *told, *without_lines, *warnings, *doubts],
         given.offset,
         given.limit,
         beside={"differences": shown, "omitted_differences": len(differences) - len(shown)},
@@ -146,7 +146,8 @@ def _add_cargo(stock: _Stock, cargo: ShipmentLine) -> None:
         stock.shipments[shipment].append(cargo)
     if cargo.received:
         stock.warnings.append(
-            f"Only {cargo.received} of the {cargo.quantity} units of {cargo.name} are on a receipt, so the rest count as coming."
+            f"Only {cargo.received} of the {cargo.quantity} units of {cargo.name} are on a receipt, "
+            "so the rest count as coming."
         )
     elif any(other.is_booked_in for other in shipment.lines):
         stock.warnings.append(

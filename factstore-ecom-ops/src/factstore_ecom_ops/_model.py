@@ -56,6 +56,7 @@ class Order:
     lines: list["OrderLine"] = field(default_factory=list)
     payments: list[Item] = field(default_factory=list)
     charges: list[Item] = field(default_factory=list)
+    item_warnings: list[str] = field(default_factory=list)
 
 
 @dataclass(eq=False)
@@ -113,6 +114,11 @@ class Shipment:
         return "delivered" if self.delivered_at else self.status
 
     @property
+    def orders(self) -> list[Order]:
+        found = (line.order_line.order for line in self.lines if line.order_line)
+        return list(dict.fromkeys(filter(None, found)))
+
+    @property
     def arrival(self) -> date | None:
         moment = self.delivered_at or self.eta
         return moment.date() if moment else None
@@ -127,12 +133,18 @@ class ShipmentLine:
     quantity: Decimal | None
     measures: dict[str, Decimal]  # its cartons, weight and volume
     own_price: Money | None
-    counted: Decimal | None  # shipment_line/received
+    counted: Decimal | None  # shipment_line/received_quantity
     warnings: list[str]
     price: Price | None = None
     received: Decimal | None = None
     receipts: list[str] = field(default_factory=list)
     is_named_by_receipt: bool = False
+
+    @property
+    def has_left(self) -> bool:
+        """A status is often left at booked, so a customs entry or a receipt shows it too."""
+        shipment = self.shipment
+        return not shipment or shipment.stage != "booked" or bool(shipment.entries) or self.is_booked_in
 
     @property
     def is_booked_in(self) -> bool:

@@ -1,4 +1,4 @@
-"""The price that held for each shipment line. An order line has one current price, but its claims tell of earlier ones."""
+"""The price that held for each shipment line. An order line's claims tell of its earlier prices."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -13,6 +13,7 @@ from ._supply import Supply
 _UNDER_WAY = ("departed", "arrived", "delivered")
 # No agreed price halves or doubles within one order, but a slipped digit or decimal point does that.
 _TYPO_RATIO = 2
+_ADVICE = "To settle it, record shipment_line/unit_price."
 _CLAIMS = """
     select c.e, c.kind, c.v, c.tx, c.counts_from, c.valid_from,
            c.counts_from <> t.at and c.counts_from is distinct from r.read_at
@@ -40,23 +41,25 @@ class _Claim:
 
 @dataclass(frozen=True)
 class _Departure:
-    """The `day` is exact only if it is the shipment's ETD. `tx` is when the store first knew that the units had left."""
+    """The `day` is exact only if the shipment has an ETD. `tx` is when the store first knew that it had left."""
 
     day: date | None
     is_exact: bool
     tx: int
+    packed_on: date | None
 
 
 def settle_prices(supply: Supply) -> None:
-    """Sets each shipment line's `price`, and each order line's `first_price`."""
+    """Sets each shipment line's `price`, and each order line's `first_price`. Apply the receipts first."""
     snapshot = supply.snapshot
     holders = {e: held.holder for e, held in snapshot.held("po_line/unit_price").items()}
     claims = _read_claims(snapshot, "po_line/unit_price", holders.values())
+    merged_prices = snapshot.all_held("po_line/unit_price")
     histories = {
-        line: history
+        line: past
         for e, line in supply.order_lines.items()
         if e in holders and len({claim.amount for claim in claims[holders[e]]}) > 1
-        if (history := _without_typos(claims[holders[e]]))
+        if (past := _without_typos(claims[holders[e]]))
     }
     departures = _departures(snapshot, [cargo for line in histories for cargo in line.cargo])
     unsteady = _with_changed_currency(snapshot, histories)
@@ -65,14 +68,23 @@ def settle_prices(supply: Supply) -> None:
         if cargo.own_price:
             cargo.price = Price(cargo.own_price, "shipment_line")
         elif line and line.price:
-            cargo.price = Price(line.price, "order_line")
+            history, held = histories.get(line), None
+            if history and cargo in departures and line not in unsteady:
+                held = _price_held(cargo, line, line.price, history, departures)
+            others = sorted({other.v for other in merged_prices[line.e]} - {line.price.amount})
+            reason = None
             if line in unsteady:
-                doubt = f"{line.name} has changed its price and its currency, so {cargo.name} has the current price."
-                cargo.price = replace(cargo.price, doubt=doubt)
-            elif line in histories and cargo in departures:
-                cargo.price = _price_held(cargo, line, line.price, histories[line], departures) or cargo.price
-    for line, history in histories.items():
-        line.first_price = history[0].amount
+                reason = f"{line.name} has changed its price and its currency"
+            elif history and cargo not in departures and _changed_after_etd(cargo, history):
+                reason = "that came after the ETD of its shipment, which is still marked booked"
+            elif others:
+                reason = f"a duplicate of {line.name} has {others[0]}"
+            doubt = (
+                reason and f"{cargo.name} has the current price, {line.price.amount}, but {reason}. {_ADVICE}"
+            )
+            cargo.price = held or Price(line.price, "order_line", doubt=doubt)
+    for line, past in histories.items():
+        line.first_price = past[0].amount
 
 
 def _read_claims(snapshot: Snapshot, attribute: str, entities: Iterable[int]) -> dict[int, list[_Claim]]:
@@ -106,19 +118,26 @@ def _without_typos(claims: list[_Claim]) -> list[_Claim]:
     return history
 
 
-def _with_changed_currency(snapshot: Snapshot, lines: Iterable[OrderLine]) -> set[OrderLine]:
+def _with_changed_currency(snapshot: Snapshot, histories: dict[OrderLine, list[_Claim]]) -> set[OrderLine]:
     """An earlier price of these may have been in another currency."""
-    bearers = {line: [line.e, *([line.order.e] if line.order else [])] for line in lines}
-    claims = _read_claims(snapshot, "core/currency", {e for found in bearers.values() for e in found})
-    return {line for line, found in bearers.items() if len({c.v for e in found for c in claims[e]}) > 1}
+    bearers = {one.e for line in histories for one in (line, line.order) if one}
+    claims = _read_claims(snapshot, "core/currency", bearers)
+
+    def currencies(line: OrderLine, first: _Claim) -> set[str]:
+        own = claims[line.e]
+        always_had_one = own and (own[0].day, own[0].tx) <= (first.day, first.tx)
+        inherited = claims[line.order.e] if line.order and not always_had_one else []
+        return {claim.v for claim in (*own, *inherited)}
+
+    return {line for line, history in histories.items() if len(currencies(line, history[0])) > 1}
 
 
 def _departures(snapshot: Snapshot, lines: list[ShipmentLine]) -> dict[ShipmentLine, _Departure]:
     """Of the lines that have left. Without an ETD, the earliest date by which they had stands in for it."""
-    shipments = {line: line.shipment for line in lines if line.shipment and line.shipment.stage != "booked"}
+    shipments = {line: line.shipment for line in lines if line.shipment and line.has_left}
 
     def by_survivor(attribute: str, survivors: set[int]) -> dict[int, list[_Claim]]:
-        found = defaultdict(list)
+        found: dict[int, list[_Claim]] = defaultdict(list)
         for e, claims in _read_claims(snapshot, attribute, snapshot.with_duplicates(survivors)).items():
             found[snapshot.survivor(e)] += claims
         return found
@@ -132,8 +151,18 @@ def _departures(snapshot: Snapshot, lines: list[ShipmentLine]) -> dict[ShipmentL
         days = [claim.day for claim in (*packed[line.e], *moved) if claim.is_dated]
         days += map(datetime.date, filter(None, (shipment.eta, shipment.delivered_at)))
         day = shipment.etd.date() if shipment.etd else min(days, default=None)
-        departures[line] = _Departure(day, shipment.etd is not None, tx)
+        # They had left by the time that anyone said so, whatever the ETD.
+        day = day and min([day, *(claim.day for claim in moved)])
+        packed_on = min((claim.day for claim in packed[line.e] if claim.is_dated), default=None)
+        departures[line] = _Departure(day, shipment.etd is not None, tx, packed_on)
     return departures
+
+
+def _changed_after_etd(cargo: ShipmentLine, history: list[_Claim]) -> bool:
+    if not (cargo.shipment and cargo.shipment.etd):
+        return False
+    place = _in_force(history, _Departure(cargo.shipment.etd.date(), is_exact=True, tx=0, packed_on=None))
+    return history[place].amount != history[-1].amount
 
 
 def _in_force(history: list[_Claim], left: _Departure) -> int:
@@ -166,14 +195,13 @@ def _price_held(
     place = _in_force(history, left)
     held = history[place]
     changes = [claim for claim in history[place + 1 :] if claim.amount != held.amount]
-    advice = "To settle it, record shipment_line/unit_price."
     if changes and _concern_no_other_units(cargo, line, history, changes, departures):
         note = f"{current.amount} came after all of {line.name} had left, so it is taken to correct {held.amount}."
-        return Price(current, "corrected", note, f"{cargo.name}: {note} {advice}")
+        return Price(current, "corrected", note, f"{cargo.name}: {note} {_ADVICE}")
     money, tx = replace(current, amount=held.amount), held.corrected_in or held.tx
     if held.corrected_in and held.corrected_in > left.tx:
         note = f"{held.amount} replaced a figure so different that it is taken for a typo."
-        return Price(money, "corrected", note, f"{cargo.name}: {note} {advice}", tx)
+        return Price(money, "corrected", note, f"{cargo.name}: {note} {_ADVICE}", tx)
     if len({claim.amount for claim in history}) == 1:
         return None
 
@@ -185,8 +213,8 @@ def _price_held(
     if not _is_certain(history, place, left):
         others = sorted({claim.amount for claim in history} - {held.amount})
         doubt = (
-            f"{cargo.name} is priced at {held.amount}, not {' or '.join(map(str, others))}, but no dates show which held "
-            f"when it left. If one was a mistake, revert or withdraw it. {advice}"
+            f"{cargo.name} is priced at {held.amount}, not {' or '.join(map(str, others))}, "
+            f"but no dates show which held when it left. If one was a mistake, revert or withdraw it. {_ADVICE}"
         )
     return Price(money, "at_departure", note, doubt, tx)
 
@@ -223,4 +251,7 @@ def _is_certain(history: list[_Claim], place: int, left: _Departure) -> bool:
     began = min(claim.day for claim in history[: place + 1] if claim.amount == held.amount)
     # Without an ETD the units may have left sooner, which matters only if the price had changed by then.
     has_begun = is_first or (left.is_exact and began <= left.day)
+    # Goods leave the factory some days before they sail.
+    if not is_first and left.packed_on and left.packed_on < began and not held.has_valid_from:
+        return False
     return has_begun and all(claim.is_dated and claim.day > left.day for claim in changes[:1])

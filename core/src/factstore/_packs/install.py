@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from packaging.version import Version
@@ -46,7 +46,8 @@ _OBSTACLES = {
 class Installed:
     """What installing one pack did. `tx` is None if the store had this version already.
 
-    `allowed_personal` lists the attributes that it exempted from the personal-data rules.
+    `allowed_personal` lists the attributes that it exempted from the personal-data rules. `left_out` has the
+    optional ones whose idents the store uses for something else.
     """
 
     name: str
@@ -55,6 +56,7 @@ class Installed:
     registered: list[str]
     changed: list[str]
     allowed_personal: list[str]
+    left_out: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,10 @@ def install(
 def _install_one(
     connection: Connection, roles: Roles, pack: Pack, earlier: dict[str, Any] | None
 ) -> Installed:
-    version = pack.manifest.version
+    version, held = pack.manifest.version, _attributes_held(connection)
+    before = _specs_of(earlier) if earlier else {}
+    left_out = _clashing(connection, pack, before, held)
+    pack = pack.without(left_out)
     if earlier and Version(version) < Version(earlier["version"]):
         raise InstallRefused(
             [f"the store has {earlier['version']}, and {version} is older. Packs never go back."]
@@ -104,10 +109,8 @@ def _install_one(
         ).fetchall()
         if _substance(earlier) != _substance(pack.stored) or ran != pack.migrations:
             raise InstallRefused([f"this differs from the {version} that the store has. Raise its version."])
-        return Installed(pack.name, version, None, [], [], [])
+        return Installed(pack.name, version, None, [], [], [], left_out)
 
-    held = _attributes_held(connection)
-    before = _specs_of(earlier) if earlier else {}
     problems = [
         f"{version} drops {ident}, and attributes are never removed. Keep it in the manifest."
         for ident in before
@@ -123,10 +126,10 @@ def _install_one(
     problems += filter(None, (_validator_problem(rule, types) for rule in pack.manifest.validators))
     problems += [
         f"{key} names {ident}, which is not its attribute."
-        for key in ("personal", "allows_personal")
+        for key in ("optional", "personal", "allows_personal")
         for ident in getattr(pack.manifest, key)
         if ident not in pack.specs
-        or (ident in held and held[ident].pack not in (None, pack.name) and key != "personal")
+        or (ident in held and held[ident].pack not in (None, pack.name) and key == "allows_personal")
     ]
     problems += _role_problems(connection, pack)
     problems += kind_problems(connection, pack, earlier, types)
@@ -153,9 +156,21 @@ def _install_one(
         connection.execute("SELECT fs.assign_roles()")
     define_kinds(connection)  # the pack's own SQL may read them
     update_schema(connection, roles, pack, tx)
-    return Installed(
-        pack.name, version, tx, [spec.ident for spec in new], sorted({u["ident"] for u in updates}), exempt
-    )
+    changed = sorted({update["ident"] for update in updates})
+    return Installed(pack.name, version, tx, [spec.ident for spec in new], changed, exempt, left_out)
+
+
+def _clashing(
+    connection: Connection, pack: Pack, before: dict[str, Spec], held: dict[str, _Held]
+) -> list[str]:
+    """An ident is taken for good, so without this an agent's attribute could block a pack's upgrades for ever."""
+    found = []
+    for ident in pack.manifest.optional:
+        if ident in pack.specs and ident in held and ident not in before:
+            problems: list[str] = []
+            _updates(connection, pack.name, pack.specs[ident], None, held[ident], problems)
+            found += [ident] * bool(problems)
+    return found
 
 
 def _role_problems(connection: Connection, pack: Pack) -> list[str]:
@@ -209,18 +224,18 @@ def _updates(
     # Against the pack's last version where there is one: an owner may have widened the attribute since.
     basis, source = (before, "the installed version") if before else (held.spec, held.pack or "the store")
     updates = []
-    for field in ("type", "writable_by", "cardinality", "unique"):
-        wanted, had = getattr(spec, field), getattr(basis, field)
-        if wanted == had or (wanted == _WIDER.get(field) == getattr(held.spec, field)):
+    for name in ("type", "writable_by", "cardinality", "unique"):
+        wanted, had = getattr(spec, name), getattr(basis, name)
+        if wanted == had or (wanted == _WIDER.get(name) == getattr(held.spec, name)):
             continue
-        if wanted != _WIDER.get(field) or not may_change:
+        if wanted != _WIDER.get(name) or not may_change:
             problems.append(
-                f"{spec.ident} has {field} {had} in {source}, and cannot become {wanted}. Use another ident."
+                f"{spec.ident} has {name} {had} in {source}, and cannot become {wanted}. Use another ident."
             )
-        elif field == "unique" and (obstacle := _identity_obstacle(connection, spec.ident)):
+        elif name == "unique" and (obstacle := _identity_obstacle(connection, spec.ident)):
             problems.append(f"{spec.ident} cannot become an identity: {obstacle}. Correct those first.")
         else:
-            updates.append({"ident": spec.ident, "field": field, "value": wanted})
+            updates.append({"ident": spec.ident, "field": name, "value": wanted})
     if may_change and spec.doc not in (basis.doc, held.spec.doc):
         updates.append({"ident": spec.ident, "field": "doc", "value": spec.doc})
     return updates

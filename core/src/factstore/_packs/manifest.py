@@ -1,7 +1,8 @@
 """Reads and checks manifest.json, and finds the packs that this environment has."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from importlib.resources.abc import Traversable
 from pathlib import Path
@@ -111,6 +112,7 @@ class Manifest(_Strict):
     depends_on: list[Annotated[str, _parsed_by(Requirement)]] = []
     skills: list[str] = []
     validators: list[DeclaredValidator] = []
+    optional: list[str] = []
     personal: list[str] = []
     allows_personal: list[str] = []
     roles: dict[str, _Role] = {}
@@ -137,6 +139,18 @@ class Pack:
     def stored(self) -> dict[str, Any]:
         """The manifest as the store keeps it."""
         return self.manifest.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+
+    def without(self, idents: Collection[str]) -> "Pack":
+        """As if it had never had these attributes."""
+        manifest = self.manifest
+        changes = {
+            "attributes": [spec for spec in manifest.attributes if spec["ident"] not in idents],
+            "validators": [rule for rule in manifest.validators if rule.attribute not in idents],
+        }
+        for key in ("optional", "personal", "allows_personal"):
+            changes[key] = [ident for ident in getattr(manifest, key) if ident not in idents]
+        specs = {ident: spec for ident, spec in self.specs.items() if ident not in idents}
+        return replace(self, manifest=manifest.model_copy(update=changes), specs=specs)
 
 
 def read_pack(folder: Traversable) -> Pack:

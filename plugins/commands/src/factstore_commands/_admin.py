@@ -17,6 +17,11 @@ def _report(installed: list["factstore.Installed"]) -> Iterator[str]:
         yield f"{pack.name} {pack.version}: {done if pack.tx else 'already installed'}"
         if pack.allowed_personal:
             yield f"{pack.name} allows personal data in: {', '.join(pack.allowed_personal)}"
+        if pack.left_out:
+            yield (
+                f"{pack.name} does without {', '.join(pack.left_out)}: the store has its own of another type. "
+                "Those stay as they are, and the pack's tools don't read them."
+            )
 
 
 def init(

@@ -48,7 +48,7 @@ class Formats:
         return self.for_text(start.decode(detect_charset(start), "replace").lstrip("\ufeff")) is not None
 
 
-def open_converted(path: Path, charset: str, options: ReadOptions, convert: Convert) -> Table:
+def open_converted(path: Path, charset: str, convert: Convert, *, is_guess: bool) -> Table:
     if (size := path.stat().st_size) > _MAX_BYTES:
         raise TableError(f"The file is over {_MAX_BYTES // 10**6} MB. Export a shorter period.")
     with open_text(path, charset) as file:
@@ -61,7 +61,7 @@ def open_converted(path: Path, charset: str, options: ReadOptions, convert: Conv
         raise TableError(str(error)) from None
     return ConvertedTable(
         format=found["format"],
-        options=ReadOptions(options.charset, decimal_comma=False),
+        options=ReadOptions(None if is_guess or charset.startswith("utf") else charset, decimal_comma=False),
         headers=tuple(found["headers"]),
         charset=charset,
         unit="record",

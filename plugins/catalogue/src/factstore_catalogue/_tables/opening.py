@@ -74,7 +74,7 @@ def _open(path: Path, options: ReadOptions, is_header: IsHeader | None) -> list[
     if not text.strip():
         raise TableError("The file is empty. Export it again.")
     if convert := Formats().for_text(text):
-        return [open_converted(path, charset, options, convert)]
+        return [open_converted(path, charset, convert, is_guess=not declared)]
     if _IS_MARKUP(text):
         from .workbooks import open_page
 
