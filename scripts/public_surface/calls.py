@@ -1,6 +1,7 @@
 """Calls of every tool on invented data, chosen so that the optional keys of their results appear."""
 
 import json
+import shutil
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -34,6 +35,12 @@ DATA_AS_KEYS = {
     "tool landed_cost result.shipments[].by_currency",
     "tool order_balances result.totals",
     "tool order_balances result.overpaid",
+    "tool owed result.totals",
+    "tool owed result.owed_to_us",
+    "tool owed result.statements_to",
+    "tool owed result.converted.rates",
+    "tool due result.totals",
+    "tool due result.owed_to_us",
     "tool register_attribute error.near_matches",
     "tool transact result.tempids",
 }
@@ -53,6 +60,7 @@ def call_every_tool(call: Call, store: factstore.Store, folder: Path) -> None:
     _files(call, folder / "code")
     _kernel(call)
     _claims(call, folder / "notices")
+    _money(call, folder / "invoices")
 
 
 def _facts(e: object, values: Mapping[str, object]) -> list[dict[str, object]]:
@@ -314,3 +322,15 @@ def _claims(call: Call, folder: Path) -> None:
     call("entity", ref=survivor)
     call("entity", ref=survivor, history=True)
     call("query", sql="select 1", as_of=_LONG_AGO)
+
+
+def _money(call: Call, folder: Path) -> None:
+    shutil.copytree(Path(__file__).parents[2] / "examples/invoices", folder)
+    parsed = [one for one in call("read_documents", path=str(folder))["documents"] if "parsed" in one]
+    call("record_documents", documents=[{"id": one["id"]} for one in parsed])
+    bank = str(folder / "bank-march.csv")
+    call("catalogue_export", path=bank, mapping=call("profile_export", path=bank)["draft"])
+    terms = {"trade_contract/ends_on": "2026-12-31", "trade_contract/notice_months": 3}
+    call("transact", facts=_facts(["trade_contract/key", "Wren Yard/Lease"], terms))
+    call("owed", on="2026-04-15", currency="EUR")
+    call("due", on="2026-04-15")
