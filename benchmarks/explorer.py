@@ -45,15 +45,21 @@ def main() -> None:
         admin.install("shop", "ecom-index")
         with factstore.connect(admin.actor("shop", "importer").dsn) as store:
             written = store.load(citing_files(orders)).transactions
-            order, sku = store.resolve([workload.order(7), ["sku/code", "MUG-007"]])
+            order, sku, actor = store.resolve(
+                [workload.order(7), ["sku/code", "MUG-007"], ["fs/name", "importer"]]
+            )
         pages = {
             "Map": "/?",
             "A kind's table": "/kind?name=shopify/order_id",
+            "Its count alone": "/kind/count?name=shopify/order_id",
+            "What links to a SKU": f"/kind?attribute=line/sku&to={sku}",
             "An order": f"/entity/{order}?",
             "A SKU on many lines": f"/entity/{sku}?",
             "Activity": "/activity?",
+            "An actor's runs": f"/activity?actor={actor}",
             "A bulk transaction": f"/transaction/{written[0]}?",
             "Search for a key": f"/search?q={workload.order(7)[1]}",
+            "Search that finds thousands": "/search?q=500",
             "Search that finds nothing": "/search?q=zzz",
             "SQL, a total by status": "/sql?sql="
             + quote('select v, count(*) from "order/status" group by 1'),

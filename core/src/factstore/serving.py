@@ -34,12 +34,22 @@ def listen(host: str, port: int) -> tuple[socket.socket, str]:
     return listener, f"http://{f'[{host}]' if is_six else host}:{listener.getsockname()[1]}"
 
 
-def serve(app: "ASGIApp", listener: socket.socket) -> None:
-    """Until SIGINT or SIGTERM. Requests are not logged, since their URLs may hold secrets."""
+def serve(app: "ASGIApp", listener: socket.socket, *, head_bytes: int | None = None) -> None:
+    """Until SIGINT or SIGTERM. Requests are not logged, since their URLs may hold secrets.
+
+    `head_bytes` makes room for a long URL: it is the most that a request's line and headers may take.
+    """
     import uvicorn
 
     config = uvicorn.Config(
-        app, log_config=None, access_log=False, server_header=False, ws="none", timeout_graceful_shutdown=15
+        app,
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        ws="none",
+        timeout_graceful_shutdown=15,
+        http="h11" if head_bytes else "auto",
+        h11_max_incomplete_event_size=head_bytes,
     )
     with listener, suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])

@@ -57,6 +57,7 @@ def read_names(
     held = values_of(entities, history=False)
     if known_at:
         known = Reader(session, as_of).query(_KNOWN, [known_at, list(entities), list(idents)], reads=[])
+        held |= {e: {} for e, _, _ in known.rows}  # or a key that came later could be preferred
         for e, ident, text in known.rows:
             held[e][ident] = text
     rest = [e for e in entities if e not in held]

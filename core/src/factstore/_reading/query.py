@@ -59,10 +59,13 @@ _NOT_THE_PRESENT = (
 _ARRAY_JOIN = (
     " Join an array through unnest: cross join unnest(l.part_of) whole join kinds.orders o on o.e = whole"
 )
+_QUOTE_ATTRIBUTES = 'Put an attribute\'s name in double quotes: "po/status".'
 _COLUMNS_OF_A_VIEW = "An attribute's view has the columns e, v and tx; in history, also op."
 
 _FIELD = re.compile(rb'"((?:[^"]++|"")*+)"[,)]|([^,)]*+)[,)]').findall
 _ESCAPED = re.compile(rb'["\\](["\\])')
+_MISSING_COLUMN = re.compile('column "(.*)" does not exist')
+_SINGLE_QUOTED_ATTRIBUTE = re.compile(r"syntax error at or near \"'\w+/\w+'\"")
 _MISSING_RELATION = re.compile(r'relation "(?:current\.|history\.)?(.*)" does not exist')
 
 
@@ -258,6 +261,16 @@ def _parse_row(literal: bytes, loaders: Sequence[Callable[[bytes], Any]]) -> lis
     return row
 
 
+def _advice_on_quotes(sql: str, reason: str) -> str:
+    """For a column that doesn't exist, if it may be a text in the wrong quotes or an attribute in none."""
+    if not (missing := _MISSING_COLUMN.fullmatch(reason)):
+        return ""
+    name = missing[1]
+    if "/" not in name and f'"{name}"' in sql:
+        return f"Double quotes name a column. Put text in single quotes: '{name}'. "
+    return f"{_QUOTE_ATTRIBUTES} " if f"{name}/" in sql else ""
+
+
 def _explain(session: Session, sql: str, error: psycopg.Error) -> str:
     reason, hint = reason_of(error), error.diag.message_hint
     if "multi-query plan" in reason:
@@ -275,11 +288,11 @@ def _explain(session: Session, sql: str, error: psycopg.Error) -> str:
             session.vocabulary().named(missing[1])
         except UnknownAttribute as problem:
             hint = f'Each attribute is a view, named in double quotes: "po/status". This is an {problem}.'
-    elif reason == 'syntax error at or near "/"':
-        hint = 'Put an attribute\'s name in double quotes: "po/status".'
+    elif reason == 'syntax error at or near "/"' or _SINGLE_QUOTED_ATTRIBUTE.fullmatch(reason):
+        hint = _QUOTE_ATTRIBUTES
     elif isinstance(error, psycopg.errors.UndefinedColumn):
         columns = columns_of(session, kinds_in(sql))
-        hint = f"{hint or ''} {columns or _COLUMNS_OF_A_VIEW}".strip()
+        hint = f"{hint or ''} {_advice_on_quotes(sql, reason)}{columns or _COLUMNS_OF_A_VIEW}".strip()
     if (position := error.diag.internal_position) and (text := error.diag.internal_query):
         start = int(position) - 1
         reason += f" (at: {' '.join(text[start : start + 40].split()) or 'the end'})"

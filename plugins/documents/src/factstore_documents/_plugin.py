@@ -62,7 +62,7 @@ def explorer_attributes() -> Iterable[tuple[str, str]]:
 
     yield from ((ident, "metadata") for ident in ATTRIBUTES)
     # A statement is shown with the value that it states, and not as a link to the entity.
-    yield from ((f"statement/{name}", "hidden") for name in ("entity", "ref", "settled"))
+    yield from ((f"statement/{name}", "hidden") for name in ("document", "entity", "ref", "settled"))
 
 
 @factstore.hookimpl(optionalhook=True)
@@ -86,6 +86,13 @@ def explorer_search(store: "factstore.Store", text: str) -> list[dict[str, Any]]
     from ._archive.showing import matches_at_hand
 
     return matches_at_hand(store, text)
+
+
+@factstore.hookimpl(optionalhook=True)
+def explorer_statements(store: "factstore.Store", by: str, entity: int, as_of: int) -> list[dict[str, Any]]:
+    from ._statements.sources import said
+
+    return said(store, by, entity, as_of)
 
 
 @factstore.hookimpl(optionalhook=True)

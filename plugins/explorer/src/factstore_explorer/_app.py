@@ -21,24 +21,26 @@ import factstore
 from factstore.serving import LOOPBACK_NAMES, host_name
 
 from . import _wording
-from ._pages import activity, contributed, entity, files, kinds, search, sql
+from ._pages import activity, contributed, entity, files, kind, overview, search, sql, statements
 from ._visit import NotFound, Visit
 
 log = logging.getLogger("factstore")
 
 _HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; form-action 'self'; "
-        "base-uri 'none'; frame-ancestors 'none'"
+        "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-store",
 }
 _PAGES: dict[str, tuple[str, Callable[[Visit], dict[str, Any] | Response]]] = {
-    "/": ("map.html", kinds.overview),
-    "/kind": ("kind.html", kinds.members),
+    "/": ("map.html", overview.page),
+    "/kind": ("kind.html", kind.page),
+    "/kind/count": ("problem.html", kind.count),
     "/entity/{e}": ("entity.html", entity.page),
+    "/entity/{e}/sources": ("sources.html", statements.page),
     "/entity/{e}/original": ("problem.html", files.original),
     "/entity/{e}/page/{page}": ("problem.html", files.page_image),
     "/activity": ("activity.html", activity.feed),
@@ -48,6 +50,7 @@ _PAGES: dict[str, tuple[str, Callable[[Visit], dict[str, Any] | Response]]] = {
     "/sql.csv": ("sql.html", sql.download),
     "/more/{name}": ("contributed.html", contributed.page),
 }
+_NAVIGATION = [("/", "Map"), ("/activity", "Activity"), ("/sql", "SQL")]
 
 _templates = Environment(
     loader=PackageLoader(__package__),
@@ -56,8 +59,13 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.filters |= {"shown": _wording.shown, "counted": _wording.counted}
-_templates.filters["pair"] = attrgetter("a", "v")
+_templates.filters |= {
+    "shown": _wording.shown,
+    "counted": _wording.counted,
+    "for_a_page": _wording.for_a_page,
+    "to_the_second": _wording.to_the_second,
+    "pair": attrgetter("a", "v"),
+}
 
 
 def _respond(
@@ -77,8 +85,9 @@ def _respond(
         log.debug("Its traceback:", exc_info=error)
         status, template = 500, "problem.html"
         content = {"problem": f"Unexpected {type(error).__name__}: {error}"}
-    more = [] if status == 503 else contributed.links(store)
-    return HTMLResponse(_templates.get_template(template).render(content, visit=visit, more=more), status)
+    navigation = _NAVIGATION + ([] if status == 503 else contributed.links(store))
+    page = _templates.get_template(template).render(content, visit=visit, navigation=navigation)
+    return HTMLResponse(page, status)
 
 
 def _nowhere(visit: Visit) -> None:

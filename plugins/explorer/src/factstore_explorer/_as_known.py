@@ -24,8 +24,11 @@ _REFERRERS = """
 """
 
 
-def known_values(visit: Visit, past: Entity, most: int) -> list[Held]:
-    """`past` is the entity with its history, whose notes have the statements."""
+def known_values(visit: Visit, past: Entity, most: int) -> tuple[list[Held], dict[str, int]]:
+    """The values, and by attribute how many `most` left out.
+
+    `past` is the entity with its history, whose notes have the statements.
+    """
 
     @cache
     def stamp(tx: int) -> Value:
@@ -34,11 +37,13 @@ def known_values(visit: Visit, past: Entity, most: int) -> list[Held]:
 
     logged = {value.tx: value for value in past.values}
     claims = _claims(visit, past.e)
-    held = []
+    held, omitted = [], {}
     for ident in sorted(filter(visit.can_read, {value.a for value in past.values} | {a for a, _ in claims})):
         statements = _statements(visit, past, ident)
-        known = visit.rows(f'select v, tx from "{ident}" where e = {past.e} order by 1 limit {most}')
-        for v, tx in known:
+        known = visit.rows(f"select v, tx from {visit.values_of(ident, [past.e])} one order by 1")
+        if len(known) > most:
+            omitted[ident] = len(known) - most
+        for v, tx in known[:most]:
             sources = [note for note in statements if note["v"] == v]
             rivals = [note for note in statements if note["v"] != v] if len(known) == 1 else []
             wrote = replace(
@@ -49,13 +54,12 @@ def known_values(visit: Visit, past: Entity, most: int) -> list[Held]:
                 claims=list(claims[ident, v].values())[:_CLAIMS_OF_A_VALUE],
             )
             held.append(Held(wrote, sources, rivals))
-    return held
+    return held, omitted
 
 
 def known_referrers(visit: Visit, entity: Entity, most: int) -> list[Referrers]:
     """The kernel's own refs have no sources, and are the same at any date."""
-    refs = [a.ident for a in visit.attributes.values() if a.type == "ref" and visit.can_read(a.ident)]
-    idents = [ident for ident in refs if not ident.startswith("fs/")]
+    idents = [ident for ident in visit.refs if visit.can_read(ident) and not ident.startswith("fs/")]
     rows = visit.recorded(
         _REFERRERS, {"e": entity.e, "idents": idents, "moment": visit.known_at, "most": most}
     )

@@ -9,6 +9,8 @@ from factstore import AttributeUsage, Signature, collect
 
 from ._visit import Visit
 
+_QUICKLY_RANKED = 2000  # values
+
 
 @dataclass(eq=False)
 class Kind:
@@ -95,8 +97,8 @@ class Kinds:
         own = [Kind.of(kind) for kind in sorted(self._visit.kinds, key=lambda kind: kind.origin != "pack")]
         titles = {kind.name for kind in own if kind.is_confirmed}
         named = (found.item for found in collect("explorer_kinds", store=self._visit.store))
-        others = [Kind(name, needs, doc, True) for name, doc, needs in named if name not in titles]
-        yield from sorted(own + others, key=lambda kind: -len(kind.needs))
+        others = {name: Kind(name, needs, doc, True) for name, doc, needs in named if name not in titles}
+        yield from sorted([*own, *others.values()], key=lambda kind: -len(kind.needs))
         keys = {key for kind in own if not kind.needs for key in kind.leaders}
         yield from (Kind(a, [a], self._visit.attributes[a].doc) for a in self._leaders() if a not in keys)
 
@@ -125,14 +127,49 @@ class Kinds:
                 return kind
         return None
 
+    def with_replaced(self, ident: str) -> list[str]:
+        """An attribute, and those of its type that it replaced."""
+        replaced, attributes = (
+            self._usage[ident].includes if ident in self._usage else [],
+            self._visit.attributes,
+        )
+        return [ident, *(old for old in replaced if attributes[old].type == attributes[ident].type)]
+
     def view(self, ident: str, entities: list[int] | None = None) -> str:
         """An attribute's values as a subquery, with those of the attributes that it replaced."""
-        replaced = self._usage[ident].includes if ident in self._usage else []
-        same_type = [
-            old for old in replaced if self._visit.attributes[old].type == self._visit.attributes[ident].type
+        views = [
+            self._visit.values_of(a, entities) if entities else f'"{a}"' for a in self.with_replaced(ident)
         ]
-        views = [self._visit.values_of(a, entities) if entities else f'"{a}"' for a in (ident, *same_type)]
         return "(" + " union all ".join(f"select e, v from {view} one" for view in views) + ")"
+
+    def is_slow_to_count(self, kind: Kind) -> bool:
+        """As known on a date, counting ranks every value of the attributes that decide who belongs."""
+        deciding = {
+            a for one in (kind, *([] if kind.relation else kind.rivals)) for a in one.needs or one.leaders
+        }
+        size = sum(self._usage[a].values for a in deciding if a in self._usage)
+        return bool(self._visit.known_at) and size > _QUICKLY_RANKED and self.is_readable(kind)
+
+    def is_readable(self, kind: Kind) -> bool:
+        return all(map(self._visit.can_read, kind.needs or kind.leaders))
+
+    def count_again(self, kinds: list[Kind]) -> None:
+        """Sets their counts to those of the page's time."""
+        counts = (
+            f"(select count(distinct m.e) {self.members(kind)})" if self.is_readable(kind) else "0"
+            for kind in kinds
+        )
+        [[found]] = self._visit.rows(f"select array[{', '.join(counts)}]::bigint[]")
+        for kind, count in zip(kinds, found, strict=True):
+            kind.count = count
+
+    def referrers(self, ident: str, target: int) -> str:
+        """Like `members`, for the entities that refer to one."""
+        claimed = "select e from unnest(%s::text[]) ident, factstore.ever_claimed(array[%s::bigint], ident)"
+        rows = (
+            self._visit.recorded(claimed, [self.with_replaced(ident), target]) if self._visit.known_at else []
+        )
+        return f"from {self.view(ident, [e for (e,) in rows])} m where m.v = {target}"
 
     def members(self, kind: Kind) -> str:
         """SQL for the entities of a kind, as `m.e`. It ends in its WHERE clause, and may repeat an entity."""
@@ -144,6 +181,7 @@ class Kinds:
                 joint.join(f"exists (select from {self.view(a)} x where x.e = m.e)" for a in idents) or "true"
             )
 
-        taken = (has(rival.needs) if rival.needs else has(rival.leaders, " or ") for rival in kind.rivals)
+        rivals = filter(self.is_readable, kind.rivals)
+        taken = (has(rival.needs) if rival.needs else has(rival.leaders, " or ") for rival in rivals)
         tests = [has(kind.needs[1:]), *(f"not ({test})" for test in taken)]
         return f"from {self.view(kind.needs[0])} m where {' and '.join(tests)}"

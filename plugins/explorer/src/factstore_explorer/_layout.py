@@ -3,12 +3,15 @@
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Sequence
 from itertools import accumulate, pairwise
+from os.path import commonprefix
 from statistics import fmean
 from typing import NamedTuple
+from unicodedata import east_asian_width
 
 WIDTH, HEIGHT = 188, 48
 
 _COLUMN, _ROW, _LANE = 270, 64, 12
+_CHARACTERS = 20  # that fit in a box
 
 
 class Drawing(NamedTuple):
@@ -54,6 +57,21 @@ def draw(nodes: Sequence[Hashable], arrows: Collection[tuple[Hashable, Hashable]
     places = {node: (points[node][0], points[node][1] - HEIGHT // 2) for node in nodes}
     paths = {arrow: _path([points[stop] for stop in route]) for arrow, route in routes.items()}
     return Drawing(places, paths, (len(columns) - 1) * _COLUMN + WIDTH + 30, height)
+
+
+def captions(names: Sequence[str]) -> list[str]:
+    """The names, each short enough for a box and unlike the others. One that is cut keeps what tells it apart."""
+    found: list[str] = []
+    for name in names:
+        room = _CHARACTERS // 2 if any(east_asian_width(letter) == "W" for letter in name) else _CHARACTERS
+        shared = max((len(commonprefix([name, other])) for other in names if other != name), default=0)
+        caption = name
+        if len(name) > room and shared >= room - 2:
+            start = min(shared - 2, len(name) - (room - room // 3 - 1))
+            caption = f"{name[: room // 3]}…{name[start:]}"
+        caption = caption if len(caption) <= room else f"{caption[: room - 1]}…"
+        found.append(f"{caption[: room - 3]} {len(found) + 1}" if caption in found else caption)
+    return found
 
 
 def _room(node: Hashable) -> int:

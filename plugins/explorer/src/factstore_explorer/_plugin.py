@@ -18,7 +18,22 @@ class ExplorerHooks:
 
     @factstore.hookspec
     def explorer_attributes(self) -> Iterable[tuple[str, str]] | None:
-        """Return pairs of one of your attributes and how to show it: "hidden", "metadata" or "location"."""
+        """Return pairs of one of your attributes and how to show it. docs/explorer.md lists the ways."""
+
+    @factstore.hookspec
+    def explorer_links(
+        self, store: "factstore.Store", entity: int, as_of: int
+    ) -> Iterable[tuple[str, str, Mapping[str, object]]] | None:
+        """Return links from an entity's page to pages of yours, each as its text, the page's title and parameters."""
+
+    @factstore.hookspec(firstresult=True)
+    def explorer_statements(
+        self, store: "factstore.Store", by: str, entity: int, as_of: int
+    ) -> Sequence[Mapping[str, Any]] | None:
+        """Return what documents said. `by` says whether `entity` is the "document", "transaction" or "subject".
+
+        Each has `e`, `a`, `v`, `document`, `issued_at`, `valid_from`, `basis`, `passage` and `withdrawn`.
+        """
 
     @factstore.hookspec
     def explorer_kinds(self, store: "factstore.Store") -> Iterable[tuple[str, str | None, list[str]]] | None:
@@ -77,7 +92,7 @@ def explore(
         app = build_app(opened, token)
         listener, url = listen("127.0.0.1", port)
         print(f"{url}/?token={token}", flush=True)
-        serve(app, listener)
+        serve(app, listener, head_bytes=4_000_000)  # a query is sent in its URL
 
 
 @factstore.hookimpl

@@ -1,6 +1,7 @@
 """One request: its parameters, and the store at the time that it asks for."""
 
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import UTC, date, datetime, time
@@ -24,6 +25,9 @@ from factstore import (
 
 _LARGEST_ID = 2**62
 _SQL_TYPES = {"string": "text", "instant": "timestamptz", "ref": "bigint"}
+_VOID = """select tx from factstore.voided() tx
+           where tx = any (%s::bigint[]) and tx not in (select e from "fs/reverts")"""
+_REVERTED_REVERTS = 'select e, v from "fs/reverts" where v in (select e from "fs/reverts") order by e desc'
 
 
 class NotFound(FactstoreError):
@@ -45,7 +49,7 @@ class Visit:
         self.time = "now" if not self.when else "known_at" if self.text("time") == "known_at" else "as_of"
         self.tx = 0
         self.known_at: datetime | None = None
-        self.is_settled = False
+        self.is_settled = self.is_a_date = False
         self.notes: list[str] = []
 
     def settle_time(self) -> None:
@@ -58,8 +62,12 @@ class Visit:
             self.store.require_claims("What was known on a date")
             self.known_at = point
         then = self.store.query("select", as_of=point if self.time == "as_of" else None)
-        self.tx, self.notes = then.as_of, then.notes
-        self.is_settled = True
+        self.tx, self.is_settled = then.as_of, True
+        self.is_a_date = isinstance(point, datetime)
+        self._note(then)
+
+    def _note(self, result: QueryResult) -> None:
+        self.notes += result.notes if self.tx else []  # before the store existed, the base template says so
 
     def text(self, name: str) -> str:
         return self._all.get(name, "").strip()
@@ -71,6 +79,10 @@ class Visit:
             raise NotFound(f"{text[:40]!r} is not an ID.")
         return int(text)
 
+    def most(self, usual: int) -> int:
+        """How long the page's lists may be. The macro `more` links to the page with a larger `show`."""
+        return max(usual, self.number("show"))
+
     def url(self, path: str, **parameters: object) -> str:
         """A link that keeps the time."""
         timed = {"time": self.time, "when": self.when} if self.when and self.is_settled else {}
@@ -79,14 +91,14 @@ class Visit:
     def here(self, **changes: object) -> str:
         return self.url(self.path, **(self.parameters | changes))
 
-    def query(self, sql: str, params: Sequence[object] | None = None, max_rows: int = 1000) -> QueryResult:
+    def query(self, sql: str, params: Parameters = None, max_rows: int = 1000) -> QueryResult:
         """At the page's time, whichever kind that is."""
         as_of = self.tx if self.time == "as_of" else None
         result = self.store.query(sql, params, as_of=as_of, known_at=self.known_at, max_rows=max_rows)
-        self.notes += result.notes
+        self._note(result)
         return result
 
-    def rows(self, sql: str, params: Sequence[object] | None = None) -> list[list[Any]]:
+    def rows(self, sql: str, params: Parameters = None) -> list[list[Any]]:
         return self.query(sql, params, max_rows=100_000).rows
 
     def values_of(self, ident: str, entities: Iterable[int]) -> str:
@@ -148,9 +160,15 @@ class Visit:
         )
         return [ident for ident in strings if ident.endswith(("/name", "/title")) or ident == "document/url"]
 
+    @cached_property
+    def places(self) -> set[str]:
+        """The attributes that hold a document's URL."""
+        return {"document/url", *self.shown_as["location"]} & self.attributes.keys()
+
     def names(self, entities: Iterable[int]) -> dict[int, str]:
-        """The store's names, but for documents, of which a page has room to say more."""
+        """The store's names, but for those that plugins name by an attribute, and for documents."""
         names = self.store.names(entities, as_of=self.tx, known_at=self.known_at)
+        names |= self._first_values(self.shown_as["name"] & self.attributes.keys(), list(names))
         if documents := list(self._recorded_values("document/url", names)):
             for ident in self.shown_as["location"]:
                 for e, place in self._recorded_values(ident, documents).items():
@@ -166,11 +184,34 @@ class Visit:
 
     def subtitles(self, entities: Sequence[int]) -> dict[int, str]:
         """The name or title to show beside an entity's key."""
-        idents = [a for a in self.titles if a != "document/url" and self.can_read(a)]
-        if not (idents and entities):
+        return self._first_values([a for a in self.titles if a != "document/url"], entities)
+
+    def _first_values(self, idents: Iterable[str], entities: Sequence[int]) -> dict[int, str]:
+        """The start of each entity's value of the first of these attributes that it has."""
+        parts = [
+            f"select e, left(v::text, 300) as v, '{a}' as a from {self.values_of(a, entities)} one"
+            for a in idents
+            if self.can_read(a)
+        ]
+        if not (parts and entities):
             return {}
-        parts = (f"select e, v, '{a}' as a from {self.values_of(a, entities)} one" for a in idents)
         return {e: v for e, v, _ in self.rows(f"{' union all '.join(parts)} order by a desc, v desc")}
+
+    @cached_property
+    def refs(self) -> set[str]:
+        return {ident for ident, attribute in self.attributes.items() if attribute.type == "ref"}
+
+    def known_documents(self, documents: Iterable[int]) -> set[int]:
+        """Those of them that there were at the page's time."""
+        return {e for (e,) in self.rows(f"select e from {self.values_of('document/hash', documents)} one")}
+
+    def reverted(self, transactions: Iterable[int]) -> set[int]:
+        """Those of them that are undone. `factstore.voided` also lists every revert, undone or not."""
+        undone = {tx for (tx,) in self.recorded(_VOID, [list(transactions)])}
+        for revert, earlier in self.recorded(_REVERTED_REVERTS):
+            if revert not in undone:
+                undone.add(earlier)
+        return undone
 
     def ask(self, hook: str, **arguments: object) -> Any:
         """The first answer to a hook that a page can do without, or None."""
@@ -182,13 +223,19 @@ class Visit:
 
 
 def _point(text: str) -> int | datetime:
-    """Pages show times in UTC, so one without a zone is taken to be in it."""
-    if text.isascii() and text.isdecimal() and len(text) < 19:
-        return int(text)
+    """A date or time stands for its end, so that a time copied from a page includes what happened in it.
+
+    Pages show times in UTC, so one without a zone is taken to be in it.
+    """
+    if transaction := re.fullmatch(r"(?i)(?:transaction |#)?([0-9]{1,18})", text):
+        return int(transaction[1])
     try:
         if len(text) <= len("2026-03-15"):
             return datetime.combine(date.fromisoformat(text), time.max, UTC)
         moment = datetime.fromisoformat(text.removesuffix(" UTC"))
+        clock = re.match(r".{11}\d\d:\d\d(:\d\d)?([.,]\d)?", text)
+        if clock and not clock[2]:
+            moment = moment.replace(second=moment.second if clock[1] else 59, microsecond=999_999)
         return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).astimezone(UTC)
     except (ValueError, OverflowError):
         raise FactstoreError(

@@ -33,6 +33,24 @@ def explorer_pages(store: "factstore.Store") -> dict[str, object]:
     return {"Memory": page} if PACK in store.packs() else {}
 
 
+@factstore.hookimpl(optionalhook=True)
+def explorer_links(
+    store: "factstore.Store", entity: int, as_of: int
+) -> list[tuple[str, str, dict[str, int]]]:
+    from ._page import links
+
+    return links(store, entity, as_of)
+
+
+@factstore.hookimpl(optionalhook=True)
+def explorer_attributes() -> list[tuple[str, str]]:
+    hashes = [
+        (f"{kind}/hash", "internal") for kind in ("memory", "memory_entity", "memory_link", "memory_edit")
+    ]
+    names = ("memory/content", "memory_entity/name", "memory_link/relation", "memory_edit/path")
+    return [*hashes, *((ident, "name") for ident in names)]
+
+
 @factstore.hookimpl
 def verify_tables(store: "factstore.Store", repair: bool) -> dict[str, int]:
     from ._search.verifying import wrong_rows

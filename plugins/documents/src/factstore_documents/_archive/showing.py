@@ -17,6 +17,7 @@ from .archive import ArchiveError, at_hand, opened
 from .copies import Copy
 from .search import search
 
+_MATCHES = 101  # the explorer shows up to 100, and says if there are more
 _ISSUED = (
     """select (select v from "document/issued_at" where e = h.e) from "document/hash" h where h.v = %s"""
 )
@@ -70,8 +71,8 @@ def page_image(content: bytes, page: int) -> Image:
 
 def matches_at_hand(store: Store, text: str) -> list[dict[str, Any]] | None:
     with at_hand(store) as archive, suppress(FactstoreError):  # the text may have no words
-        return search(store, text) if archive else None
-    return None
+        return search(store, text, limit=_MATCHES) if archive else None
+    return []
 
 
 def described(store: Store, entity: int) -> dict[str, Any] | None:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from .stored import Stored, statements_where
 from .writing import PACK, require_pack
 
 _SHOWN = 5
+_TOUCHED = "select e from factstore.log where tx = %s and a in ('statement/entity', 'statement/withdrawn')"
 _LOCATED = """select e, v from "document/location" where split_part(v, '#', 1) = %s"""
 
 
@@ -89,6 +91,17 @@ def quotes_in_context(store: Store, statements: Sequence[int], as_of: int) -> di
     found = statements_where(store, store.attributes(), "statement", list(statements), as_of)
     with passages_of(store, found, as_of) as passages:
         return {one.statement: parts for one in found if (parts := passages.in_context(one))}
+
+
+def said(store: Store, by: str, entity: int, as_of: int) -> list[dict[str, Any]]:
+    """The statements of a "document", those that a "transaction" wrote or withdrew, or those about a "subject"."""
+    if PACK not in store.packs():
+        return []
+    column, among = {"document": "document", "subject": "e"}.get(by, "statement"), [entity]
+    if by == "transaction":
+        among = [e for (e,) in store.rows(_TOUCHED, [entity])]
+    found = statements_where(store, store.attributes(), column, among, as_of)
+    return [asdict(one) for one in found if not one.is_naming]
 
 
 def documents_in(store: Store, path: Path) -> list[int]:

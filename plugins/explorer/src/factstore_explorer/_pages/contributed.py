@@ -13,8 +13,26 @@ def _offered(store: factstore.Store) -> dict[str, factstore.Contribution]:
     """Each page's title and plugin, by its name in a URL."""
     with suppress(factstore.FormatMismatch):
         titles = factstore.collect("explorer_pages", store=store)
-        return {re.sub(r"\W+", "-", title.item.lower()): title for title in titles}
+        return {_name_of(title.item): title for title in titles}
     return {}
+
+
+def _name_of(title: str) -> str:
+    return re.sub(r"\W+", "-", title.lower())
+
+
+def _as_of(visit: Visit) -> int:
+    """Plugins' pages know only what the store held."""
+    return visit.store.head(as_of=visit.known_at) if visit.known_at else visit.tx
+
+
+def links_from(visit: Visit, entity: int) -> list[tuple[str, str]]:
+    """The URL and text of each link that plugins put on an entity's page."""
+    found = factstore.collect("explorer_links", store=visit.store, entity=entity, as_of=_as_of(visit))
+    return [
+        (visit.url(f"/more/{_name_of(title)}", **parameters), text)
+        for text, title, parameters in (one.item for one in found)
+    ]
 
 
 def links(store: factstore.Store) -> list[tuple[str, str]]:
@@ -29,6 +47,5 @@ def page(visit: Visit) -> dict[str, Any]:
     manager = factstore.plugin_manager()
     others = manager.get_plugins() - {manager.get_plugin(title.plugin)}
     [pages] = manager.subset_hook_caller("explorer_pages", others)(store=visit.store)
-    as_of = visit.store.head(as_of=visit.known_at) if visit.known_at else visit.tx
-    content = pages[title.item](visit.store, visit.parameters, as_of)
-    return {"heading": title.item, "note": None, "sections": []} | dict(content)
+    content = pages[title.item](visit.store, visit.parameters, _as_of(visit))
+    return {"heading": title.item, "note": None, "sections": [], "filter": None} | dict(content)

@@ -1,48 +1,96 @@
 """Finds entities by ID, key or name, and documents and attributes by their words."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
+from urllib.parse import quote
+
+from factstore import FactstoreError
 
 from .._visit import Visit
 
-_MOST = 50
+_HITS, _PASSAGES, _MOST_PASSAGES, _LONGEST = 50, 10, 100, 500
+_LARGE = 5000  # values of an attribute
+_START_OF_A_HASH = re.compile("[0-9a-f]{8,}").fullmatch
 
 
 def page(visit: Visit) -> dict[str, Any]:
-    text = visit.text("q")[:500]
+    text = visit.text("q")
+    if len(text) > _LONGEST:
+        raise FactstoreError(f"Search for at most {_LONGEST} characters.")
     if not text:
-        return {"text": "", "hits": [], "attributes": [], "passages": [], "names": {}, "is_cut": False}
-    in_use = {usage.ident for usage in visit.store.stats(limit=1, include_kernel=True).attributes}
-    naming = [a for a in (*visit.keys, *visit.titles) if a != "fs/ident" and visit.can_read(a)]
-    searched = [a for a in naming if visit.when or a in in_use]
-    escaped = re.sub(r"([\\%_])", r"\\\1", text)
-    # What starts with it is found by index. Only when nothing does are all keys read.
-    hits = _matching(visit, searched, "like", f"{escaped}%") or _matching(
-        visit, searched, "ilike", f"%{escaped}%"
-    )
-    hits.sort(key=lambda hit: (hit[2] != text, len(hit[2]), hit[2]))
-    if (number := re.fullmatch(r"#?([0-9]{1,18})", text)) and 0 < int(number[1]) <= visit.tx:
-        hits.insert(sum(hit[2] == text for hit in hits), [int(number[1]), None, f"ID {number[1]}"])
-    # The archive knows only the present.
-    passages = (not visit.when and visit.ask("explorer_search", text=text)) or []
+        return {"text": "", "hits": [], "attributes": [], "passages": [], "names": {}}
+    most, most_passages = visit.most(_HITS), min(visit.most(_PASSAGES), _MOST_PASSAGES)
+    hits, has_more = _entities(visit, text, most)
+    passages = _passages(visit, text)
+    found = [e for e, _, _ in hits]
     return {
         "text": text,
-        "passages": passages,
-        "hits": hits[:_MOST],
-        "is_cut": len(hits) > _MOST,
-        "subtitles": visit.subtitles([e for e, _, _ in hits[:_MOST]]),
-        "names": visit.names([*(e for e, _, _ in hits[:_MOST]), *(one["document"] for one in passages)]),
+        "hits": hits,
+        "more_hits": has_more and most * 10,
+        "passages": passages and passages[:most_passages],
+        "has_more_passages": len(passages or ()) > most_passages,
+        "more_passages": most_passages < _MOST_PASSAGES and _MOST_PASSAGES,
+        "subtitles": visit.subtitles(found),
+        "names": visit.names([*found, *(one["document"] for one in (passages or [])[:most_passages])]),
         "attributes": visit.store.search_attributes(text),
     }
 
 
-def _matching(visit: Visit, idents: list[str], operator: str, pattern: str) -> list[list[Any]]:
-    folding = 'collate "C"' * (operator == "ilike" and pattern.isascii())  # twice as quick
-    parts = [
-        f"""(select e, '{ident}', left(v::text, 300) from "{ident}"
-             where v::text {folding} {operator} %s {"order by v" * (operator == "like")} limit {_MOST + 1})"""
-        for ident in idents
-    ]
-    if visit.known_at:  # together, many matches in one attribute would have all of them ranked whole
-        return [hit for part in parts for hit in visit.rows(part, [pattern])]
-    return visit.rows(" union all ".join(parts), [pattern] * len(parts)) if parts else []
+def _entities(visit: Visit, text: str, most: int) -> tuple[list[list[Any]], bool]:
+    """Each entity once, with its best match, and whether there are more."""
+    sizes = {
+        usage.ident: usage.values for usage in visit.store.stats(limit=1, include_kernel=True).attributes
+    }
+    naming = {*visit.keys, *visit.titles, *visit.places} - {"fs/ident"}
+    if not _START_OF_A_HASH(text.lower()):  # any few digits are somewhere in some hash
+        naming -= {"document/hash", *visit.shown_as["internal"]}
+    searched = sorted(a for a in naming if visit.can_read(a) and (visit.when or a in sizes))
+    # Every value is read, so each large attribute gets a query of its own, and they run side by side.
+    groups = [[a] for a in searched if sizes.get(a, 0) > _LARGE]
+    groups.append([a for a in searched if [a] not in groups])
+    with ThreadPoolExecutor(4) as pool:
+        rows = [row for some in pool.map(partial(_matching, visit, text, most), groups) for row in some]
+    folded = text.casefold()
+    rows.sort(key=lambda row: (not row[2].casefold().startswith(folded), len(row[2]), row[2], row[0]))
+    if (number := re.fullmatch(r"#?([0-9]{1,18})", text)) and 0 < int(number[1]) <= visit.tx:
+        rows.insert(sum(row[2] == text for row in rows), [int(number[1]), None, f"ID {number[1]}"])
+    best: dict[int, list[Any]] = {}
+    for row in rows:
+        best.setdefault(row[0], row)
+    is_cut = any(sum(a == ident for _, a, _ in rows) > most for ident in searched)
+    return list(best.values())[:most], is_cut or len(best) > most
+
+
+def _matching(visit: Visit, text: str, most: int, idents: list[str]) -> list[list[Any]]:
+    folded = (
+        'lower(v::text collate "C")' if text.isascii() else "lower(v::text)"
+    )  # the first is twice as quick
+    place = f"strpos({folded}, lower(%(text)s))"
+    parts = []
+    for ident in idents:
+        in_url = f" or strpos({folded}, lower(%(encoded)s)) > 0" if ident in visit.places else ""
+        matches = (
+            f"""select distinct e, '{ident}', left(v::text, 300) from (select e, v from "{ident}" where"""
+        )
+        if visit.known_at and len(idents) == 1:
+            # Sorting would have every match ranked by date, so only an exact one is sure to be among them.
+            tests = [f"{place} > 0{in_url} limit {most + 1}"]
+            tests.append(f"v::text in (%(text)s, upper(%(text)s), lower(%(text)s)) limit {most + 1}")
+        else:
+            tests = [f"{place} > 0{in_url} order by {place} <> 1, length(v::text), v limit {most + 1}"]
+        parts.append("(" + " union ".join(f"{matches} {test}) found" for test in tests) + ")")
+    sql = " union all ".join(parts)
+    return visit.rows(sql, {"text": text, "encoded": quote(text)}) if parts else []
+
+
+def _passages(visit: Visit, text: str) -> list[Any] | None:
+    """None if there is no archive to search."""
+    found = visit.ask("explorer_search", text=text)
+    if not (found and visit.when):
+        return None if found is None else list(found)
+    known = visit.known_documents(one["document"] for one in found)  # the archive knows only the present
+    if len(found) > _MOST_PASSAGES:
+        visit.notes.append("More documents have these words than were looked at for that time. Add a word.")
+    return [one for one in found if one["document"] in known]

@@ -31,3 +31,32 @@ for (const node of document.querySelectorAll("[data-kind]")) {
     node.addEventListener(name, () => arrows.forEach((arrow) => arrow.classList.toggle("lit", lit)));
   }
 }
+
+// A time that is typed but not yet shown goes along with a search or a filter.
+for (const form of document.querySelectorAll("[data-timed]")) {
+  form.addEventListener("formdata", ({ formData }) => {
+    const [time, when] = document.querySelectorAll(".time [form][name]");
+    for (const field of [time, when]) {
+      when.value ? formData.set(field.name, field.value) : formData.delete(field.name);
+    }
+  });
+}
+
+// A browser would not send the longest queries at all. `maxlength` would cut them without a word.
+for (const box of document.querySelectorAll("[data-longest]")) {
+  box.addEventListener("input", () => {
+    box.setCustomValidity(box.value.length > box.dataset.longest ? box.dataset.tooLong : "");
+  });
+}
+
+// Slow counts are asked for one at a time, so that the store stays free for the next page.
+(async () => {
+  const places = [...document.querySelectorAll("[data-count]")];
+  const fill = (url, text) => places.forEach((place) => place.dataset.count === url && (place.textContent = text));
+  const urls = new Set(places.map((place) => place.dataset.count));
+  urls.forEach((url) => fill(url, "counting…"));
+  for (const url of urls) {
+    const response = await fetch(url).catch(() => null);
+    fill(url, response?.ok ? await response.text() : "not counted");
+  }
+})();
