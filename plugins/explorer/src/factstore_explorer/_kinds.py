@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 import factstore
 from factstore import AttributeUsage, Signature, collect
 
 from ._visit import Visit
 
-_QUICKLY_RANKED = 2000  # values
+_QUICKLY_RANKED = 1000  # values
 
 
 @dataclass(eq=False)
@@ -142,26 +144,42 @@ class Kinds:
         ]
         return "(" + " union all ".join(f"select e, v from {view} one" for view in views) + ")"
 
-    def is_slow_to_count(self, kind: Kind) -> bool:
-        """As known on a date, counting ranks every value of the attributes that decide who belongs."""
-        deciding = {
-            a for one in (kind, *([] if kind.relation else kind.rivals)) for a in one.needs or one.leaders
-        }
-        size = sum(self._usage[a].values for a in deciding if a in self._usage)
-        return bool(self._visit.known_at) and size > _QUICKLY_RANKED and self.is_readable(kind)
+    def slow_to_count(self, kinds: list[Kind]) -> list[Kind]:
+        """Those that a page should not wait for, once it has counted the smaller ones.
+
+        As known on a date, counting ranks every value of the attributes that decide who belongs.
+        """
+
+        def size(kind: Kind) -> int:
+            deciders = (kind, *([] if kind.relation else kind.rivals))
+            deciding = {a for one in deciders for a in one.needs or one.leaders}
+            return sum(self._usage[a].values for a in deciding if a in self._usage)
+
+        ranked = sorted(filter(self.is_readable, kinds), key=size) if self._visit.known_at else []
+        totals = accumulate(map(size, ranked))
+        return [kind for kind, total in zip(ranked, totals, strict=True) if total > _QUICKLY_RANKED]
 
     def is_readable(self, kind: Kind) -> bool:
         return all(map(self._visit.can_read, kind.needs or kind.leaders))
 
     def count_again(self, kinds: list[Kind]) -> None:
         """Sets their counts to those of the page's time."""
-        counts = (
-            f"(select count(distinct m.e) {self.members(kind)})" if self.is_readable(kind) else "0"
-            for kind in kinds
-        )
-        [[found]] = self._visit.rows(f"select array[{', '.join(counts)}]::bigint[]")
-        for kind, count in zip(kinds, found, strict=True):
-            kind.count = count
+        readable = list(filter(self.is_readable, kinds))
+        # Most of a pack's kinds are never used, and this is far quicker than counting each.
+        doubtful = sorted({a for kind in readable for a in kind.leaders} - self._usage.keys())
+        tests = ", ".join(f'exists (select from "{a}")' for a in doubtful)
+        [[had_values]] = self._visit.rows(f"select array[{tests}]::boolean[]")
+        unused = {a for a, had in zip(doubtful, had_values, strict=True) if not had}
+
+        def count(kind: Kind) -> None:
+            is_possible = kind in readable and not unused.issuperset(kind.leaders)
+            kind.count = self._visit.rows(self.counting(kind))[0][0] if is_possible else 0
+
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(count, kinds))
+
+    def counting(self, kind: Kind) -> str:
+        return f"select count({'*' if kind.relation else 'distinct m.e'}) {self.members(kind)}"
 
     def referrers(self, ident: str, target: int) -> str:
         """Like `members`, for the entities that refer to one."""

@@ -19,7 +19,8 @@ def first_members(visit: Visit, kinds: Kinds, kind: Kind, after: int, count: int
         f"""(select e from history."{a}" where e > {after} and op = 'assert' order by e limit {tried})"""
         for a in leaders
     )
-    ever = [e for (e,) in visit.recorded(f"{' union all '.join(logged)} order by 1 limit {tried}")]
+    sql = f"select e from ({' union all '.join(logged)}) logged order by e limit {tried}"
+    ever = [e for (e,) in visit.recorded(sql)]
     last = ever[-1] if len(ever) == tried else visit.tx
     between = f"e > {after} and e <= {last} and e <> all (%(ever)s::bigint[])"
     claimed = visit.rows(

@@ -18,7 +18,7 @@ def page(visit: Visit) -> dict[str, Any]:
     content = {"kind": kind, "target": target, "is_counted": True, "is_readable": kinds.is_readable(kind)}
     if not kinds.is_readable(kind):
         return content | {"entities": [], "names": visit.names([target] if target else [])}
-    is_counted = bool(target) or not kinds.is_slow_to_count(kind)
+    is_counted = bool(target) or not kinds.slow_to_count([kind])
     found = _members(visit, kinds, kind, is_counted)
     entities = found[:_PAGE]
     headings = {column.attribute: column.name for column in kind.relation.columns} if kind.relation else {}
@@ -68,8 +68,8 @@ def _members(visit: Visit, kinds: Kinds, kind: Kind, is_counted: bool) -> list[i
     sql = kinds.referrers(kind.name, target) if target else kinds.members(kind)
     paged = f"select distinct m.e {sql} and m.e > {after} order by 1 limit {_PAGE + 1}"
     has_count = (kind.relation or kind in kinds.all) and visit.time == "now"
-    counting = str(kind.count) if has_count else f"(select count(distinct m.e) {sql})"
-    [[found, kind.count]] = visit.rows(f"select array({paged}), {counting}")
+    counting = f"select count(distinct m.e) {sql}" if target else kinds.counting(kind)
+    [[found, kind.count]] = visit.rows(f"select array({paged}), ({kind.count if has_count else counting})")
     return list(found)
 
 

@@ -1,7 +1,6 @@
 """The map: the kinds, their counts and the refs between them."""
 
 from collections import Counter, defaultdict
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from .. import _layout
@@ -15,11 +14,9 @@ def page(visit: Visit) -> dict[str, Any]:
     kinds = Kinds(visit)
     listed = sorted(kinds.all, key=_largest_first)[: visit.most(_LISTED)]
     omitted = len(kinds.all) - len(listed)
-    uncounted = [kind for kind in listed if kinds.is_slow_to_count(kind)]
+    uncounted = kinds.slow_to_count(listed)
     if visit.time != "now":  # `stats` knows only the present
-        counted = [kind for kind in listed if kind not in uncounted]
-        with ThreadPoolExecutor(2) as pool:
-            list(pool.map(kinds.count_again, (counted[::2], counted[1::2])))
+        kinds.count_again([kind for kind in listed if kind not in uncounted])
         listed = sorted((kind for kind in listed if kind.count or kind in uncounted), key=_largest_first)
     drawn = [kind for kind in listed if not kind.is_metadata][:_DRAWN]
     labels: dict[tuple[Kind, Kind], list[str]] = defaultdict(list)

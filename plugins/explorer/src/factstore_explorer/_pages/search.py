@@ -1,6 +1,7 @@
 """Finds entities by ID, key or name, and documents and attributes by their words."""
 
 import re
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
@@ -51,7 +52,8 @@ def _entities(visit: Visit, text: str, most: int) -> tuple[list[list[Any]], bool
     groups = [[a] for a in searched if sizes.get(a, 0) > _LARGE]
     groups.append([a for a in searched if [a] not in groups])
     with ThreadPoolExecutor(4) as pool:
-        rows = [row for some in pool.map(partial(_matching, visit, text, most), groups) for row in some]
+        answers = list(pool.map(partial(_matching, visit, text, most), groups))
+    rows = [row for some, _ in answers for row in some]
     folded = text.casefold()
     rows.sort(key=lambda row: (not row[2].casefold().startswith(folded), len(row[2]), row[2], row[0]))
     if (number := re.fullmatch(r"#?([0-9]{1,18})", text)) and 0 < int(number[1]) <= visit.tx:
@@ -59,30 +61,29 @@ def _entities(visit: Visit, text: str, most: int) -> tuple[list[list[Any]], bool
     best: dict[int, list[Any]] = {}
     for row in rows:
         best.setdefault(row[0], row)
-    is_cut = any(sum(a == ident for _, a, _ in rows) > most for ident in searched)
-    return list(best.values())[:most], is_cut or len(best) > most
+    return list(best.values())[:most], len(best) > most or any(is_cut for _, is_cut in answers)
 
 
-def _matching(visit: Visit, text: str, most: int, idents: list[str]) -> list[list[Any]]:
-    folded = (
-        'lower(v::text collate "C")' if text.isascii() else "lower(v::text)"
-    )  # the first is twice as quick
-    place = f"strpos({folded}, lower(%(text)s))"
+def _matching(visit: Visit, text: str, most: int, idents: list[str]) -> tuple[list[list[Any]], bool]:
+    """Rows of entity, attribute and value, and whether an attribute has further matches."""
+    # Folding takes most of the time. Digits need none, and ASCII's is twice as quick.
+    folded = "lower(v::text)" if not text.isascii() else 'lower(v::text collate "C")'
+    place = f"strpos({'v::text' if text.isdecimal() else folded}, lower(%(text)s))"
+    # As known on a date, each match that is read gets ranked. So a large attribute gives a few, and the exact ones.
+    is_sampled = visit.known_at and len(idents) == 1
+    most = most // 5 if is_sampled else most
     parts = []
     for ident in idents:
-        in_url = f" or strpos({folded}, lower(%(encoded)s)) > 0" if ident in visit.places else ""
-        matches = (
-            f"""select distinct e, '{ident}', left(v::text, 300) from (select e, v from "{ident}" where"""
-        )
-        if visit.known_at and len(idents) == 1:
-            # Sorting would have every match ranked by date, so only an exact one is sure to be among them.
-            tests = [f"{place} > 0{in_url} limit {most + 1}"]
-            tests.append(f"v::text in (%(text)s, upper(%(text)s), lower(%(text)s)) limit {most + 1}")
-        else:
-            tests = [f"{place} > 0{in_url} order by {place} <> 1, length(v::text), v limit {most + 1}"]
-        parts.append("(" + " union ".join(f"{matches} {test}) found" for test in tests) + ")")
-    sql = " union all ".join(parts)
-    return visit.rows(sql, {"text": text, "encoded": quote(text)}) if parts else []
+        has_it = f"{place} > 0"
+        if ident in visit.places:
+            has_it += f" or strpos({folded}, lower(%(encoded)s)) > 0"
+        tests = [f"{has_it} order by {place} <> 1, length(v::text), v"]
+        if is_sampled:
+            tests = [has_it, "v::text in (%(text)s, upper(%(text)s), lower(%(text)s))"]
+        select = f"""select e, '{ident}', left(v::text, 300) from "{ident}" where"""
+        parts.append(" union ".join(f"({select} {test} limit {most + 1})" for test in tests))
+    rows = visit.rows(" union all ".join(parts), {"text": text, "encoded": quote(text)}) if parts else []
+    return rows, any(count > most for count in Counter(ident for _, ident, _ in rows).values())
 
 
 def _passages(visit: Visit, text: str) -> list[Any] | None:
