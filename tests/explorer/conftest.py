@@ -28,8 +28,26 @@ def markup():
 
 
 @pytest.fixture(scope="session")
-def company(factstore_admin, factstore_admin_dsn, tmp_path_factory, markup):
-    """The explorer's URL for the demo's store, to which an actor has added markup wherever text can go."""
+def long_name():
+    return "Wholesale_Stoneware_and_Porcelain_Exporters_Limited"
+
+
+def _add_large_things(store, long_name):
+    columns = [
+        f"wide/{word}_as_printed_on_the_carton" for word in ("buyer", "maker", "origin", "glaze", "port")
+    ]
+    keys = [spec("wide/key", unique="identity"), spec("pallet/sscc", unique="identity")]
+    for one in (*keys, *(spec(a, doc=a[5:10]) for a in (*columns, "wide/terms"))):
+        store.register_attribute(one | {"distinct_from": [a for a in store.attributes() if "wide/" in a]})
+    store.put([{"pallet/sscc": str(n)} for n in range(1100)])
+    store.put(
+        {"wide/key": long_name, "wide/terms": "Term. " * 500 + "The end."} | dict.fromkeys(columns, long_name)
+    )
+
+
+@pytest.fixture(scope="session")
+def company(factstore_admin, factstore_admin_dsn, tmp_path_factory, markup, long_name):
+    """The explorer's URL for the demo's store, with markup wherever text can go, long names and a large kind."""
     name, home = f"demo_{secrets.token_hex(4)}", str(tmp_path_factory.mktemp("company"))
     environment = {"FACTSTORE_HOME": home, "FACTSTORE_ADMIN_DSN": factstore_admin_dsn}
     assert run_factstore(environment, "demo", "--store", name).returncode == 0
@@ -48,6 +66,8 @@ def company(factstore_admin, factstore_admin_dsn, tmp_path_factory, markup):
             remember_all(
                 store, [Memory(hexi, "caveat", markup), Memory(hexi, "goal", {"primary": "Ship by June"})]
             )
+        with factstore.connect(factstore_admin.actor(name, long_name).dsn) as store:
+            _add_large_things(store, long_name)
         with _exploring(environment, name) as url:
             yield url
     finally:

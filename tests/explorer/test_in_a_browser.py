@@ -103,20 +103,86 @@ def test_memories_by_layer(page, markup):
     page.get_by_role("link", name="Memory", exact=True).click()
     page.get_by_role("link", name="Hexi").click()
     expect(page.get_by_role("heading", level=2)).to_have_text(["goal", "caveat"])
-    expect(page.locator(".items li > .text")).to_have_text(["Ship by June", markup])
+    expect(page.locator(".items li > .text")).to_have_text(["primary: Ship by June", markup])
+    page.get_by_label("Filter by text").fill("JUNE")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", level=2)).to_have_text(["goal"])
 
 
-def test_it_follows_a_dark_theme_and_fits_a_phone(page):
+def test_it_follows_a_dark_theme(page):
     def background():
         return page.evaluate("getComputedStyle(document.body).backgroundColor")
 
     light = background()
     page.emulate_media(color_scheme="dark")
     assert background() != light
-    page.set_viewport_size({"width": 390, "height": 800})
-    for name in ("Map", "Activity", "SQL"):
-        page.get_by_role("link", name=name, exact=True).click()
-        assert page.evaluate("document.documentElement.scrollWidth") == 390, name
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_no_page_or_table_runs_off_the_edge(page, company, long_name, width):
+    def check():
+        boxes = "[document.documentElement, ...document.querySelectorAll('.scrolls')]"
+        assert page.evaluate(f"{boxes}.every(box => box.scrollWidth <= box.clientWidth)"), page.url
+
+    page.set_viewport_size({"width": width, "height": 800})
+    for path in (
+        "",
+        "sql",
+        "more/memory",
+        "activity",
+        "kind?name=orders",
+        "kind?name=wide",
+        f"search?q={long_name}",
+    ):
+        page.goto(company.partition("?")[0] + path)
+        check()
+    for link in (".stacks a", "dd .quiet a", ".timeline > li > a"):  # the entity, its actor, a transaction
+        page.locator(link).first.click()
+        expect(page.locator("main")).to_contain_text(long_name)
+        check()
+
+
+def test_a_long_value_opens(page, company):
+    page.goto(company.partition("?")[0] + "kind?name=wide")
+    page.get_by_role("link", name="and more").click()
+    value = page.locator("dt:has-text('wide/terms') + dd")
+    expect(value.get_by_text("The end.")).to_be_hidden()
+    value.get_by_text("All 3,008 characters").click()
+    expect(value.get_by_text("The end.")).to_be_visible()
+
+
+def test_a_pasted_query_runs_whole_or_not_at_all(page):
+    page.get_by_role("link", name="SQL").click()
+    box = page.locator("textarea")
+    box.focus()
+    page.keyboard.insert_text(f"select sum(n) from unnest(array[{', '.join(['1'] * 30_000)}]) n")
+    page.keyboard.press("Control+Enter")
+    expect(page.get_by_role("cell")).to_have_text("30000")
+    box.fill("select 1" + " " * 100_000)
+    assert "100,000 characters" in box.evaluate("box => box.validationMessage")
+
+
+def test_a_typed_time_and_a_typed_query_go_together(page):
+    page.get_by_role("link", name="SQL").click()
+    page.locator("textarea").fill('select min(v) from "po/etd"')
+    page.get_by_label("Kind of time").select_option(label="As known on")
+    page.get_by_label("Date or transaction").fill("2026-03-10")
+    page.get_by_role("button", name="Run").click()
+    expect(page.get_by_role("cell")).to_have_text("2026-03-22")
+    page.locator("textarea").fill('select max(v) + 1 from "po/etd"')
+    go_to_time(page, "As known on", "2026-03-25")
+    expect(page.get_by_role("cell")).to_have_text("2026-04-06")
+    page.get_by_label("Date or transaction").fill("2026-01-01")
+    page.get_by_role("searchbox").fill("PO-1042")
+    page.keyboard.press("Enter")
+    expect(page.locator("main")).to_contain_text("No entity or document matches")
+
+
+def test_a_large_kinds_count_follows_the_page(page):
+    go_to_time(page, "As known on", "2999-01-01")
+    expect(page.locator("svg [data-count]")).to_have_text("1,100")
+    page.locator("svg a", has_text="pallet").click()
+    expect(page.locator(".lede")).to_contain_text("Entities: 1,100.")
 
 
 def test_from_a_search_to_a_documents_pages_and_its_original(page):

@@ -1,6 +1,5 @@
 """The pages over HTTP: who may see them, and that every link leads to one."""
 
-import html
 import re
 from collections import Counter
 from pathlib import Path
@@ -12,26 +11,11 @@ from starlette.testclient import TestClient
 
 import factstore
 from claims_support import export, source, store_in_format_2
+from explorer_support import links, page_of, words
 from factstore_documents import record
 from factstore_explorer._app import build_app
 from statements_support import paper
 from support import PO, SHOP, SUPPLIER, fact, newest, retraction, spec
-
-
-def links(response):
-    return [html.unescape(link) for link in re.findall(r'<a [^>]*href="([^"#]+)"', response.text)]
-
-
-def words(response):
-    return " ".join(html.unescape(re.sub("<[^>]*>", " ", response.text.partition("<main")[2])).split())
-
-
-def page_of(store, link):
-    with TestClient(build_app(store, "t"), "http://localhost") as client:
-        client.get("/static/icon.svg?token=t")
-        response = client.get(link)
-    assert response.status_code == 200, words(response)
-    return words(response)
 
 
 def test_only_the_holder_of_the_url_gets_in(company, visitor):
@@ -58,7 +42,7 @@ def test_every_kind_of_link_leads_to_a_page_in_which_text_stays_text(company, vi
         sorts[sort] += 1
         response = client.get(link)
         assert response.status_code == 200, (link, words(response))
-        if response.headers["content-type"].startswith("text/csv"):
+        if response.headers["content-type"].startswith(("text/csv", "text/plain")):
             continue
         assert not re.search('<img(?! src="/entity/)|<script>alert|javascript:[^&<]*" ', response.text), link
         assert all(found.startswith("/") for found in links(response)), link
@@ -91,6 +75,16 @@ def test_every_kind_of_link_leads_to_a_page_in_which_text_stays_text(company, vi
         ("/search?q=%00", 400, "NUL"),
         ("/search?q=%25'zzz", 200, "Nothing matches"),
         ("/search?q=12-blu", 200, "MUG-12-BLU"),
+        (f"/search?q={'x' * 501}", 400, "at most 500"),
+        ("/entity/232?when=2001-01-01", 404, "choose As known on"),
+        ("/kind?attribute=statement/quote&time=known_at&when=2026-03-10", 200, "bookkeeping"),
+        ('/sql?sql=select+e+from+"po/status"+where+v="sent"', 200, "single quotes: 'sent'"),
+        ("/sql?sql=select+*+from+'po/status'", 200, "name in double quotes"),
+        ("/sql?sql=select+po/status", 200, "name in double quotes"),
+        ('/sql?sql=table+"po/nothing"', 200, "Search, at the top of the page"),
+        ('/sql?sql=delete+from+"po/status"', 200, "This page only reads"),
+        ("/sql?sql=select+1;select+2", 200, "Run one statement"),
+        ('/sql?sql=table+history."po/etd"&time=known_at&when=2026-03-10', 200, "“As known on”. Name"),
         ("/sql?sql=selct", 200, "syntax error"),
         ("/sql.csv?sql=select+generate_series(1,100001)", 400, "over 100,000 rows"),
     ],
@@ -118,7 +112,7 @@ def test_a_bare_store_from_empty_to_reverted(own, store):
         listed += re.findall(r"PO-\d+", words(page))
     assert (len(pages), sorted(listed)) == (3, sorted(key for _, key in orders))
     assert "rush" not in words(own.get("/kind?name=why/note"))
-    assert "No plugin provides known_at" in words(own.get("/?time=known_at&when=2026-01-01"))
+    assert "which “As known on” needs" in words(own.get("/?time=known_at&when=2026-01-01"))
     assert newest(store) == before
 
     [command] = re.findall(
@@ -153,7 +147,7 @@ def test_search_as_known_finds_what_only_an_outdated_document_said(store):
 
         def found(text, day):
             page = client.get(f"/search?token=t&q={text}&time=known_at&when=2026-03-{day}")
-            return "Nothing matches" not in words(page)
+            return "Entities" in words(page)
 
         assert [found("pottery", "05"), found("ceramics", "05")] == [True, False]
         assert [found("pottery", "25"), found("ceramics", "25")] == [False, True]

@@ -64,6 +64,7 @@ _COLUMNS_OF_A_VIEW = "An attribute's view has the columns e, v and tx; in histor
 
 _FIELD = re.compile(rb'"((?:[^"]++|"")*+)"[,)]|([^,)]*+)[,)]').findall
 _ESCAPED = re.compile(rb'["\\](["\\])')
+_MAY_NARROW = re.compile(r"\b(where|join|having|limit|fetch|exists)\b", re.IGNORECASE).search
 _MISSING_COLUMN = re.compile('column "(.*)" does not exist')
 _SINGLE_QUOTED_ATTRIBUTE = re.compile(r"syntax error at or near \"'\w+/\w+'\"")
 _MISSING_RELATION = re.compile(r'relation "(?:current\.|history\.)?(.*)" does not exist')
@@ -163,7 +164,9 @@ def run_query_known_at(
             "No plugin provides known_at for this store, and nothing in it has a source. "
             "as_of shows what the store itself held at a time."
         )
-    if not whole:
+    if not whole and _MAY_NARROW(
+        sql
+    ):  # otherwise it would rank a few dozen entities singly, only to start again
         with suppress(_TooManyEntities):
             return run_query(session, rewrite(vocabulary, sql, moment, whole=False), *rest)
     return run_query(session, rewrite(vocabulary, sql, moment, whole=True), *rest)

@@ -45,7 +45,8 @@ def first_members(visit: Visit, kinds: Kinds, kind: Kind, after: int, count: int
 def _survivors(visit: Visit) -> dict[int, int]:
     """What each duplicate was known to be merged into. Those in a circle of merges stay apart, as in a kind."""
     same_as = next((a.ident for a in visit.attributes.values() if a.role == "same_as"), None)
-    links = {e: v for e, v in visit.rows(f'select e, min(v) from "{same_as}" group by e')} if same_as else {}
+    rows = visit.rows(f'select e, min(v) from "{same_as}" group by e') if same_as else []
+    links = {row[0]: row[1] for row in rows}
     found = {}
     for duplicate in links:
         e, passed = duplicate, set()

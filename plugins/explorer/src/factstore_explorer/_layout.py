@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Sequence
 from itertools import accumulate, pairwise
-from os.path import commonprefix
 from statistics import fmean
 from typing import NamedTuple
 from unicodedata import east_asian_width
@@ -64,7 +63,7 @@ def captions(names: Sequence[str]) -> list[str]:
     found: list[str] = []
     for name in names:
         room = _CHARACTERS // 2 if any(east_asian_width(letter) == "W" for letter in name) else _CHARACTERS
-        shared = max((len(commonprefix([name, other])) for other in names if other != name), default=0)
+        shared = max((_shared_start(name, other) for other in names if other != name), default=0)
         caption = name
         if len(name) > room and shared >= room - 2:
             start = min(shared - 2, len(name) - (room - room // 3 - 1))
@@ -72,6 +71,11 @@ def captions(names: Sequence[str]) -> list[str]:
         caption = caption if len(caption) <= room else f"{caption[: room - 1]}…"
         found.append(f"{caption[: room - 3]} {len(found) + 1}" if caption in found else caption)
     return found
+
+
+def _shared_start(one: str, other: str) -> int:
+    differing = (place for place, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differing, min(len(one), len(other)))
 
 
 def _room(node: Hashable) -> int:

@@ -24,7 +24,8 @@ _MEMORIES = f"""
     select m.id, m.content, m.learned_by, m.occurred_at, m.importance, m.done, m.superseded_by from (
         select about.e from "memory/entity" about
         where about.v = %(entity)s and coalesce((select v from "memory/layer" where e = about.e), 'context') = %(layer)s
-          and (%(words)s = '' or strpos(lower((select v from "memory/content" where e = about.e)), lower(%(words)s)) > 0)
+          and (%(words)s = ''
+               or strpos(lower((select v from "memory/content" where e = about.e)), lower(%(words)s)) > 0)
         order by 1 desc offset %(skipped)s limit {_PAGE + 1}
     ) newest, lateral (select * from memory.memories where id = newest.e offset 0) m
     order by 1 desc
