@@ -131,12 +131,12 @@ def test_no_page_or_table_runs_off_the_edge(page, company, long_name, width):
         "more/memory",
         "activity",
         "kind?name=orders",
-        "kind?name=wide",
         f"search?q={long_name}",
+        "kind?name=wide",
     ):
         page.goto(company.partition("?")[0] + path)
         check()
-    for link in (".stacks a", "dd .quiet a", ".timeline > li > a"):  # the entity, its actor, a transaction
+    for link in (".stacks th a", "dd .quiet a", ".timeline > li > a"):  # the entity, its actor, a transaction
         page.locator(link).first.click()
         expect(page.locator("main")).to_contain_text(long_name)
         check()

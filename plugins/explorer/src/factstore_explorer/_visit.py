@@ -83,7 +83,7 @@ class Visit:
         """How long the page's lists may be. The macro `more` links to the page with a larger `show`."""
         return max(usual, self.number("show"))
 
-    def url(self, path: str, **parameters: object) -> str:
+    def url(self, path: str, /, **parameters: object) -> str:
         """A link that keeps the time."""
         timed = {"time": self.time, "when": self.when} if self.when and self.is_settled else {}
         return f"{path}?{urlencode({k: v for k, v in (timed | parameters).items() if v})}".rstrip("?")

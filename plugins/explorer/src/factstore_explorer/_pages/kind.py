@@ -34,7 +34,7 @@ def page(visit: Visit) -> dict[str, Any]:
         (e, a): [text if len(text) >= _CHARACTERS else visit.attributes[a].parse(text) for text in values]
         for (e, a), values in texts.items()
     }
-    linked = {v for (_, ident), values in cells.items() if ident in visit.refs for v in values}
+    linked = {int(v) for (_, ident), values in cells.items() if ident in visit.refs for v in values}
     names = visit.names({*entities, *linked, *([target] if target else [])})
     # Each row starts with its name, so a column that only repeats the names gives way to them.
     naming = next((a for a in columns if all(cells.get((e, a)) == [names[e]] for e in entities)), None)
