@@ -2,12 +2,16 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 import factstore
 from factstore import AttributeUsage, Signature, collect
 
 from ._visit import Visit
+
+_QUICKLY_RANKED = 1000  # values
 
 
 @dataclass(eq=False)
@@ -95,8 +99,8 @@ class Kinds:
         own = [Kind.of(kind) for kind in sorted(self._visit.kinds, key=lambda kind: kind.origin != "pack")]
         titles = {kind.name for kind in own if kind.is_confirmed}
         named = (found.item for found in collect("explorer_kinds", store=self._visit.store))
-        others = [Kind(name, needs, doc, True) for name, doc, needs in named if name not in titles]
-        yield from sorted(own + others, key=lambda kind: -len(kind.needs))
+        others = {name: Kind(name, needs, doc, True) for name, doc, needs in named if name not in titles}
+        yield from sorted([*own, *others.values()], key=lambda kind: -len(kind.needs))
         keys = {key for kind in own if not kind.needs for key in kind.leaders}
         yield from (Kind(a, [a], self._visit.attributes[a].doc) for a in self._leaders() if a not in keys)
 
@@ -125,14 +129,65 @@ class Kinds:
                 return kind
         return None
 
+    def with_replaced(self, ident: str) -> list[str]:
+        """An attribute, and those of its type that it replaced."""
+        replaced, attributes = (
+            self._usage[ident].includes if ident in self._usage else [],
+            self._visit.attributes,
+        )
+        return [ident, *(old for old in replaced if attributes[old].type == attributes[ident].type)]
+
     def view(self, ident: str, entities: list[int] | None = None) -> str:
         """An attribute's values as a subquery, with those of the attributes that it replaced."""
-        replaced = self._usage[ident].includes if ident in self._usage else []
-        same_type = [
-            old for old in replaced if self._visit.attributes[old].type == self._visit.attributes[ident].type
+        views = [
+            self._visit.values_of(a, entities) if entities else f'"{a}"' for a in self.with_replaced(ident)
         ]
-        views = [self._visit.values_of(a, entities) if entities else f'"{a}"' for a in (ident, *same_type)]
         return "(" + " union all ".join(f"select e, v from {view} one" for view in views) + ")"
+
+    def slow_to_count(self, kinds: list[Kind]) -> list[Kind]:
+        """Those that a page should not wait for, once it has counted the smaller ones.
+
+        As known on a date, counting ranks every value of the attributes that decide who belongs.
+        """
+
+        def size(kind: Kind) -> int:
+            deciders = (kind, *([] if kind.relation else kind.rivals))
+            deciding = {a for one in deciders for a in one.needs or one.leaders}
+            return sum(self._usage[a].values for a in deciding if a in self._usage)
+
+        ranked = sorted(filter(self.is_readable, kinds), key=size) if self._visit.known_at else []
+        totals = accumulate(map(size, ranked))
+        return [kind for kind, total in zip(ranked, totals, strict=True) if total > _QUICKLY_RANKED]
+
+    def is_readable(self, kind: Kind) -> bool:
+        return all(map(self._visit.can_read, kind.needs or kind.leaders))
+
+    def count_again(self, kinds: list[Kind]) -> None:
+        """Sets their counts to those of the page's time."""
+        readable = list(filter(self.is_readable, kinds))
+        # Most of a pack's kinds are never used, and this is far quicker than counting each.
+        doubtful = sorted({a for kind in readable for a in kind.leaders} - self._usage.keys())
+        tests = ", ".join(f'exists (select from "{a}")' for a in doubtful)
+        [[had_values]] = self._visit.rows(f"select array[{tests}]::boolean[]")
+        unused = {a for a, had in zip(doubtful, had_values, strict=True) if not had}
+
+        def count(kind: Kind) -> None:
+            is_possible = kind in readable and not unused.issuperset(kind.leaders)
+            kind.count = self._visit.rows(self.counting(kind))[0][0] if is_possible else 0
+
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(count, kinds))
+
+    def counting(self, kind: Kind) -> str:
+        return f"select count({'*' if kind.relation else 'distinct m.e'}) {self.members(kind)}"
+
+    def referrers(self, ident: str, target: int) -> str:
+        """Like `members`, for the entities that refer to one."""
+        claimed = "select e from unnest(%s::text[]) ident, factstore.ever_claimed(array[%s::bigint], ident)"
+        rows = (
+            self._visit.recorded(claimed, [self.with_replaced(ident), target]) if self._visit.known_at else []
+        )
+        return f"from {self.view(ident, [e for (e,) in rows])} m where m.v = {target}"
 
     def members(self, kind: Kind) -> str:
         """SQL for the entities of a kind, as `m.e`. It ends in its WHERE clause, and may repeat an entity."""
@@ -144,6 +199,7 @@ class Kinds:
                 joint.join(f"exists (select from {self.view(a)} x where x.e = m.e)" for a in idents) or "true"
             )
 
-        taken = (has(rival.needs) if rival.needs else has(rival.leaders, " or ") for rival in kind.rivals)
+        rivals = filter(self.is_readable, kind.rivals)
+        taken = (has(rival.needs) if rival.needs else has(rival.leaders, " or ") for rival in rivals)
         tests = [has(kind.needs[1:]), *(f"not ({test})" for test in taken)]
         return f"from {self.view(kind.needs[0])} m where {' and '.join(tests)}"
