@@ -35,6 +35,7 @@ def test_the_demo_answers_with_sources_and_can_run_again(server_environment, fac
             "HX26-0406.pdf",
             "on 2026-02-06, bank.ofx",
             "may pay PL-311, but only the amount is the same",
+            "shipment/gross_weight_kg: 1989. It was read from a picture",
             "Refused: the quote is not in the document",
             "for review: MUG-16-BLU",
             "MUG-12-BLU  37.8         166       4.4             2400",
@@ -75,7 +76,7 @@ def test_the_evidence_outlasts_the_paperwork_and_reaches_a_colleague(
     try:
         shutil.rmtree(factstore.home() / "demo" / "paperwork")
         with factstore.connect(factstore_admin.actor(name, "colleague", kind="read-only").dsn) as store:
-            assert len(here := sources(store)) == 99
+            assert len(here := sources(store)) == 100
             assert search(store, "Which document mentions rework?")[0]["file_name"] == "new-etd.eml"
             assert "The archive has all" in cli("doctor", name).out
             monkeypatch.setenv("FACTSTORE_HOME", str(tmp_path))

@@ -13,8 +13,8 @@ from support import fact, run_factstore, spec
 
 
 @contextmanager
-def _exploring(environment, store):
-    command = [sys.executable, "-m", "factstore", "explore", "--store", store]
+def _exploring(environment, store, *options):
+    command = [sys.executable, "-m", "factstore", "explore", "--store", store, *options]
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
         try:
             yield process.stdout.readline().strip()
@@ -92,3 +92,14 @@ def own(server_environment, store_name, visitor):
     """A client of an explorer on the test's own store."""
     with _exploring(server_environment, store_name) as url:
         yield visitor(url)
+
+
+@pytest.fixture
+def demo_under_review(cli, factstore_admin, server_environment):
+    """The name of a new demo store, and the URL of `explore --review` on it."""
+    cli("demo", "--store", name := f"demo_{secrets.token_hex(4)}")
+    try:
+        with _exploring(server_environment, name, "--review", "--actor", "ann") as url:
+            yield name, url
+    finally:
+        factstore_admin.drop(name)

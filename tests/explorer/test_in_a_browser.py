@@ -5,6 +5,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+import factstore
+
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
 
 
@@ -195,3 +197,26 @@ def test_from_a_search_to_a_documents_pages_and_its_original(page):
         page.get_by_role("link", name="Open the original").click()
     assert started.value.suggested_filename == "QC-2603-118.pdf"
     assert started.value.path().read_bytes().startswith(b"%PDF")
+
+
+def test_a_misread_scan_is_corrected_by_keyboard_and_stays_so(chromium, demo_under_review, cli):
+    name, url = demo_under_review
+    with chromium.new_context(viewport={"width": 390, "height": 800}) as context:
+        (page := context.new_page()).goto(url)
+        first = page.locator(".review").first
+        expect(first.locator(".value")).to_have_text("1989")
+        first.locator("img").scroll_into_view_if_needed()
+        expect(first.locator("img")).to_have_js_property("naturalWidth", 900)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390
+        page.keyboard.type("jc1939\n")
+        expect(page.get_by_role("status")).to_contain_text("factstore revert --tx")
+        expect(first).to_be_focused()
+        expect(first).to_contain_text("PL-311")
+        page.keyboard.press("a")
+        expect(page.get_by_text("PL-311")).to_have_count(0)
+
+    cli("sync", factstore.home() / "demo" / "paperwork", "--store", name)
+    assert "Plumbline" not in cli("demo", "--store", name).out.partition("owe whom")[2]
+    sql = "select gross_weight_kg from kinds.shipments"
+    assert cli("query", sql, "--json", "--store", name).json["rows"] == [["1939"]]
+    assert "gross_weight" not in cli("review", "--store", name).out

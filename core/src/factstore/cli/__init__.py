@@ -12,6 +12,7 @@ from ._options import (
     StoreArgument,
     StoreOption,
     open_store,
+    open_store_as_person,
 )
 from ._output import print_json, print_result, print_table, printable, progress_bar
 from ._queries import print_query
@@ -27,6 +28,7 @@ __all__ = [
     "StoreOption",
     "main",
     "open_store",
+    "open_store_as_person",
     "print_json",
     "print_query",
     "print_result",

@@ -1,5 +1,6 @@
 """The arguments and options that commands share, and opening the store that they name."""
 
+import getpass
 import os
 from typing import Annotated
 
@@ -54,3 +55,13 @@ def open_store(store: str | None, actor: str | None = None, *, kind: str = "writ
     if not os.environ.get("FACTSTORE_DSN"):
         raise typer.BadParameter("Name a store with --store NAME, or set FACTSTORE_DSN to a credential.")
     return factstore.connect()
+
+
+def open_store_as_person(store: str | None, actor: str | None = None) -> "factstore.Store":
+    """For what a person must answer for. With --store and no --actor, the actor has their login name."""
+    if store is not None and actor is None:
+        try:
+            actor = getpass.getuser()
+        except (OSError, KeyError):
+            raise typer.BadParameter("Say who you are with --actor NAME.") from None
+    return open_store(store, actor)

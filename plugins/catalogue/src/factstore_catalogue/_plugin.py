@@ -92,3 +92,17 @@ def register_tools() -> Iterable["factstore.Tool"]:
     from ._tool import CATALOGUE_EXPORT
 
     return [PROFILE_EXPORT, CATALOGUE_EXPORT]
+
+
+@factstore.hookimpl(optionalhook=True)
+def review_items(store: "factstore.Store", kind: str | None) -> Iterable[dict[str, Any]]:
+    from ._reviewing import unlinked_items
+
+    return unlinked_items(store) if kind in (None, "link") else ()
+
+
+@factstore.hookimpl(optionalhook=True)
+def review_contested(store: "factstore.Store") -> Iterable[tuple[str, None]]:
+    from ._reviewing import contested
+
+    return contested(store)

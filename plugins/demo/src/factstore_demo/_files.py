@@ -1,10 +1,13 @@
-"""Writes PDFs, mails and chat exports: the same bytes every time, so that a second run finds nothing new."""
+"""Writes PDFs, scans, mails and chat exports: the same bytes every time, so that a second run finds nothing new."""
 
 from collections.abc import Sequence
 from datetime import datetime
 from email.message import EmailMessage
 from email.utils import format_datetime
+from io import BytesIO
 from itertools import groupby
+
+from PIL import Image, ImageDraw, ImageFont
 
 
 def pdf(title: str, *lines: str) -> bytes:
@@ -27,6 +30,15 @@ def pdf(title: str, *lines: str) -> bytes:
         body += f"{number} 0 obj\n{content}\nendobj\n"
     trailer = f"trailer\n<< /Size {len(objects) + 1} /Root 1 0 R >>\nstartxref\n{len(body)}\n%%EOF\n"
     return (body + table + trailer).encode("cp1252")
+
+
+def scan(*lines: str) -> bytes:
+    """A slip of paper that lay a little askew, as a PNG with no text in it."""
+    slip = Image.new("L", (900, 130 + 70 * len(lines)), 244)
+    for place, line in enumerate(lines):
+        ImageDraw.Draw(slip).text((70, 70 + 70 * place), line, fill=60, font=ImageFont.load_default(36))
+    slip.rotate(1, Image.Resampling.BICUBIC, fillcolor=244).save(saved := BytesIO(), "png")
+    return saved.getvalue()
 
 
 def mail(

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from ._files import mail, pdf, wechat
+from ._files import mail, pdf, scan, wechat
 from ._money import US, bank_statement, e_invoice
 
 Statement = dict[str, Any]
@@ -77,6 +77,7 @@ def papers(seed: int = 2026) -> list[Paper]:
         _confirmation(),
         _inspection("QC-2604-007", "2026-04-01", "1 April 2026", "PASS", "The mugs have been glazed again."),
         _departure(first, freight),
+        _weighing(),
         _invoice(first),
         _purchase_order(NEXT_ORDER, second, "2026-04-10", "10 April 2026"),
         _customs_entry(first),
@@ -181,6 +182,13 @@ def _departure(lines: list[_Line], freight: int) -> Paper:
             says(e, "shipment_line/cartons", line.units // 24, text),
         ]
     return Paper("departure.eml", content, [said])
+
+
+def _weighing() -> Paper:
+    """The reader takes a 3 for an 8, and nothing but a person's look can tell."""
+    content = scan("Ningbo weighbridge, 5 April 2026", "Shipment TFL26040877", "Gross weight: 1939 kg")
+    misread = says(_SHIPMENT, "shipment/gross_weight_kg", 1989, "Gross weight: 1989 kg", "0.8") | {"page": 1}
+    return Paper("weighbridge.png", content, [[misread]], issued_at="2026-04-05")
 
 
 def _value_of(lines: list[_Line]) -> Decimal:

@@ -10,6 +10,7 @@ import factstore
 import factstore_catalogue
 import factstore_documents
 import factstore_payables
+import factstore_review
 import factstore_sync
 from factstore.cli import print_table
 
@@ -62,8 +63,9 @@ def tell(admin: factstore.Admin, name: str) -> None:
         print("\nHow many weeks will our stock last, and how much is ordered but not booked in?\n")
         columns = ["SKU", "sold a week", "in stock", "weeks of cover", "to come"]
         print_table(columns, store.query(_COVER, {"weeks": WEEKS}).rows)
+        _list_for_review(store)
     program = shlex.quote(str(Path(sys.executable).with_name("factstore")))
-    print(f"\nTo look around in a browser:\n  {program} explore --store {name}")
+    print(f"\nTo look around in a browser, and settle those:\n  {program} explore --review --store {name}")
     print("To connect an agent, such as Claude Code:")
     print(f"  claude mcp add factstore -- {program} mcp --store {name} --actor claude")
 
@@ -96,7 +98,7 @@ def _read_paperwork(store: factstore.Store, folder: Path) -> dict[int, str]:
             files |= {one.statement: paper.name for one in recorded.statements}
             documents += 1
     print(f"{documents} documents were read, newest first. Their {len(files)} statements are prepared ones,")
-    print("not a model's, and passed the same checks: each quote is in its document, and states its value.")
+    print("not a model's, and passed the same checks: a quote must be in its document, and state its value.")
     return files
 
 
@@ -170,6 +172,13 @@ def _load_exports(store: factstore.Store, folder: Path) -> None:
     print("They were loaded and linked, without their personal columns.")
     for doubt in report.review:
         print(f"Not linked, for review: {doubt.entity[1]}, which is like {doubt.candidates[0]}.")
+
+
+def _list_for_review(store: factstore.Store) -> None:
+    found = factstore_review.queue(store, limit=3)
+    print(f"\nWhat should a person check? These first, of {found['total']}:\n")
+    for item in found["items"]:
+        print(f"{item['entity']}, {item['a']}: {item.get('v_name', item['v'])}. {item['reason']}")
 
 
 def _names_of_kinds() -> Iterator[dict[str, Any]]:

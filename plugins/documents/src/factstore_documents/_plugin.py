@@ -138,6 +138,35 @@ def explorer_file(store: "factstore.Store", entity: int, page: int | None) -> tu
     return file_of(store, entity, page)
 
 
+@factstore.hookimpl(optionalhook=True)
+def explorer_place(store: "factstore.Store", statement: int) -> tuple[bytes, str] | None:
+    from ._archive.marking import marked_page
+
+    image = marked_page(store, statement)
+    return (image.data, image.mime_type) if image else None
+
+
+@factstore.hookimpl(optionalhook=True)
+def review_items(store: "factstore.Store", kind: str | None) -> Iterable[dict[str, Any]]:
+    from ._statements.reviewing import unsure_items
+
+    return unsure_items(store) if kind in (None, "value") else ()
+
+
+@factstore.hookimpl(optionalhook=True)
+def review_contested(store: "factstore.Store") -> Iterable[Sequence[Any]]:
+    from ._statements.reviewing import contested
+
+    return contested(store)
+
+
+@factstore.hookimpl(optionalhook=True)
+def review_statements(store: "factstore.Store", entity: int, attribute: str) -> list[dict[str, Any]] | None:
+    from ._statements.reviewing import statements_on
+
+    return statements_on(store, entity, attribute)
+
+
 @factstore.hookimpl
 def extend_excision(
     reader: "factstore.Reader", entity: int, attributes: Sequence[str] | None

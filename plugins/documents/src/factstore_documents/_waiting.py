@@ -13,6 +13,7 @@ from ._reading.disk import files_under, printable
 from ._reading.index import index_of
 from ._reading.options import MEGABYTE, Options
 from ._reading.stored import were_read
+from ._statements.reviewing import DIFFERING
 from ._statements.writing import PACK
 
 _SECONDS = 3
@@ -27,8 +28,9 @@ _LATEST_PLACES = """
         order by e desc limit 200
     ) latest where place like 'file:%' order by e desc
 """
-_DOUBTS = """
-    select (select count(distinct (e, a)) from documents.disagreements where tied),
+_DOUBTS = f"""
+    select (select count(distinct (e, a)) from documents.disagreements
+            where tied and e = any (array(select e from ({DIFFERING}) differing))),
            (select count(*) from "statement/basis" b where v in ('interpreted', 'unchecked')
               and not exists (select from "statement/withdrawn" where e = b.e and v))
 """

@@ -10,6 +10,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
 from starlette.middleware import Middleware
 from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
 from starlette.requests import Request
@@ -21,7 +22,7 @@ import factstore
 from factstore.serving import LOOPBACK_NAMES, host_name
 
 from . import _wording
-from ._pages import activity, contributed, entity, files, kind, overview, search, sql, statements
+from ._pages import activity, contributed, entity, files, kind, overview, review, search, sql, statements
 from ._visit import NotFound, Visit
 
 log = logging.getLogger("factstore")
@@ -43,6 +44,7 @@ _PAGES: dict[str, tuple[str, Callable[[Visit], dict[str, Any] | Response]]] = {
     "/entity/{e}/sources": ("sources.html", statements.page),
     "/entity/{e}/original": ("problem.html", files.original),
     "/entity/{e}/page/{page}": ("problem.html", files.page_image),
+    "/statement/{statement}/place": ("problem.html", review.place),
     "/activity": ("activity.html", activity.feed),
     "/transaction/{tx}": ("transaction.html", activity.transaction),
     "/search": ("search.html", search.page),
@@ -50,7 +52,7 @@ _PAGES: dict[str, tuple[str, Callable[[Visit], dict[str, Any] | Response]]] = {
     "/sql.csv": ("sql.html", sql.download),
     "/more/{name}": ("contributed.html", contributed.page),
 }
-_NAVIGATION = [("/", "Map"), ("/activity", "Activity"), ("/sql", "SQL")]
+_NAVIGATION = [("/", "Map"), ("/review", "Review"), ("/activity", "Activity"), ("/sql", "SQL")]
 
 _templates = Environment(
     loader=PackageLoader(__package__),
@@ -71,12 +73,13 @@ _templates.filters |= {
 def _respond(
     store: factstore.Store, template: str, fill: Callable[[Visit], Any], request: Request
 ) -> Response:
-    visit, status = Visit(store, request), 200
+    visit = Visit(store, request)
     try:
         visit.settle_time()
         content = fill(visit)
         if isinstance(content, Response):
             return content
+        status = visit.status
     except factstore.FactstoreError as error:
         status = {NotFound: 404, factstore.ConnectionFailed: 503}.get(type(error), 400)
         template, content = "problem.html", {"problem": str(error)}
@@ -94,7 +97,21 @@ def _nowhere(visit: Visit) -> None:
     raise NotFound("There is no such page.")
 
 
-def build_app(store: factstore.Store, token: str) -> Starlette:
+async def _take_verdict(store: factstore.Store, reviewer: review.Reviewer, request: Request) -> Response:
+    is_ours = request.headers.get("sec-fetch-site", "same-origin") == "same-origin"
+    if not is_ours or (fields := review.fields_of(reviewer, await request.body())) is None:
+        return PlainTextResponse("That form is not from this explorer. Open its Review page again.", 403)
+    return await run_in_threadpool(
+        _respond, store, "review.html", partial(review.decide, reviewer, fields), request
+    )
+
+
+def build_app(store: factstore.Store, token: str, as_person: factstore.Store | None = None) -> Starlette:
+    """`as_person` writes verdicts. Without it there is no route that takes a POST."""
+    reviewer = review.Reviewer(as_person) if as_person else None
+    verdicts = (
+        [Route("/review", partial(_take_verdict, store, reviewer), methods=["POST"])] if reviewer else []
+    )
     # Cookies know no ports, so each explorer names its own.
     cookie = f"factstore_{hashlib.sha256(token.encode()).hexdigest()[:8]}"
 
@@ -117,6 +134,8 @@ def build_app(store: factstore.Store, token: str) -> Starlette:
     return Starlette(
         routes=[
             *(Route(path, partial(_respond, store, *page)) for path, page in _PAGES.items()),
+            Route("/review", partial(_respond, store, "review.html", partial(review.page, reviewer))),
+            *verdicts,
             Mount("/static", StaticFiles(packages=[(__package__, "static")])),
             Route("/{rest:path}", partial(_respond, store, "problem.html", _nowhere)),
         ],

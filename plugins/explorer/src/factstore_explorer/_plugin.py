@@ -1,12 +1,13 @@
 """The hooks. Every run of the CLI imports this module, so the server is imported late."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from typing import Annotated, Any
 
 import typer
 
 import factstore
-from factstore.cli import StoreOption, open_store
+from factstore.cli import StoreOption, open_store, open_store_as_person
 
 
 class ExplorerHooks:
@@ -63,6 +64,22 @@ class ExplorerHooks:
     ) -> tuple[bytes, str] | None:
         """Return a page's image and its media type; or without `page`, the original and its file name."""
 
+    @factstore.hookspec(firstresult=True)
+    def explorer_place(self, store: "factstore.Store", statement: int) -> tuple[bytes, str] | None:
+        """Return an image of the place where a statement was read, and its media type."""
+
+    @factstore.hookspec(firstresult=True)
+    def explorer_review(
+        self, store: "factstore.Store", kind: str | None, limit: int
+    ) -> Mapping[str, Any] | None:
+        """Return the start of the review queue, as `factstore review --json` gives it."""
+
+    @factstore.hookspec(firstresult=True)
+    def explorer_decide(
+        self, store: "factstore.Store", id: str, verdict: str, value: str | None
+    ) -> Mapping[str, Any] | None:
+        """Record a verdict on an item of that queue, and return its `tx`."""
+
 
 @factstore.hookimpl
 def register_hookspecs() -> list[object]:
@@ -72,10 +89,20 @@ def register_hookspecs() -> list[object]:
 def explore(
     store: StoreOption = None,
     port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="Default: any that is free.")] = 0,
+    review: Annotated[
+        bool, typer.Option("--review", help="Allow verdicts on the review queue, and nothing else.")
+    ] = False,
+    actor: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="With --review and --store: who you are. Default: your login name."
+        ),
+    ] = None,
 ) -> None:
     """Serve read-only pages on this machine, and print their URL.
 
-    Whoever has the URL can read the whole store, until you stop this with Ctrl-C.
+    Whoever has the URL can read the whole store, until you stop this with Ctrl-C. With --review they can also
+    give verdicts in your name.
 
     \b
     Example:
@@ -87,11 +114,16 @@ def explore(
 
     from ._app import build_app
 
-    with open_store(store, kind="read-only") as opened:
+    if actor is not None and not review:
+        raise typer.BadParameter("--actor goes with --review.")
+    with (
+        open_store(store, kind="read-only") as opened,
+        open_store_as_person(store, actor) if review else nullcontext() as as_person,
+    ):
         token = secrets.token_urlsafe(24)
-        app = build_app(opened, token)
+        app = build_app(opened, token, as_person)
         listener, url = listen("127.0.0.1", port)
-        print(f"{url}/?token={token}", flush=True)
+        print(f"{url}/{'review' * review}?token={token}", flush=True)
         serve(app, listener, head_bytes=4_000_000)  # a query is sent in its URL
 
 

@@ -47,7 +47,7 @@ class Visit:
         self.when = self.text("when")
         # Typing a time and leaving the choice at "now" can only mean as of then.
         self.time = "now" if not self.when else "known_at" if self.text("time") == "known_at" else "as_of"
-        self.tx = 0
+        self.tx, self.status = 0, 200
         self.known_at: datetime | None = None
         self.is_settled = self.is_a_date = False
         self.notes: list[str] = []

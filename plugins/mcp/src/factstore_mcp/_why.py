@@ -99,6 +99,8 @@ class _Explaining:
                 self._source(a, said) for said in claims if said.v == value.v and not said.is_upcoming
             ]
             items.append({"a": a, **shown(value.v), **self._listed("sources", agreeing)})
+            if checked := value.notes.get("checked"):
+                items[-1]["checked"] = checked
             if not agreeing or not value.tx_facts:
                 items[-1] |= self._written(value)
         items = items or [{"a": a, "v": None}]

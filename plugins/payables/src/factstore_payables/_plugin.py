@@ -133,3 +133,10 @@ def payables_passed_on(store: "factstore.Store", as_of: int) -> Iterable[dict[st
     from ._orders import passed_on
 
     return passed_on(store, as_of)
+
+
+@factstore.hookimpl(optionalhook=True)
+def review_items(store: "factstore.Store", kind: str | None) -> Iterable[dict[str, Any]]:
+    from ._reviewing import payment_items
+
+    return payment_items(store) if kind in (None, "payment") else ()

@@ -16,7 +16,7 @@ from .isolation import isolated
 MOST_PAGES = 30
 ADVICE = "To check and search scans, install factstore with the extra ocr: pip install '.[ocr]' in its clone."
 
-_VERSION = "2"  # of the text that this module makes of a page
+_VERSION = "3"  # of what is cached for a page
 _SURE, _LEGIBLE = 0.9, 0.75
 _ILLEGIBLE = "[illegible]"
 _SECONDS = 100
@@ -55,17 +55,24 @@ def note_on(document: Document) -> str | None:
 
 
 def _page_text(document: Document, content: bytes, page: int) -> str:
+    _, boxes = reading_of(document, content, page)
+    return formats.clean(rows_of(boxes)) if any(box.score >= _LEGIBLE for box in boxes) else ""
+
+
+def reading_of(document: Document, content: bytes, page: int) -> tuple[int, list["Box"]]:
+    """The degrees by which the page must be turned, and what then stands where."""
     key = f"ocr {document.hash} {page}"
-    if (text := cache.get(key, _VERSION)) is None:
+    reading: tuple[int, list[Box]] | None = cache.get(key, _VERSION)
+    if reading is None:
         try:
-            text = isolated(_recognise, content, page, seconds=_SECONDS)
+            reading = isolated(_recognise, content, page, seconds=_SECONDS)
         except Exception as error:  # the page is still there as a picture
             logging.getLogger("factstore.documents").warning(
                 "OCR failed on page %s of %r: %s", page, document.title, error
             )
-            return ""
-        cache.put(key, _VERSION, text)
-    return str(text)
+            return 0, []
+        cache.put(key, _VERSION, reading)
+    return reading
 
 
 class Box(NamedTuple):
@@ -92,18 +99,17 @@ def _engine() -> Any:
     return RapidOCR(params={"Global.log_level": "critical", "Global.use_cls": False})
 
 
-def _recognise(content: bytes, page: int) -> str:
+def _recognise(content: bytes, page: int) -> tuple[int, list[Box]]:
     """A page that lies on its side or upside down is turned until it reads well."""
     picture, readings = formats.page_picture(content, page), []
     for degrees in (0, 180, 90, 270):
         found = _engine()(picture.rotate(degrees, expand=True), text_score=0.01)
         if not found.txts:
             break
-        readings.append(list(map(Box, found.boxes.tolist(), found.txts, found.scores)))
-        if _legibility(readings[-1]) >= _SURE:
+        readings.append((degrees, list(map(Box, found.boxes.tolist(), found.txts, map(float, found.scores)))))
+        if _legibility(readings[-1][1]) >= _SURE:
             break
-    best = max(readings, key=_legibility, default=[])
-    return formats.clean(rows_of(best)) if any(box.score >= _LEGIBLE for box in best) else ""
+    return max(readings, key=lambda reading: _legibility(reading[1]), default=(0, []))
 
 
 def _legibility(boxes: list[Box]) -> float:
@@ -113,7 +119,14 @@ def _legibility(boxes: list[Box]) -> float:
 
 
 def rows_of(boxes: list[Box]) -> str:
-    """A line for each row, with a tab between its cells. The page's tilt is taken out first."""
+    """A line for each row, with a tab between its cells."""
+    return "\n".join(
+        "\t".join(box.text if box.score >= _LEGIBLE else _ILLEGIBLE for box in row) for row in in_rows(boxes)
+    )
+
+
+def in_rows(boxes: list[Box]) -> list[list[Box]]:
+    """In the order of reading. The page's tilt is taken out first."""
     long = [box.corners for box in boxes if box.width > 3 * box.height]
     tilt = median([math.atan2(right[1] - left[1], right[0] - left[0]) for left, right, *_ in long] or [0])
 
@@ -127,7 +140,4 @@ def rows_of(boxes: list[Box]) -> str:
             rows[-1].append(box)
         else:
             rows.append([box])
-    cells = (sorted(row, key=lambda box: middle(box)[1]) for row in rows)
-    return "\n".join(
-        "\t".join(box.text if box.score >= _LEGIBLE else _ILLEGIBLE for box in row) for row in cells
-    )
+    return [sorted(row, key=lambda box: middle(box)[1]) for row in rows]

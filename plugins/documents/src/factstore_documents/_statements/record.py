@@ -234,7 +234,9 @@ class _Recording:
         usable = [old for old in self._earlier if not (old.is_naming or (old.withdrawn and self._restore))]
         stored: dict[Any, Stored] = {(old.e, old.a, old.v, old.valid_from): old for old in usable}
         standing: dict[Any, str] = {
-            (old.e, old.a, old.valid_from): f"statement {old.statement}"
+            (old.e, old.a, old.valid_from): "a person's correction"
+            if old.basis == "corrected"
+            else f"statement {old.statement}"
             for old in usable
             if not old.withdrawn
         }
@@ -263,6 +265,8 @@ class _Recording:
                     fix = (
                         "Withdraw that first if it was misread"
                         if other.startswith("statement")
+                        else "Leave it out"
+                        if other.endswith("correction")
                         else "Keep the one that holds, or give the later one its valid_from"
                     )
                     problems.append(

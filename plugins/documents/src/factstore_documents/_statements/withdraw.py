@@ -1,12 +1,12 @@
 """`withdraw`: takes back statements that were misread."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from factstore import FactstoreError, Guard, Store, retry_on_conflict
 
 from .stored import statements_where
 from .values import native
-from .writing import fact, require_pack, write
+from .writing import Fact, fact, require_pack, write
 
 _NAMINGS = "select distinct e, a, v, source from factstore.claims(null, %s::bigint[]) where kind = 'named'"
 
@@ -27,6 +27,14 @@ def withdraw(store: Store, statements: Iterable[int]) -> int | None:
 
 
 def _withdraw(store: Store, ids: list[int], basis: int) -> int | None:
+    facts, guard = withdrawal(store, ids, basis)
+    return write(store, facts, guard).tx if facts else None
+
+
+def withdrawal(
+    store: Store, ids: list[int], basis: int, replaced: Collection[int] = ()
+) -> tuple[list[Fact], Guard | None]:
+    """Those that are `replaced` get a successor in the same transaction, so their entity stays named."""
     attributes = store.attributes()
     chosen = statements_where(store, attributes, "statement", ids, basis)
     if unknown := set(ids) - {one.statement for one in chosen}:
@@ -35,11 +43,17 @@ def _withdraw(store: Store, ids: list[int], basis: int) -> int | None:
         )
     gone = [one for one in chosen if not one.withdrawn]
     if not gone:
-        return None
+        return [], None
+    if corrected := next((one for one in gone if one.basis == "corrected"), None):
+        raise FactstoreError(
+            f"Statement {corrected.statement} is a person's correction, so nothing was withdrawn. "
+            f"They can undo it with: factstore revert --tx {corrected.tx} --store {store.name}"
+        )
     siblings = statements_where(store, attributes, "document", [one.document for one in gone], basis)
     staying = [one for one in siblings if not one.withdrawn and one.statement not in ids]
     # An entity of which a document no longer says anything is no longer named by it either.
     mentioned = {(one.document, e) for one in staying if not one.is_naming for e in one.mentions}
+    mentioned |= {(one.document, one.e) for one in gone if one.statement in replaced}
     idle = {(one.document, e) for one in gone for e in one.mentions} - mentioned
     gone += [one for one in staying if one.is_naming and (one.document, one.e) in idle]
 
@@ -61,4 +75,4 @@ def _withdraw(store: Store, ids: list[int], basis: int) -> int | None:
         for document, e, a, v, valid_from in claims
     ]
     watched = [*{one.document for one in gone}, *(one.statement for one in siblings)]
-    return write(store, facts, Guard(basis, entities=watched)).tx
+    return facts, Guard(basis, entities=watched)

@@ -17,6 +17,23 @@ addEventListener("keydown", (event) => {
   }
 });
 
+// The review queue's keys act on the item that has the focus.
+addEventListener("keydown", (event) => {
+  const items = [...document.querySelectorAll(".review")];
+  const item = event.target.closest(".review");
+  if (event.key === "Escape") item?.focus();
+  if (!items.length || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.target.closest("input, textarea, select")) return;
+  const step = { j: 1, k: -1 }[event.key];
+  const control = [...(item?.querySelectorAll("[data-key]") ?? [])].find((one) => one.dataset.key === event.key);
+  if (step) {
+    (item ? items[items.indexOf(item) + step] : items[0])?.focus();
+  } else if (control) {
+    event.preventDefault();
+    control.matches("button") ? control.click() : control.focus();
+  }
+});
+
 for (const button of document.querySelectorAll("[data-copy]")) {
   button.hidden = false;
   button.addEventListener("click", async () => {

@@ -163,3 +163,18 @@ def render(content: bytes, number: int) -> "Picture":
             with closing(page.render(scale=scale)) as bitmap:
                 picture: Picture = bitmap.to_pil().convert("RGB")  # a copy, which outlives the bitmap
                 return picture
+
+
+def text_boxes(content: bytes, number: int) -> list[tuple[list[tuple[float, float]], str]]:
+    """Each stretch of a page's text, with its corners in the picture that `render` gives."""
+    found = []
+    with _opened(content) as document, closing(document[number - 1]) as page:
+        scale = PAGE_IMAGE_SIDE / max(*page.get_size(), 1)
+        with closing(page.render(scale=scale)) as bitmap, closing(page.get_textpage()) as layer:
+            to_pixels = bitmap.get_posconv(page).to_bitmap
+            for left, bottom, right, top in map(layer.get_rect, range(layer.count_rects())):
+                corners = [
+                    to_pixels(*one) for one in ((left, top), (right, top), (right, bottom), (left, bottom))
+                ]
+                found.append((corners, layer.get_text_bounded(left, bottom, right, top)))
+    return found

@@ -1,0 +1,79 @@
+"""The review queue, and the one thing that the explorer can write: a verdict on one of its items."""
+
+import hmac
+import secrets
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import parse_qsl, urlencode
+
+from starlette.responses import RedirectResponse, Response
+
+import factstore
+
+from .._undoing import command
+from .._visit import NotFound, Visit
+
+_ITEMS = 10
+
+
+@dataclass(frozen=True)
+class Reviewer:
+    """The store as the person who started the explorer. Only our own pages know `secret`.
+
+    The cookie is not enough: a browser sends it with a form from any other port of this machine.
+    """
+
+    store: factstore.Store
+    secret: str = field(default_factory=lambda: secrets.token_urlsafe(24))
+
+
+def page(reviewer: Reviewer | None, visit: Visit, refused: dict[str, str] | None = None) -> dict[str, Any]:
+    kind, most = visit.text("kind") or None, visit.most(_ITEMS)
+    found = factstore.plugin_manager().hook.explorer_review(store=visit.store, kind=kind, limit=most)
+    if found is None:
+        raise NotFound("The review plugin is not installed.")
+    sources = [source for item in found["items"] for source in item["sources"]]
+    statements = [source["statement"] for source in sources if "statement" in source]
+    head = visit.store.head()
+    documents = {
+        e: visit.ask("explorer_document", entity=e) for e in {source["document"] for source in sources}
+    }
+    done = visit.number("done")
+    return dict(found) | {
+        "secret": reviewer and reviewer.secret,
+        "documents": documents,
+        "passages": (statements and visit.ask("explorer_passages", statements=statements, as_of=head)) or {},
+        "done": done and {"tx": done, "command": command(visit, "--tx", done)},
+        "refused": refused,
+        "most": most,
+    }
+
+
+def place(visit: Visit) -> Response:
+    found = visit.ask("explorer_place", statement=visit.number("statement"))
+    if found is None:
+        raise NotFound("The archive on this machine has no image of that place.")
+    return Response(found[0], media_type=found[1])
+
+
+def fields_of(reviewer: Reviewer, body: bytes) -> dict[str, str] | None:
+    """None unless the form is from one of our pages."""
+    fields = dict(parse_qsl(body.decode(errors="replace"), keep_blank_values=True))
+    return (
+        fields if hmac.compare_digest(fields.get("secret", "").encode(), reviewer.secret.encode()) else None
+    )
+
+
+def decide(reviewer: Reviewer, fields: dict[str, str], visit: Visit) -> Response | dict[str, Any]:
+    id, verdict = fields.get("id", ""), fields.get("verdict", "")
+    value = fields.get("value", "") if verdict == "correct" else None
+    try:
+        done = factstore.plugin_manager().hook.explorer_decide(
+            store=reviewer.store, id=id, verdict=verdict, value=value
+        )
+    except factstore.FactstoreError as error:
+        visit.status = 400
+        return page(reviewer, visit, {"id": id, "value": value or "", "problem": str(error)})
+    # The item that has moved up into its place gets the focus.
+    kept = {name: visit.text(name) for name in ("kind", "show", "at") if visit.text(name)}
+    return RedirectResponse(f"/review?{urlencode(kept | {'done': done['tx']})}", 303)

@@ -1,0 +1,3 @@
+from ._queue import ReviewError as ReviewError
+from ._queue import queue as queue
+from ._verdicts import decide as decide

@@ -1,0 +1,80 @@
+"""Gathers what plugins want a person to look at, and puts it in order."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from factstore import FactstoreError, Store, collect
+
+from . import _marks
+
+Item = Mapping[str, Any]
+
+_KEYS = (
+    "select e, a, v from facts where e = any (%s::bigint[]) and a = any (%s::text[]) order by tx desc, a desc"
+)
+
+
+class ReviewError(FactstoreError):
+    """An item is not in the queue, or can't take that verdict. Nothing was written."""
+
+
+def id_of(item: Item) -> str:
+    return f"{item['kind']}-{hashlib.sha256(ascii(item['identity']).encode()).hexdigest()[:10]}"
+
+
+def open_items(store: Store, kind: str | None, notes: list[str]) -> list[Item]:
+    """Most important first."""
+    store.require_claims("Review")
+    failed: set[str] = set()
+    found = [one.item for one in collect("review_items", failed, store=store, kind=kind)]
+    notes += [
+        f"The plugin {name} failed, so its items are missing. Its warning says why."
+        for name in sorted(failed)
+    ]
+    settled, checked = _marks.standing(store, _marks.ITEM), _marks.standing(store, _marks.CHECKED)
+
+    def is_open(item: Item) -> bool:
+        is_checked = checked and "v" in item and _marks.checksum(item["e"], item["a"], item["v"]) in checked
+        # A person who vouched for a value has not seen the source that disputes it afterwards.
+        return id_of(item) not in settled and (item["kind"] == "tie" or not is_checked)
+
+    items = [item for item in found if kind in (None, item["kind"]) and is_open(item)]
+    return sorted(items, key=lambda item: (-item["weight"], item["e"], item["a"]))
+
+
+def queue(store: Store, *, kind: str | None = None, limit: int = 50, offset: int = 0) -> dict[str, Any]:
+    """What deserves a person's look, most important first: `items`, their `total`, `counts` by kind, and `notes`."""
+    notes: list[str] = []
+    return page_of(store, open_items(store, kind, notes), notes, limit, offset)
+
+
+def page_of(store: Store, items: list[Item], notes: list[str], limit: int, offset: int) -> dict[str, Any]:
+    counts = {
+        kind: sum(item["kind"] == kind for item in items) for kind in dict.fromkeys(i["kind"] for i in items)
+    }
+    shown = list(_described(store, items[offset : offset + limit]))
+    return {"items": shown, "total": len(items), "counts": counts, "notes": notes}
+
+
+def _described(store: Store, items: list[Item]) -> Iterator[dict[str, Any]]:
+    attributes = store.attributes()
+    sources = [list(item["sources"]()) if "sources" in item else [] for item in items]
+    entities = {item["e"] for item in items} | {one["document"] for own in sources for one in own}
+    for item, own in zip(items, sources, strict=True):
+        if attributes[item["a"]].type == "ref":
+            entities |= {one["v"] for one in (item, *own) if "v" in one}
+    names = store.names(entities)
+    identities = [ident for ident, attribute in attributes.items() if attribute.unique == "identity"]
+    keys = {e: [a, v] for e, a, v in store.rows(_KEYS, [[item["e"] for item in items], identities])}
+    for item, own in zip(items, sources, strict=True):
+        is_ref = attributes[item["a"]].type == "ref"
+        described = {"id": id_of(item), "kind": item["kind"], "e": item["e"], "key": keys.get(item["e"])}
+        described |= {"entity": item.get("name") or names[item["e"]], "a": item["a"], "v": item.get("v")}
+        described |= {"v_name": names[item["v"]]} if is_ref and "v" in item else {}
+        described |= {"reason": item["reason"], "verdicts": list(item["verdicts"])}
+        for one in own:
+            one |= {"name": names[one["document"]]} | (
+                {"v_name": names[one["v"]]} if is_ref and "v" in one else {}
+            )
+        yield described | {"sources": own}
