@@ -208,7 +208,8 @@ def test_links_stay_as_a_person_left_them(store, tmp_path):
     ):
         decide(store, ids.pop(name), verdict, value)
     load(store, tmp_path)
-    sql = 'select l.v, s.v from "listing/sku" link join "amazon/seller_sku" l using (e) join "sku/code" s on s.e = link.v'
+    sql = """select l.v, s.v from "listing/sku" link join "amazon/seller_sku" l using (e)
+             join "sku/code" s on s.e = link.v"""
     assert (sorted(store.rows(sql)), ids, items(store, "link")) == (
         [["CUP-7-FBA", "MUG-1"], ["MUG-11", "MUG-1"]],
         {},
@@ -226,7 +227,8 @@ def test_payments_and_duplicates(store, verdict, left, parties):
         [parties],
         [],
     )
-    store.revert(tx=verdicts)
+    for tx in verdicts:
+        store.revert(tx=tx)
     assert len(items(store)) == 2
 
 

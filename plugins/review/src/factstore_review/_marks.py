@@ -1,4 +1,4 @@
-"""The facts that make a transaction a verdict. Their attributes are registered by a store's first one."""
+"""The facts that record a verdict, on an entity of its own. Their attributes are registered by a store's first one."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -9,16 +9,15 @@ from decimal import Decimal
 from factstore import Batch, Entity, Erasure, Reader, RegistrationRefused, Store, Validator
 
 ATTRIBUTES = {
-    "verdict/item": "On a transaction: the ID of the item in factstore review that a person settled with it.",
+    "verdict/item": "On a person's verdict: the ID of the item in factstore review that it settles.",
     "verdict/outcome": "On a person's verdict: accepted, corrected or rejected.",
     "verdict/checked": "On a person's verdict: the entity, attribute and checksum of the value that they vouch for.",
 }
 ITEM, OUTCOME, CHECKED = ATTRIBUTES
-_STANDING = "e not in (select factstore.voided())"
 _CHECKS = f"""
     select checked.v, who.v, t.at, t.tx, outcome.v
-    from (select e, v from "{CHECKED}" where v = any (%s::text[]) and {_STANDING}) checked
-    join factstore.transactions t on t.tx = checked.e left join "fs/name" who on who.e = t.actor
+    from (select * from "{CHECKED}" where v = any (%s::text[])) checked
+    join factstore.transactions t on t.tx = checked.tx left join "fs/name" who on who.e = t.actor
     left join "{OUTCOME}" outcome on outcome.e = checked.e order by t.tx
 """
 
@@ -63,11 +62,7 @@ def checksum(e: int, a: str, v: object) -> str:
 
 
 def standing(store: Store, attribute: str) -> set[str]:
-    rows = (
-        store.rows(f'select v from "{attribute}" where {_STANDING}')
-        if attribute in store.attributes()
-        else []
-    )
+    rows = store.rows(f'select v from "{attribute}"') if attribute in store.attributes() else []
     return {v for (v,) in rows}
 
 
@@ -86,6 +81,6 @@ def erased_with(reader: Reader, entity: int, attributes: Sequence[str] | None) -
     """A checksum would confirm a guess at an erased value."""
     if reader.resolve([["fs/ident", CHECKED]]) != [None]:
         sql = f"""select e, split_part(v, ' ', 2) from "{CHECKED}" where starts_with(v, %s)"""
-        for tx, ident in reader.query(sql, [f"{entity} "], reads=[CHECKED]).rows:
+        for verdict, ident in reader.query(sql, [f"{entity} "], reads=[CHECKED]).rows:
             if attributes is None or ident in attributes:
-                yield Erasure(tx, [CHECKED])
+                yield Erasure(verdict)

@@ -77,7 +77,9 @@ def extend_excision(
 
 @factstore.hookimpl(optionalhook=True)
 def explorer_attributes() -> Iterable[tuple[str, str]]:
-    return [("verdict/item", "hidden"), ("verdict/checked", "hidden")]
+    from ._marks import ATTRIBUTES
+
+    return [(ident, "metadata") for ident in ATTRIBUTES]
 
 
 @factstore.hookimpl(optionalhook=True)

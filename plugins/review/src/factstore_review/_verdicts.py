@@ -38,7 +38,7 @@ def decide(store: Store, id: str, verdict: str, value: object = None) -> dict[st
     _marks.register(store)
     token = _marks.is_deciding.set(True)
     try:
-        tx = item["decide"](verdict, value, [{"e": "tmp:tx", "a": a, "v": v} for a, v in stamp.items()])
+        tx = item["decide"](verdict, value, [{"e": "tmp:verdict", "a": a, "v": v} for a, v in stamp.items()])
     except TransactError as error:
         raise ReviewError(f"The store refused that: {error.errors[0]['message']}") from None
     finally:

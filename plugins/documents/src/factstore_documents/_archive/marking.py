@@ -43,7 +43,7 @@ def _marked(content: bytes, page: int, quote: str, reading: tuple[int, list[Box]
     if not boxes and pdf.is_pdf(content):
         boxes = [Box(corners, text, 1) for corners, text in pdf.text_boxes(content, page)]
     picture = picture.rotate(degrees, expand=True)
-    rows, heights = ocr.in_rows(boxes), []
+    rows, heights = ocr.in_rows(boxes), list[float]()
     for line in filter(str.strip, quote.splitlines()):
         if corners := [corner for box in _best_stretch(rows, line) for corner in box.corners]:
             xs, ys = zip(*corners, strict=True)
