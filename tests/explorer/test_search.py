@@ -18,7 +18,7 @@ from support import PO, SHOP, fact
 def test_any_part_in_any_case_and_the_way_to_more(store, monkeypatch, time, large):
     monkeypatch.setattr(search, "_LARGE", large)
     store.register_attribute(SHOP)
-    names = {"ups-1": "Éclair Freight", "UPS-2": "Parcels", "S3": "Harbour UPS agent"}
+    names = {"ups-1": "Éclair Freight", "UPS-2": "Parcels", "S3": "Harbour UPS agent", "S4": "Expo-Line"}
     facts = [fact(["supplier/code", code], "supplier/name", name) for code, name in names.items()]
     facts += [fact(["po/number", f"PO-{n}"], "po/status", "sent") for n in range(70, 0, -1)]
     export(store, "Rate%20card.csv", "2026-01-01", *facts)
@@ -31,6 +31,7 @@ def test_any_part_in_any_case_and_the_way_to_more(store, monkeypatch, time, larg
     assert "Éclair Freight" in found("éCLAIR")
     assert "Rate card.csv" in found("rate CARD")
     assert "Also called PO-1 " in found("po-1")
+    assert "Expo-Line" in found("po-")
     more = link_to(store, f"/search?q=po-{time}", "Show more")
     assert len(set(re.findall(r"PO-\d+", page_of(store, more)))) == 70
 

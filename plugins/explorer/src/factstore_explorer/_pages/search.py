@@ -1,9 +1,11 @@
 """Finds entities by ID, key or name, and documents and attributes by their words."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import count
 from typing import Any
 from urllib.parse import quote
 
@@ -12,6 +14,7 @@ from factstore import FactstoreError
 from .._visit import Visit
 
 _HITS, _PASSAGES, _MOST_PASSAGES, _LONGEST = 50, 10, 100, 500
+_OF_EACH_ATTRIBUTE = 5
 _LARGE = 5000  # values of an attribute
 _START_OF_A_HASH = re.compile("[0-9a-f]{8,}").fullmatch
 
@@ -56,6 +59,9 @@ def _entities(visit: Visit, text: str, most: int) -> tuple[list[list[Any]], bool
     rows = [row for some, _ in answers for row in some]
     folded = text.casefold()
     rows.sort(key=lambda row: (not row[2].casefold().startswith(folded), len(row[2]), row[2], row[0]))
+    # Each attribute's best few come first, or a product's order lines would bury its name.
+    places: dict[str, Iterator[int]] = defaultdict(count)
+    rows.sort(key=lambda row: next(places[row[1]]) >= _OF_EACH_ATTRIBUTE)
     if (number := re.fullmatch(r"#?([0-9]{1,18})", text)) and 0 < int(number[1]) <= visit.tx:
         rows.insert(sum(row[2] == text for row in rows), [int(number[1]), None, f"ID {number[1]}"])
     best: dict[int, list[Any]] = {}
@@ -83,7 +89,7 @@ def _matching(visit: Visit, text: str, most: int, idents: list[str]) -> tuple[li
         select = f"""select e, '{ident}', left(v::text, 300) from "{ident}" where"""
         parts.append(" union ".join(f"({select} {test} limit {most + 1})" for test in tests))
     rows = visit.rows(" union all ".join(parts), {"text": text, "encoded": quote(text)}) if parts else []
-    return rows, any(count > most for count in Counter(ident for _, ident, _ in rows).values())
+    return rows, any(found > most for found in Counter(ident for _, ident, _ in rows).values())
 
 
 def _passages(visit: Visit, text: str) -> list[Any] | None:
