@@ -8,15 +8,19 @@ import hashlib
 import os
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
-from functools import partial
+from contextlib import suppress
 from http.client import HTTPConnection
+from statistics import median
 from urllib.parse import quote, urlsplit
+
+import psutil
+import psycopg
 
 import factstore
 import workload
 from arena import BULK, orders_for, server
-from scale import milliseconds
 
 
 def citing_files(orders: int) -> Iterator[list[workload.Fact]]:
@@ -35,6 +39,25 @@ def fetch(url: str, link: str) -> None:
         raise SystemExit(f"{link} gave {response.status}.")
 
 
+def processor_seconds(explorer: psutil.Process, postgres: psutil.Process) -> float:
+    """Of the explorer and all of Postgres. Unlike the time that passes, it hardly depends on what else is running."""
+    total = 0.0
+    for process in (explorer, postgres, *postgres.children()):
+        with suppress(psutil.NoSuchProcess):  # its parent has its time now
+            total += sum(process.cpu_times()[:4])
+    return total
+
+
+def measured(url: str, link: str, explorer: psutil.Process, postgres: psutil.Process) -> str:
+    elapsed, used = [], []
+    for _ in range(5):
+        before, start = processor_seconds(explorer, postgres), time.perf_counter()
+        fetch(url, link)
+        elapsed.append(time.perf_counter() - start)
+        used.append(processor_seconds(explorer, postgres) - before)
+    return f"{1000 * median(elapsed):,.0f} ({1000 * median(used):,.0f})"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--facts", type=int, default=1_000_000)
@@ -48,6 +71,8 @@ def main() -> None:
             order, sku, actor = store.resolve(
                 [workload.order(7), ["sku/code", "MUG-007"], ["fs/name", "importer"]]
             )
+        with psycopg.connect(dsn) as connection:
+            postgres = psutil.Process(psutil.Process(connection.info.backend_pid).ppid())
         pages = {
             "Map": "/?",
             "A kind's table": "/kind?name=shopify/order_id",
@@ -72,10 +97,14 @@ def main() -> None:
             try:
                 assert explorer.stdout is not None
                 url = explorer.stdout.readline().strip()
-                print("| Page, median ms | Now | As stored halfway | As known halfway |\n|---|---|---|---|")
+                print(
+                    "| Page, ms (processor ms) | Now | As stored halfway | As known halfway |\n|---|---|---|---|"
+                )
                 for title, link in pages.items():
-                    figures = (milliseconds([partial(fetch, url, link + time)] * 5) for time in times)
-                    print(f"| {title} | {' | '.join(f'{figure:,.0f}' for figure in figures)} |", flush=True)
+                    figures = (
+                        measured(url, link + then, psutil.Process(explorer.pid), postgres) for then in times
+                    )
+                    print(f"| {title} | {' | '.join(figures)} |", flush=True)
             finally:
                 explorer.terminate()
 
