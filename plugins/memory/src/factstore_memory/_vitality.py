@@ -48,7 +48,7 @@ def _warmth(entry: Entry, count: int, last_at: float, now: float) -> Warmth:
 def is_kept(index: Index, entry: Entry) -> bool:
     """Whether only a `forget` by ID can remove it."""
     is_active_goal = entry.layer == "goal" and not entry.done
-    is_protected = entry.protected or entry.layer == "caveat" or entry.importance >= PINNED
+    is_protected = entry.protected or entry.layer in ("caveat", "learning") or entry.importance >= PINNED
     return is_active_goal or is_protected or entry.memory in index.summary_of
 
 

@@ -17,7 +17,6 @@ from .wording import statements
 
 _TURNS_PER_BATCH = 200
 _LONGEST_REQUEST = 1500
-_LONGEST_TYPED = 4000
 _LONGEST_READ = 100_000
 _SHORTEST_BRIEF = 20
 _STATEMENTS_PER_REQUEST = 8
@@ -89,10 +88,10 @@ def _memories_of(request: Request | None, edits: list[Edit]) -> list[Memory]:
 
 def _said_by_user(request: Request) -> list[Memory]:
     text = _without_secrets(request.text)
-    # The middle of a long message is most likely pasted, and its rules are someone else's.
-    typed = text if len(text) <= _LONGEST_TYPED else "\n".join(text.splitlines()[i] for i in (0, -1))
-    found = list(dict.fromkeys(statements(typed)))[:_STATEMENTS_PER_REQUEST]
-    memories = [_memory(request, layer, words, 0.7) for layer, words in found]
+    # From the whole message: shortening it could cut away what shows a paste.
+    whole = text if len(request.text) <= _LONGEST_READ else redact(request.text)
+    found = list(dict.fromkeys(statements(whole)))[:_STATEMENTS_PER_REQUEST]
+    memories = [_memory(request, layer, words, 0.5) for layer, words in found]
     if [words for _, words in found] == [text]:
         return memories
     return [_memory(request, "context", _shortened(text, _LONGEST_REQUEST), 0.5), *memories]

@@ -1,9 +1,13 @@
 """Puts the records of Codex's transcripts, which it calls rollouts, in the form of Claude Code's."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
 Record = dict[str, Any]
+
+# Codex's editors put open files and the selection before the request. A selection could hold this heading too.
+_EDITOR_CONTEXT = re.compile(r"\A\s*# .*^## My request(?: for Codex)?:\s*", re.DOTALL | re.MULTILINE)
 
 
 @dataclass
@@ -38,8 +42,8 @@ class Rollout:
 
 def _messages(item: Record) -> list[tuple[str, object]]:
     match item:
-        case {"type": "UserMessage", "content": content}:
-            return [("user", content)]
+        case {"type": "UserMessage", "content": list(blocks)}:
+            return [("user", [_without_editor_context(block) for block in blocks])]
         case {"type": "FileChange", "status": "completed", "changes": dict(changes)}:
             calls = [
                 _call(f"{item.get('id')} {place}", path, change)
@@ -49,6 +53,13 @@ def _messages(item: Record) -> list[tuple[str, object]]:
             results = [{"type": "tool_result", "tool_use_id": call["id"]} for call in calls]
             return [("assistant", calls), ("user", results)] if calls else []
     return []
+
+
+def _without_editor_context(block: object) -> object:
+    match block:
+        case {"type": "text", "text": str(text)}:
+            return {"type": "text", "text": _EDITOR_CONTEXT.sub("", text)}
+    return block
 
 
 def _call(key: str, path: str, change: Record) -> Record:

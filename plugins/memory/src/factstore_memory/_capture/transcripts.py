@@ -12,6 +12,7 @@ from hashlib import sha256
 from typing import BinaryIO
 
 from . import ACTOR
+from .pastes import with_pastes_quoted
 from .rollouts import Record, Rollout
 from .wording import is_assent
 
@@ -20,7 +21,8 @@ _OPERATIONS = {"Edit": "edit", "MultiEdit": "edit", "NotebookEdit": "edit", "Wri
 _TAG = (
     r"system-reminder|(?:local-)?command-[\w-]+|bash-[\w-]+|ide[_-][\w-]+|task-notification|teammate-message"
 )
-_WRAPPED = re.compile(rf"<({_TAG})\b[^>]*>.*?</\1>|\A\s*<(?:{_TAG})\b.*", re.S)
+# Up to the last closing tag before another opens: a selection or a command's output can hold a forged one.
+_WRAPPED = re.compile(rf"<({_TAG})\b[^>]*>.*?</\1>(?:(?:(?!<\1\b).)*</\1>)?|\A\s*<(?:{_TAG})\b.*", re.S)
 _COMMAND = re.compile(r"<command-name>([^<]*)</command-name>(?:.*?<command-args>(.*?)</command-args>)?", re.S)
 _HOUSEKEEPING = re.compile(
     r"/(?:compact|clear|model|resume|exit|help|config|cost|context|status|login|logout|mcp|permissions)(?:\s|$)"
@@ -154,6 +156,7 @@ class _Reader:
 
     def _prompt(self, blocks: list[Record], *, delegated: bool, mid_turn: bool) -> None:
         raw = "\n".join(_text(block.get("text")) for block in blocks if block.get("type") == "text")
+        raw = with_pastes_quoted(raw)
         text = _WRAPPED.sub("", raw).strip()
         self.command = None
         if _UNATTENDED.match(raw):

@@ -1,10 +1,12 @@
-"""What a person's message is: a request, mere assent, a warning, a decision or a goal.
+"""What a person's message is: a request, mere assent, a lasting rule, a decision or a goal.
 
 A wrong caveat is shown at the start of every session, so these patterns would rather miss than guess.
 """
 
 import re
 from collections.abc import Iterator
+
+from .pastes import is_task, sentences_of, typed_lines, without_quotations
 
 _ASSENT_WORDS = frozenset(
     """y yes yeah yep yup ya ok okay k sure fine good great nice cool perfect right correct exactly agreed
@@ -18,31 +20,62 @@ _ASSENT_CJK = re.compile(
     r"ください|ありがとう(?:ございます)?|好的|好|是的|是|对|行|可以|嗯|继续|确认|同意|没问题|谢谢|就这样|开始|请|ok|[吧啊的了ねよ])+"
 )
 
-_FENCED = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
-_PASTED_LINE = re.compile(
-    r"""\s{4}|\t|\s*(?:[>$#|{}<]|//|/\*|at\s+\S+\s*\(|File\s"|\[?\d{2,4}[-:/]\d\d|\[\w+\]|npm\s|\S+:\d+:|"""
-    r"""(?:WARN|WARNING|ERROR|INFO|DEBUG|FATAL|Traceback|\w+(?:Error|Warning|Exception))\b|(?:warning|error|hint):)"""
-)
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])")
 _LONGEST_SENTENCE = 500
 
 _CLAUSE = r"(?:^|[,;:—–]\s*|\s-\s|\b(?:but|and|so|please|also|just)\s+)"
-_WARNING = re.compile(
+_THE_PROJECT = r"(?:in|for|on|across)\s+(?:this|our|the)\s+(?:repo|repository|project|codebase|team)\b"
+# Words that make a rule last, whatever it is about.
+_RULE = re.compile(
     rf"""{_CLAUSE}(?:
-        never(?!\s+(?:mind|seen|heard|been|had|got|\w+ed\b))\s+\w
-      | (?:do\s+not|don't|dont)\s+(?!worry|know|think|care|mind|bother|see|understand|remember|have|need|get\s+it)\w
-      | always\s+(?!(?:\w+ed|\w+[^s]s)\b)\w | avoid\s+\w | be\s+careful | careful\b | watch\s+out | beware
-      | make\s+sure\s+(?:\w+\s+)?(?:not|never) )
-    | \b(?:must|should)\s+never\b | \bmust(?:\s+not|n't)\b | \b(?:we|you)\s+never\s+(?!\w+ed\b)\w
-    | ^(?:warning|caution|caveat|gotcha)\s*[:,] | \bunder\s+no\s+circumstances\b
-    | ないで(?!す|しょ) | ては(?:いけ|なら|だめ|ダメ) | ちゃ(?:だめ|ダメ) | 禁止 | 厳禁 | 気をつけ | 注意(?:して|[:：])
-    | (?<!要)不要(?![なにでだ。]|$) | 千万(?:别|不) | 切勿 | 严禁 | 绝对?不(?:能|可) | 务必 | ^小心 | ^注意""",
+        (?:never|always)\s+(?!(?:mind|seen|heard|been|had|got|was|did|saw|\w+[^e]ed|\w+[^su]s)\b)\w
+      | (?:do\s+not|don'?t)\s+ever\b | (?:remember|keep\s+in\s+mind|bear\s+in\s+mind)(?:\s+that\b|\s*[:,])
+      | (?:whenever|every\s+time|each\s+time)\s+you\b | stop\s+(?!\w*thing)\w+ing\s+(?!(?:it|that|this|the)\b)\w
+      | make\s+sure\s+(?:\w+\s+)?(?:never|always) )
+    | \b(?:must|should)\s+(?:never|always)\b | \bmust(?:\s+not|n't)\b | \bunder\s+no\s+circumstances\b
+    | \bwe\s+(?:never|always|only)\s+(?!(?:got|had|saw|did|get|see|have|need|\w+[^e]ed)\b)\w
+    | \bwe\s+(?:don't|do\s+not)\s+(?:use|allow|support|commit|do|write)\b
+    | \b(?:we|this\s+(?:repo|project|codebase))\s+(?:uses?|is\s+on|are\s+on)\b.*(?:\bnot\b|\bhere\b|\binstead\s+of\b)
+    | ^(?:no|nope|wrong)\b\W+(?:use|it's)\s+(?!(?:the|that|this|a|an)\b)[^\s,]+,?\s+(?:not|instead\s+of)\b
+    | \b(?:from\s+now\s+on|going\s+forward|in\s+(?:the\s+)?future,|as\s+a\s+rule)
+    | \b(?:i|we)\s+prefer\s+(?!(?:the|that|this|it)\b) | \b(?:our|the)\s+(?:convention|policy|rule)\s+(?:here\s+)?is\b
+    | \b(?:use|must|ha(?:ve|s)\s+to|should|don't|do\s+not|avoid)\b.*\b{_THE_PROJECT}
+    | \b{_THE_PROJECT}.*\b(?:use|must|ha(?:ve|s)\s+to|should|don't|do\s+not|avoid)\b
+    | ^(?:caveat|gotcha|rule)\s*[:,]
+    | ては(?:いけ|なら|だめ|ダメ) | 禁止 | 厳禁 | 絶対に.*ないで | (?:必ず|常に|今後).*(?:ください|こと|して|ないで)
+    | 千万(?:别|不) | 切勿 | 严禁 | 绝对?不(?:能|可|要) | 务必 | 一律 | (?:以后|今后|永远).*(?:不要|别|都|请|要)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# A plain prohibition, which lasts or not by what it is about.
+_PROHIBITION = re.compile(
+    rf"""{_CLAUSE}(?:
+        (?:do\s+not|don'?t)\s+(?!(?:worry|know|think|care|mind|bother|see|understand|remember|forget|have|need|like|want)\b)\w+
+      | avoid(?:\s+\w+ing)? | be\s+careful(?:\s+with)? | watch\s+out(?:\s+for)? | beware(?:\s+of)?
+      | make\s+sure\s+(?:\w+\s+)?not\s+to\s+\w+ )\b(?P<object>.*)
+    | ないで(?!す|しょ) | ちゃ(?:だめ|ダメ) | 気をつけ | 注意(?:して|[:：]) | (?<!要)不要(?![なにでだ。]|$) | ^小心 | ^注意""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_FOR_NOW = re.compile(
+    r"""\b(?:yet|for\s+now|right\s+now|for\s+the\s+moment|at\s+the\s+moment|today|tonight|until|till|meanwhile|temporarily
+        |this\s+(?:time|once|one|morning|week)|while\s+(?:i|you|we)|i'm|i\s+am|i'll|i\s+(?:only|just)\s+want
+        |(?:in|for|on|during)\s+this\s+(?:pr|task|change|commit|fix|session|step|run|branch|ticket|refactor|pass|case))\b
+    | まだ|今回|今は|今日|一旦|とりあえず|先(?:不|别)|这次|暂时|今天|现在""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_AT_HAND = re.compile(
+    r"\s*(?:$|[,.!;]|(?:it|that|this|these|those|them|anything|everything|any\s+(?:more|other|code|files?|changes)"
+    r"|the\s+(?:rest|others?)|other|more|too|so|now|there|me|my|an?\s+(?:pr|commit|branch))\b)",
+    re.IGNORECASE,
+)
+_DEFINITE = re.compile(r"\s*(?:the|existing|any|a|an)\b", re.IGNORECASE)
+_GENERALIZED = re.compile(
+    r"""\b(?:because|otherwise|by\s+hand|manually|directly|(?:in|on|to|against)\s+(?:prod|production|main|master|\w+days))\b
+    | [,;:—–.]\s*(?:it|they)(?:'s|'re|\s+(?:is|are|gets?|breaks?|will))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 _DECISION = re.compile(
     r"""\b(?:we|i)(?:'ve|\s+have)?\s+(?:decided|chose|chosen|settled\s+on|agreed\s+(?:on|to))\b | ^decided\b
     | \b(?:let's|lets|we'll|we\s+will|we're\s+going\s+to|i'll)\s+(?:use|go\s+with|switch|stick|adopt|keep|drop)\b
-    | \bgo(?:ing)?\s+with\b | ^decision\s*: | \bfrom\s+now\s+on\b | \bturn(?:s|ed)\s+out\b
+    | \bgo(?:ing)?\s+with\b | ^decision\s*: | \bturn(?:s|ed)\s+out\b
     | ^(?:use|switch\s+to)\b.*\b(?:instead\s+of|rather\s+than)\b
     | に決め | に決定 | ことにし | にしよう | で(?:行|い)(?:こう|きま) | を採用 | 决定 | 改用 | 就用 | 采用""",
     re.IGNORECASE | re.VERBOSE,
@@ -58,7 +91,6 @@ _REASON = re.compile(
 _REFERS_BACK = re.compile(
     r"(?:\S+\s+){1,4}(?:(?:it|them|there)\b|(?:that|this)(?:\s+again)?\W*$)", re.IGNORECASE
 )
-_LAYERS = (("goal", _GOAL), ("caveat", _WARNING), ("learning", _DECISION))
 
 
 def is_assent(text: str) -> bool:
@@ -70,25 +102,48 @@ def is_assent(text: str) -> bool:
     )
 
 
-def statements(text: str) -> Iterator[tuple[str, str]]:
-    """The layer and the words of each goal, warning and decision, with the sentences that it needs around it."""
-    for line in _FENCED.sub("\n", text).splitlines():
-        if _PASTED_LINE.match(line):
-            continue
-        sentences = [part for part in _SENTENCE_END.split(line.strip(" -*•")) if part]
+def statements(message: str) -> Iterator[tuple[str, str]]:
+    """The layer and words of each goal, rule and decision that was typed, with the sentences that it needs."""
+    lines = [sentences_of(line) for line in typed_lines(message)]
+    has_task = any(is_task(sentence) for sentences in lines for sentence in sentences)
+    for sentences in lines:
         for before, sentence, after in zip(["", *sentences], sentences, [*sentences[1:], ""], strict=False):
-            if layer := _layer_of(sentence):
+            reason = after if _REASON.match(after) and _is_statement(after) and not _layer_of(after) else ""
+            if layer := _layer_of(sentence, reason, has_task):
                 subject = before if _REFERS_BACK.match(sentence) and len(before) <= _LONGEST_SENTENCE else ""
-                is_reason = _REASON.match(after) and _is_statement(after) and not _layer_of(after)
-                yield layer, " ".join(filter(None, [subject, sentence, after if is_reason else ""]))
+                yield layer, " ".join(filter(None, [subject, sentence, reason]))
+
+
+def narrative(message: str) -> list[str]:
+    """The typed sentences that lay down nothing: what was asked for, or what happened."""
+    sentences = (sentence for line in typed_lines(message) for sentence in sentences_of(line))
+    patterns = (_GOAL, _RULE, _PROHIBITION, _DECISION)
+    return [one for one in sentences if not any(pattern.search(one.replace("’", "'")) for pattern in patterns)]
 
 
 def _is_statement(sentence: str) -> bool:
     return len(sentence) <= _LONGEST_SENTENCE and not sentence.endswith(("?", "？"))
 
 
-def _layer_of(sentence: str) -> str | None:
+def _layer_of(sentence: str, reason: str = "", has_task: bool = False) -> str | None:
     if not _is_statement(sentence) or is_assent(sentence):
         return None
-    plain = sentence.replace("’", "'")
-    return next((layer for layer, pattern in _LAYERS if pattern.search(plain)), None)
+    plain = without_quotations(sentence).replace("’", "'")
+    if _GOAL.search(plain):
+        return "goal"
+    if not _FOR_NOW.search(plain) and (_RULE.search(plain) or _forbids_for_good(plain, reason, has_task)):
+        return "caveat"
+    return "learning" if _DECISION.search(plain) else None
+
+
+def _forbids_for_good(sentence: str, reason: str, has_task: bool) -> bool:
+    """One about a kind of thing lasts ("don't use mocks"). One about "the tests" needs a reason or a scope."""
+    found = _PROHIBITION.search(sentence)
+    if not found or found["object"] is None:
+        return bool(found)
+    if _AT_HAND.match(found["object"]) or is_task(sentence) or _FOR_NOW.search(reason):
+        return False
+    if _GENERALIZED.search(f"{sentence} {reason}"):
+        return True
+    names_a_file = re.match(r"\s*(?:_|\S+[./]\w)", found["object"])
+    return not (_DEFINITE.match(found["object"]) or (has_task and names_a_file))

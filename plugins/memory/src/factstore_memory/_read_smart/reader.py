@@ -1,4 +1,4 @@
-"""What each reader on one MCP connection has been sent of each file, and so what it needs next."""
+"""What one MCP connection has been sent of each file, and so what a caller needs next."""
 
 import secrets
 import threading
@@ -15,7 +15,7 @@ from .resets import last_reset
 from .texts import NotText, Text, load
 
 # Snapshots can hold secrets, so they stay in this process. These bound its memory.
-MOST_FILES = 2_000
+MOST_VERSIONS = 4_000
 MOST_BYTES = 32_000_000
 
 _IF_GONE = "If the earlier text is not in your context, use force."
@@ -32,23 +32,20 @@ class _Snapshot:
         return len(self.sent) == len(self.pages)
 
 
+# A version, or None for what callers without one were last sent.
 _Key = tuple[str | None, Path]
 
 
 class Reader:
-    """Agents that share it keep apart by the IDs from `identify`. Those that give none count as one."""
+    """A version names what one reply left its caller with, and never changes.
+
+    So a caller that lost a reply still has the version before it, and one that has none gets the whole text.
+    """
 
     def __init__(self) -> None:
         self._snapshots: OrderedDict[_Key, _Snapshot] = OrderedDict()  # the least recently read first
-        self._issued: set[str] = set()
         self._reset: object = None
         self._lock = threading.Lock()
-
-    def identify(self, given: str) -> str:
-        """The same ID if it was issued here, else a new one: two agents could make up the same name."""
-        if given not in self._issued:
-            self._issued.add(given := secrets.token_hex(4))
-        return given
 
     def read(
         self,
@@ -57,30 +54,48 @@ class Reader:
         force: bool = False,
         page: int = 1,
         charset: str | None = None,
-        reader: str | None = None,
+        version: str | None = None,
     ) -> dict[str, Any]:
         with self._lock:
             if (reset := last_reset()) != self._reset:
                 self._snapshots.clear()
                 self._reset = reset
             # Out until there is a reply, so that after any failure the file is sent afresh.
-            held = self._snapshots.pop((reader, path), None)
+            shared = self._snapshots.pop((None, path), None)
+            held = shared if version is None else self._snapshots.get((version, path))
             try:
                 text = load(path, charset)
             except NotText as answer:
                 return answer.reply
+            if held and held.text == text:
+                text = held.text  # kept once, however many versions have it
             if page > 1:
                 reply, snapshot = _later_page(held, text, page)
             else:
                 reply, snapshot = _from_the_top(path, held, text, force)
-            self._keep((reader, path), snapshot)
-            return reply
+
+            if version is None:
+                self._keep((None, path), snapshot)
+                # Any other reply rests on earlier ones, which may have gone to another agent.
+                if page > 1 or "content" not in reply:
+                    return reply
+            elif shared and shared.text == text:
+                self._keep((None, path), shared)
+            if snapshot is held:
+                self._keep((version, path), snapshot)
+                return reply
+            # Random, so that it can only come from this reply; and last, so that a cut end takes it along.
+            self._keep((issued := secrets.token_hex(4), path), snapshot)
+            return reply | {"version": issued}
 
     def _keep(self, key: _Key, snapshot: _Snapshot) -> None:
         self._snapshots[key] = snapshot
-        size = sum(kept.text.size for kept in self._snapshots.values())
-        while size > MOST_BYTES or len(self._snapshots) > MOST_FILES:
-            size -= self._snapshots.popitem(last=False)[1].text.size
+        self._snapshots.move_to_end(key)
+        while len(self._snapshots) > MOST_VERSIONS or self._size() > MOST_BYTES:
+            self._snapshots.popitem(last=False)
+
+    def _size(self) -> int:
+        return sum({id(kept.text): kept.text.size for kept in self._snapshots.values()}.values())
 
 
 def _from_the_top(
@@ -90,7 +105,7 @@ def _from_the_top(
     if known and known.text == text:
         return {"status": "unchanged", "note": _IF_GONE}, known
 
-    pages = paginate(text.content)
+    pages = held.pages if held and held.text == text else paginate(text.content)
     status = "modified" if known else "forced_full" if force else "first_read"
     in_full = _page_reply(status, text, pages, 1)
     if known and known.text.form == text.form:
