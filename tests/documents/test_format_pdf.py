@@ -12,7 +12,7 @@ from PIL import Image
 
 from factstore_documents import UnreadableDocument
 from factstore_documents._reading.formats import page_image
-from formats_support import factur_x, read_one, refusal, saved, times, ubl
+from formats_support import at, factur_x, raw_pdf, read_one, refusal, saved, stream, times, ubl
 
 
 def pdf_of(*pages):
@@ -26,24 +26,6 @@ def pdf_of(*pages):
 
 def read_pdf(pdf, **options):
     return read_one(bytes(pdf.output()), "invoice.pdf", **options)
-
-
-def raw_pdf(drawing, *, font="", page="", catalog="", objects=()):
-    """One page, for what fpdf2 doesn't write. `objects` are numbered from 6."""
-    bodies = [
-        f"<</Type/Catalog/Pages 2 0 R{catalog}>>",
-        "<</Type/Pages/Kids[3 0 R]/Count 1>>",
-        f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Contents 4 0 R/Resources<</Font<</F 5 0 R>>>>{page}>>",
-        stream(drawing),
-        f"<</Type/Font/Subtype/Type1/BaseFont/Helvetica{font}>>",
-        *objects,
-    ]
-    numbered = "".join(f"{number} 0 obj\n{body}\nendobj\n" for number, body in enumerate(bodies, 1))
-    return f"%PDF-1.7\n{numbered}trailer<</Root 1 0 R>>\n%%EOF".encode()
-
-
-def stream(content):
-    return f"<</Length {len(content)}>>stream\n{content}\nendstream"
 
 
 def line(text):
@@ -234,3 +216,33 @@ def test_broken_and_huge_images_are_named():
         header = b"IHDR" + struct.pack(">II", side, side) + png[24:29]
         huge = png[:12] + header + struct.pack(">I", zlib.crc32(header)) + png[33:]
         assert "80,000,000 pixels" in refusal(huge, "a.png")
+
+
+@pytest.mark.parametrize(
+    ("drawing", "text"),
+    [
+        pytest.param(at(50, "Total") + at(200, "1") + at(300, "278.61"), "Total\t1\t278.61", id="cells"),
+        pytest.param(at(50, "Sum due") + at(200, "1 278,61"), "Sum due\t1 278,61", id="a space in a cell"),
+        pytest.param(at(50, "1") + at(60, "278.61"), "1\t278.61", id="cells that nearly touch"),
+        pytest.param(at(50, "1") + at(58.4, "278,61"), "1 278,61", id="a space that is not typed"),
+        pytest.param(at(50, "1") + at(58.4, "278") + "57 795 m 57 812 l S", "1\t278", id="a border"),
+        pytest.param(at(50, "Total 1 ") + at(200, "278.61"), "Total 1\t278.61", id="a space before the gap"),
+        pytest.param(at(300, "278.61") + at(50, "1"), "1\t278.61", id="drawn from the right"),
+        pytest.param(at(50, "Total 1      278.61"), "Total 1\t278.61", id="padded with spaces"),
+        pytest.param("BT/F 10 Tf 50 800 Td[(1)-3000(278)-280(610)]TJ ET", "1\t278 610", id="one string"),
+        pytest.param("BT/F 1 Tf 10 0 0 10 50 800 Tm(1 278)Tj 9 0 Td(5)Tj ET", "1 278\t5", id="scaled"),
+        pytest.param("0 1 -1 0 900 0 cm " + at(50, "1 278") + at(200, "5"), "1 278\t5", id="turned"),
+        pytest.param("BT/F 10 Tf 40 Tc 50 800 Td(12)Tj ET", "1\t2", id="spaced characters"),
+        pytest.param("8 Tw " + at(50, "we owe 1 278,61 in all"), "we owe 1 278,61 in all", id="justified"),
+    ],
+)
+def test_a_gap_between_columns_is_a_tab(drawing, text):
+    assert read_one(raw_pdf(drawing), "a.pdf").text == text
+
+
+def test_a_cell_of_one_character_stays_in_its_row():
+    rows = [["Item", "Count", "Sum"], ["Bowl", "2", "180.00"], ["Plate", "36", "95.40"]]
+    drawing = "".join(
+        at(50 + 110 * x, cell, 800 - 12 * y) for y, row in enumerate(rows) for x, cell in enumerate(row)
+    )
+    assert read_one(raw_pdf(drawing), "a.pdf").text == "\n".join(map("\t".join, rows))

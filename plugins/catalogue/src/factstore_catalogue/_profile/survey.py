@@ -6,7 +6,18 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 
-from .._tables import Ambiguous, BadValue, Row, RowKind, Table, ValueKind, date_readings
+from .._tables import (
+    Ambiguous,
+    BadValue,
+    Row,
+    RowKind,
+    Table,
+    ValueKind,
+    date_readings,
+    heading_column,
+    under_headings,
+    zone_in_header,
+)
 from .columns import Column, describe
 from .keys import Key, candidate_keys
 from .personal import mark_personal
@@ -20,13 +31,18 @@ _BROKEN_SHOWN = 3
 class Survey:
     table: Table
     exploded: str | None  # the JSON list that gives the rows. Keys then name its parents.
+    heading: str | None = None  # the column that has the names of groups, on rows of their own
     counts: Counter[RowKind] = field(default_factory=Counter)
     broken: list[str] = field(default_factory=list)  # the first few
-    sampled: int = 0  # the records that `columns` describe; keys hold for all
     columns: list[Column] = field(default_factory=list)
     keys: list[Key] = field(default_factory=list)
     questions: list[str] = field(default_factory=list)  # what an option must settle before a load
+    sample: list[Row] = field(default_factory=list)  # the records that `columns` describe; keys hold for all
     zoneless: list[Column] = field(default_factory=list)  # times that name no zone
+
+    @property
+    def sampled(self) -> int:
+        return len(self.sample)
 
     def is_of_item(self, column: Column) -> bool:
         return self.exploded is not None and column.name.startswith(f"{self.exploded}.")
@@ -38,7 +54,7 @@ def take_survey(
     survey = Survey(table, exploded)
     records = _records(survey, progress)
     sample = list(islice(records, min(SAMPLE_ROWS, _SAMPLE_CELLS // max(1, len(table.headers)))))
-    survey.sampled = len(sample)
+    survey.sample = sample
     described = (describe(index, name, sample, table.unit) for index, name in enumerate(table.names))
     survey.columns = [column for column in described if column.values or table.headers[column.index]]
     mark_personal(survey.columns, namespace)
@@ -56,7 +72,16 @@ def take_survey(
 
 
 def _records(survey: Survey, progress: Callable[[float], object] | None) -> Iterator[Row]:
-    for row in survey.table.rows(progress):
+    table = survey.table
+    rows = table.rows(progress)
+    if not survey.exploded and (found := heading_column(table.rows())):
+        column, is_blank = found
+        survey.heading = table.names[column]
+        every = set(range(len(table.headers)))
+        rows = under_headings(
+            rows, column, every, lambda: survey.counts.update([RowKind.NOTE]), fills=is_blank
+        )
+    for row in rows:
         survey.counts[row.kind] += 1
         if row.kind is RowKind.RECORD:
             yield row
@@ -71,7 +96,8 @@ def _find_questions(survey: Survey) -> None:
     dates = [column for column in usable if column.type in ("date", "instant")]
     survey.questions = list(filter(None, (_doubt(survey, numbers, "decimal"), _doubt(survey, dates, "date"))))
     for column in dates:
-        if column.type == "instant" and not survey.table.options.timezone and _lacks_zone(column):
+        is_told = survey.table.options.timezone or zone_in_header(column.name, None)
+        if column.type == "instant" and not is_told and _lacks_zone(column):
             survey.zoneless.append(column)
 
 
