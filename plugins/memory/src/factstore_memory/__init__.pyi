@@ -9,3 +9,4 @@ from ._model import Status as Status
 from ._recall import recall as recall
 from ._redaction import redact as redact
 from ._remember import remember_all as remember_all
+from ._scope import project_key as project_key

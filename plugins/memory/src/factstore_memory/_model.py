@@ -67,6 +67,8 @@ class Memory:
 
     `content` is text, or a mapping that is stored as JSON. `occurred_at` needs a time zone.
     `supersedes` holds the IDs of the memories that this one corrects. `done` is for goals.
+    `project` is the `project_key` of where it was written, or "user" if it holds everywhere. Without one it belongs
+    to the project that it is about, else to the user.
     `facts` gives the values of further attributes, by ident, for a memory that is new. A set is many values.
     """
 
@@ -83,6 +85,7 @@ class Memory:
     supersedes: Sequence[int] = ()
     links: Sequence[Link] = ()
     facts: Mapping[str, Any] = field(default_factory=dict)
+    project: str | None = None
 
 
 Status = Literal["created", "duplicate", "updated", "restored", "superseded", "forgotten", "erased"]

@@ -15,6 +15,7 @@ from ._cleaning import clean_entity, clean_link, clean_memory
 from ._entities import NAMING_ATTRIBUTES, Directory, Known, digest, fact
 from ._model import EPISODIC_LAYERS, Entity, Link, Memory, MemoryRefused, Remembered, Status
 from ._redaction import MASK
+from ._scope import USER, checked_project, has_projects, is_folder_key, keys_of
 from ._search.entries import catch_up_saved_entries
 
 _BULK = 100
@@ -32,6 +33,7 @@ def remember_all(
 
     Two memories are the same if entity, layer and content are. In the layers context, emotion and
     implementation, the day of `occurred_at` must be the same too. Repeating a call writes nothing.
+    Each project gets its own copy, unless the user as a whole has it.
     `entities` and `links` adds those that no memory names.
 
     What has been stored before is left as it is, so that an import undoes nobody's changes. With `restore`,
@@ -40,6 +42,9 @@ def remember_all(
     Bad input raises MemoryRefused, and nothing is written. About 2,000 memories make a good batch.
     """
     wanted = [clean_memory(memory) for memory in memories]
+    if any(memory.project is not None for memory in wanted):
+        is_kept = has_projects(store)
+        wanted = [replace(m, project=checked_project(m.project) if is_kept else None) for m in wanted]
     joined = [*map(clean_link, links), *(link for memory in wanted for link in memory.links)]
     named = [*map(clean_entity, entities), *(memory.entity for memory in wanted)]
     named += [end for link in joined for end in (link.source, link.target)]
@@ -92,6 +97,7 @@ class _Stored:
     protected: bool | None
     done: bool | None
     superseded_by: int | None
+    project: str | None = None
 
     def was_rewritten(self, memory: Memory, entity: Known) -> bool:
         """Whether a plain `transact` has made it into another memory than the one that its hash is of."""
@@ -130,8 +136,12 @@ class _Plan:
 
     def add_memories(self, memories: Sequence[Memory]) -> None:
         entities = [self._entities[memory.entity] for memory in memories]
-        hashes = [memory_hash(e.hash, memory) for e, memory in zip(entities, memories, strict=True)]
-        stored = {row[0]: _Stored(*row[1:]) for row in self._store.call("memory.hashed", hashes)}
+        # What is said about a project whose folder is known belongs to that one, wherever it was said.
+        memories = [
+            replace(memory, project=None) if memory.project != USER and is_folder_key(e.key or "") else memory
+            for e, memory in zip(entities, memories, strict=True)
+        ]
+        hashes, stored = self._hashes(entities, memories)
         for hashed, entity, memory in zip(hashes, entities, memories, strict=True):
             self._outcomes.append((hashed, entity))
             if self._erased & {hashed, entity.hash}:
@@ -141,6 +151,27 @@ class _Plan:
         corrected = {old: hashed for hashed, m in zip(hashes, memories, strict=True) for old in m.supersedes}
         if corrected:
             self._supersede(corrected)
+
+    def _hashes(
+        self, entities: Sequence[Known], memories: Sequence[Memory]
+    ) -> tuple[list[str], dict[str, _Stored]]:
+        """Each memory's hash, and what is stored under those. Only a copy for a second project has that in its hash."""
+        plain = [memory_hash(e.hash, memory) for e, memory in zip(entities, memories, strict=True)]
+        copies = [m.project and digest(hashed, m.project) for hashed, m in zip(plain, memories, strict=True)]
+        rows = self._store.call("memory.hashed", [*plain, *filter(None, copies)])
+        stored = {row[0]: _Stored(*row[1:]) for row in rows}
+        if stored and any(copies):
+            sql = "select id, project from memory.memories where id = any(%s::bigint[])"
+            projects = {row[0]: row[1] for row in self._store.rows(sql, [[s.id for s in stored.values()]])}
+            for one in stored.values():
+                one.project = projects.get(one.id)
+        owners = {hashed: one.project for hashed, one in stored.items() if one.project}
+        hashes = []
+        for hashed, copy, memory in zip(plain, copies, memories, strict=True):
+            owner = owners.setdefault(hashed, memory.project or USER)
+            is_taken = USER not in (owner, memory.project) and owner not in keys_of(memory.project or "")
+            hashes.append(copy if copy and (is_taken or copy in stored) else hashed)
+        return hashes, stored
 
     def _add_memory(self, hashed: str, entity: Known, memory: Memory, stored: _Stored | None) -> Remembered:
         if stored and stored.was_rewritten(memory, entity):
@@ -238,6 +269,7 @@ def _importance(memory: Memory) -> Decimal | None:
 def _facts_of(e: Any, entity: Known, memory: Memory) -> list[dict[str, Any]]:
     values = {
         "memory/entity": entity.ref,
+        "memory/project": memory.project,
         "memory/layer": memory.layer,
         "memory/content": memory.content,
         "memory/importance": _importance(memory),
@@ -261,5 +293,6 @@ def _changes(stored: _Stored, memory: Memory) -> list[dict[str, Any]]:
         ("memory/importance", stored.importance, _importance(memory)),
         ("memory/protected", stored.protected, memory.protected or None),
         ("memory/done", stored.done, memory.done),
+        ("memory/project", stored.project, USER if memory.project == USER else None),
     ]
     return [fact(stored.id, ident, new) for ident, old, new in values if new is not None and new != old]
