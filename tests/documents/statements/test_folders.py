@@ -251,3 +251,107 @@ async def test_the_demos_paperwork_and_questions_take_under_a_third_of_the_chara
         outcomes.append(outcome)
     assert outcomes[0] == outcomes[1]
     assert 3 * totals[1] < totals[0]
+
+
+async def test_a_ref_is_stated_by_a_name_that_the_same_call_gives_it(agent, store, tmp_path):
+    (tmp_path / "mail.eml").write_bytes(mail("PO-1 goes to Acme Mugs.\nPO-2 has 3 lines.\nAcme Mugs is S1."))
+    supplier = {"supplier/code": "S1", "supplier/name": "Acme Mugs"}
+    named = {"po/number": "PO-1", "po/supplier": {"supplier/code": "S1"}, "quote": "PO-1 goes to Acme Mugs"}
+    unnamed = {"po/number": "PO-2", "po/supplier": {"supplier/code": "S2"}, "quote": "PO-2 has 3 lines"}
+    async with agent() as ask:
+        [letter] = (await ask("read_documents", path="."))["documents"]
+        [problem] = (await record(ask, letter["id"], supplier, named, unnamed))["refused"]
+        assert problem.startswith("record 2")
+        assert "no key or name of that entity (S2)" in problem
+        assert (await record(ask, letter["id"], retry=True))["recorded"] == 2
+        [value] = (await ask("why", ref=PO, attribute="supplier"))["values"]
+    assert value["sources"][0]["passage"] == "PO-1 goes to Acme Mugs"
+
+
+async def test_a_chat_counts_once_and_what_is_outranked_is_explained(agent, store, tmp_path):
+    (tmp_path / "chat.txt").write_text(CHAT)
+    store.put({"po/number": "PO-1", "po/etd": "2026-05-01"})
+    early = {"po/number": "PO-1", "po/etd": "2026-03-22", "quote": "ETD is 22 March"}
+    async with agent() as ask:
+        [chat] = (await ask("read_documents", path=".", timezone="UTC"))["documents"]
+        result = await ask("record_documents", documents=[{"id": chat["id"], "records": [early]}])
+        assert result["documents"][0]["not_current"] == ["PO-1 po/etd"]
+        assert "a later source outranks it" in result["note"]
+        assert (await ask("read_documents", path=".", timezone="UTC"))["read_before"] == 1
+
+
+async def test_why_tells_a_tie_from_a_revision_and_says_how_to_see_more(agent, store):
+    for name, day, total in (("a", 1, 7), ("b", 2, 8), ("c", 2, 9)):
+        source = ["document/hash", name * 64]
+        store.put({"po/number": "PO-1", "po/total": total}, source=source, issued_at=f"2026-01-0{day}")
+    async with agent() as ask:
+        [total] = (await ask("why", ref=PO, attribute="total"))["values"]
+        assert [(one["date"], "tied" in one) for one in total["others_say"]] == [
+            ("2026-01-02", True),
+            ("2026-01-01", False),
+        ]
+        assert "For more_, give the attribute" in (await ask("why", ref=PO))["note"]
+
+
+async def test_a_word_elsewhere_does_not_excuse_a_wrong_quote(agent, store, tmp_path):
+    (tmp_path / "mail.eml").write_bytes(
+        mail("PO-1 is late.\n\nYour letter was received.\n\nS10 has 5.\nS20 has 7.")
+    )
+    store.put({"supplier/code": "S20"})
+    invented = {"po/number": "PO-1", "po/status": "received", "quote": "PO-1 was received"}
+    wrong_row = {
+        "po/number": "PO-1",
+        "po/supplier": {"supplier/code": "S10"},
+        "po/total": 7,
+        "quote": "S20 has 7",
+    }
+    async with agent() as ask:
+        [letter] = (await ask("read_documents", path="."))["documents"]
+        first, second = (await record(ask, letter["id"], invented, wrong_row))["refused"]
+    assert ("not in the document" in first, "speaks of S20" in second) == (True, True)
+
+
+async def test_a_second_try_loses_and_adds_nothing_unsaid(agent, store, tmp_path):
+    (tmp_path / "mail.eml").write_bytes(mail("PO-1 is sent. It costs 10, and leaves on 1 May 2026."))
+    said = {
+        "po/number": "PO-1",
+        "po/status": "sent",
+        "po/total": 11,
+        "po/etd": "2026-05-02",
+        "quote": "It costs 10",
+    }
+    total = {"po/number": "PO-1", "po/total": 10, "quote": "costs 10"}
+    async with agent() as ask:
+        [letter] = (await ask("read_documents", path="."))["documents"]
+        assert len((await record(ask, letter["id"], said))["refused"]) == 2
+        rekeyed = await record(ask, letter["id"], total | {"po/number": "1"}, retry=True)
+        assert "now under another key" in rekeyed["error"]
+        [note] = (await record(ask, letter["id"], total))["notes"]
+        assert note.startswith("po/status: passed earlier")
+        await record(ask, letter["id"], said)
+        [note] = (await record(ask, letter["id"], total, retry=True))["notes"]
+        assert note.startswith("po/etd: refused earlier")
+        assert (await ask("why", ref={"po/number": "PO-1"}, attribute="status"))["values"][0]["v"] == "sent"
+    assert column(store, "select number from kinds.po") == ["PO-1"]
+
+
+async def test_an_undated_file_is_marked_as_read_and_unseen_pages_are_named(agent, store, tmp_path):
+    (tmp_path / "menu.txt").write_text("Soup of the day. PO-1 is sent.")
+    (tmp_path / "long.eml").write_bytes(mail("word word word\n" * 2500))
+    async with agent() as ask:
+        menu, long = (await ask("read_documents", path="."))["documents"]
+        assert await record(ask, menu["id"]) == {"recorded": 0}
+        await ask("read_document", path=".", hash=long["id"], page=2)
+        assert "its pages [3]" in (await record(ask, long["id"]))["notes"][0]
+        assert (await ask("read_documents", path="."))["documents"] == []
+        assert (await ask("search_documents", query="soup"))["matches"][0]["issued_at"] is None
+        sent = {"po/number": "PO-1", "po/status": "sent"}
+        assert "issued_at" in (await record(ask, menu["id"], sent))["refused"][0]
+        assert await record(ask, menu["id"], sent, issued_at="2026-03-01") == {"recorded": 1}
+
+
+async def test_unseen_pages_are_named_for_an_undated_file_too(agent, tmp_path):
+    (tmp_path / "terms.txt").write_text("word word word\n" * 1500)
+    async with agent() as ask:
+        [terms] = (await ask("read_documents", path="."))["documents"]
+        assert "its pages [2]" in (await record(ask, terms["id"]))["notes"][0]
