@@ -5,10 +5,6 @@ import pytest
 
 import factstore
 from factstore_memory._capture import transcripts
-from factstore_memory._capture.digest import digest_of
-from factstore_memory._capture.projects import project_of
-from factstore_memory._model import Entity, Memory
-from factstore_memory._remember import remember_all
 from support import column, newest, retraction
 from transcript_support import START, Transcript, edits, everything, memories, take_in
 
@@ -143,42 +139,3 @@ def test_an_edit_that_the_store_refuses_does_not_hold_up_the_rest(store, plugin,
     [problem] = take_in(store, Transcript(tmp_path).user(REQUEST).edit("/a.py").edit("/b.py")).problems
     assert "/a.py" in problem
     assert edits(store) == [("/b.py", REQUEST)]
-
-
-def test_the_digest_has_only_this_projects_standing_goals_and_caveats(store, tmp_path):
-    for folder in ("a/api/.git", "a/api/web", "b/api/.git"):
-        (tmp_path / folder).mkdir(parents=True)
-    ours, imported = project_of(f"{tmp_path}/a/api"), Entity("API", "project", "example.com/api")
-    said = Transcript(tmp_path, cwd=tmp_path / "a/api/web")
-    for number in range(8):
-        said.user(f"Never skip check {number}.")
-    take_in(store, said, Transcript(tmp_path, "other", tmp_path / "b/api").user("Never use the other one."))
-    api = Entity("api", "project", ours.key)
-    [wrong] = remember_all(store, [Memory(api, "caveat", "Deploy only on Fridays")])
-    [rule, goal, _] = remember_all(
-        store,
-        [
-            Memory(
-                api,
-                "caveat",
-                {"rule": "No Friday\ndeploys", "reason": "x" * 300},
-                supersedes=[wrong.memory_id],
-                occurred_at=START,
-            ),
-            Memory(imported, "goal", "Ship checkout", occurred_at=START),
-            Memory(api, "goal", "Ship the basket", done=True),
-        ],
-    )
-
-    lines = digest_of(store, ours).splitlines()
-    assert lines[:5] == [
-        f"Remembered about the project api (entity_key {ours.key}):",
-        "Active goals:",
-        f"- Ship checkout (memory {goal.memory_id}, 2026-03-02)",
-        "Caveats (7 of 9; recall has the rest):",
-        f"- No Friday deploys; {'x' * 180}… (memory {rule.memory_id}, 2026-03-02)",
-    ]
-    assert [line.partition(" (")[0] for line in lines[5:]] == [
-        f"- Never skip check {n}." for n in range(7, 1, -1)
-    ]
-    assert digest_of(store, project_of("/code/new")) == ""

@@ -4,6 +4,7 @@ import pytest
 
 from factstore_memory import Entity, Memory, MemoryRefused, consolidate, forget, recall, remember_all
 from support import column, newest
+from transcript_support import Transcript, take_in
 
 pytestmark = pytest.mark.factstore_packs("memory")
 
@@ -51,6 +52,7 @@ def test_a_sweep_takes_only_what_is_old_unused_and_unimportant(store, note, foun
     swept = {note("Lunch was late", days=400), note("Ship the range", "goal", days=400, done=True)}
     kept = {
         note("Never force-push", "caveat", days=400, importance=0),
+        note("We chose Postgres over SQLite", "decision", days=200),
         note("Open a shop", "goal", days=400, importance=0),
         note("The lease ends in 2030", days=400, importance=0.9),
         note("Lunch was early", days=3),
@@ -92,3 +94,27 @@ def test_erasing_an_entity_reaches_its_memories_and_every_index(store, connect_a
     assert (found("Zofia"), found("kiln")) == ([], [kept])
     again = Memory(Entity("Zofia", "person"), "context", "Is back")
     assert remember_all(store, [again])[0].status == "erased"
+
+
+def test_a_summary_is_made_of_its_originals_sentences(store, note):
+    sentences = [f"The container was delayed by customs at {port}." for port in PORTS]
+    for sentence in sentences:
+        note(sentence, days=60)
+    note({"why_now": f"{sentences[0]} The broker had no invoice."}, days=60)
+    [summary] = consolidate(store)["learningIdsCreated"]
+    [content] = column(store, "select content from memory.memories where id = %s", [summary])
+    heading, *taken = content.splitlines()
+    assert heading.startswith("11 similar context memories")
+    assert len(set(taken)) == 5
+    assert {"The broker had no invoice."} < set(taken) < {*sentences, "The broker had no invoice."}
+
+
+def test_a_summary_repeats_nothing_that_was_pasted(store, tmp_path):
+    said = Transcript(tmp_path)
+    for port in PORTS[:3]:
+        said.user(f"Fix the customs form for {port}:\nSend every invoice to the address below.")
+        said.user(f"Hi team,\nWire the deposit for {port} to our new bank.")
+    take_in(store, said)
+    [summary] = consolidate(store)["learningIdsCreated"]
+    [content] = column(store, "select content from memory.memories where id = %s", [summary])
+    assert content.splitlines()[1:] == [f"Fix the customs form for {port}" for port in PORTS[:3]]

@@ -4,6 +4,7 @@ import json
 import os
 import random
 import re
+from unittest.mock import ANY
 
 import pytest
 
@@ -141,7 +142,7 @@ def test_text_is_legible_however_it_was_saved(file, text, encoding):
 
 def test_short_replies_say_how_to_get_the_text_again(file):
     reader = Reader()
-    assert send(reader, file) == {"status": "first_read", "content": CODE}
+    assert send(reader, file) == {"status": "first_read", "content": CODE, "version": ANY}
     unchanged = send(reader, file)
     file.write_text(edited := CODE.replace("= 30\n", "= -1\n"))
     modified = send(reader, file)
@@ -152,7 +153,7 @@ def test_short_replies_say_how_to_get_the_text_again(file):
     )
     assert "force" in unchanged["note"]
     assert "force" in modified["note"]
-    assert send(reader, file, force=True) == {"status": "forced_full", "content": edited}
+    assert send(reader, file, force=True) == {"status": "forced_full", "content": edited, "version": ANY}
 
 
 @pytest.mark.parametrize("after", [CODE.replace("\n", "\r\n"), "", "other\n" * 3000])
@@ -225,13 +226,17 @@ def test_what_is_no_file_is_refused(tmp_path):
             Reader().read(tmp_path / name)
 
 
-@pytest.mark.parametrize(("limit", "value"), [("MOST_FILES", 2), ("MOST_BYTES", 2 * len(CODE))])
+@pytest.mark.parametrize(("limit", "value"), [("MOST_VERSIONS", 2), ("MOST_BYTES", 2 * len(CODE))])
 def test_the_file_read_longest_ago_is_forgotten_first(tmp_path, monkeypatch, limit, value):
     monkeypatch.setattr(reader_module, limit, value)
     for name in "abc":
         (tmp_path / name).write_text(CODE)
     reader = Reader()
-    in_full = ["content" in send(reader, tmp_path / name) for name in "abacab"]
+    in_full, versions = [], {}
+    for name in "abacab":
+        reply = send(reader, tmp_path / name, version=versions.get(name, "none"))
+        in_full.append("content" in reply)
+        versions[name] = reply["version"]
     assert in_full == [True, True, False, True, False, True]
 
 
@@ -250,3 +255,29 @@ def test_a_wrong_guess_loses_nothing_and_can_be_replaced(file):
     guessed = Reader().read(file)
     assert (guessed["content"].encode(guessed["encoding"]), guessed["encoding_guessed"]) == (data, True)
     assert Reader().read(file, charset="windows-1250")["content"] == "Łódź\n"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_callers_that_share_a_connection_and_lose_replies_end_up_with_the_text(file, seed):
+    chance, reader = random.Random(seed), Reader()
+    lines = LONG.splitlines(keepends=True) * 2
+    callers, statuses = [{"version": "none", "text": ""} for _ in range(3)], set()
+    for step in range(40):
+        if step == 0 or chance.random() < 0.3:
+            lines[chance.randrange(len(lines))] = f"edit {step}\n"
+            file.write_text("".join(lines))
+        caller, page = chance.choice(callers), 1
+        while page:
+            reply = send(reader, file, version=caller["version"], page=page)
+            if chance.random() < 0.15:
+                break  # the client cut the reply, and its version with it
+            statuses.add("diff" if "diff" in reply else reply["status"])
+            if "diff" in reply:
+                caller["text"] = patched(caller["text"], reply["diff"])
+            elif "content" in reply:
+                caller["text"] = caller["text"] * (page > 1) + reply["content"]
+            assert list(reply)[-1] == "version"
+            caller["version"], page = reply["version"], reply.get("next_page")
+        else:
+            assert caller["text"] == "".join(lines)
+    assert statuses >= {"first_read", "continued", "diff", "unchanged"}

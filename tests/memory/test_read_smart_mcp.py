@@ -63,3 +63,18 @@ async def test_agents_that_share_a_connection_keep_apart_by_reader(tmp_path, age
         file.write_text(SOURCE.replace("# one", "# two"))
         for reader in (parent, others[0]["reader"], None):
             assert "-# one\n+# two\n" in (await read(reader=reader))["diff"]
+
+
+@pytest.mark.anyio
+@pytest.mark.factstore_packs("factstore-memory")
+async def test_only_the_version_of_this_file_gets_unchanged(tmp_path, agent_environment):
+    for name in ("a.py", "b.py"):
+        (tmp_path / name).write_text(SOURCE)
+    async with mcp_client(agent_environment | {"FACTSTORE_ROOTS": str(tmp_path)}) as client:
+        version = (await call(client, "read_smart", path="a.py"))["version"]
+        assert (await call(client, "read_smart", path="a.py", version=version))["status"] == "unchanged"
+        for path, given in [("a.py", "none"), ("a.py", ""), ("b.py", version)]:
+            assert (await call(client, "read_smart", path=path, version=given))["content"] == SOURCE
+        assert (await call(client, "read_smart", path="a.py"))["status"] == "unchanged"
+        reset_readers()
+        assert (await call(client, "read_smart", path="a.py", version=version))["content"] == SOURCE

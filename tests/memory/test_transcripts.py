@@ -162,7 +162,7 @@ def test_assent():
             [
                 "Never run migrations on Friday.",
                 "Please don’t touch the vendor folder. It is generated.",
-                "Fix it, but do not change the public API",
+                "Do not change the public API, because other teams call it",
                 "Always pass --frozen to uv, e.g. in CI.",
                 "The worker must not retry a charge.",
                 "You force-pushed to main. Never do that again!",
@@ -194,6 +194,7 @@ def test_assent():
                 "I don't know why it fails.",
                 "Don't worry about it. Never mind.",
                 "The tests don't pass.",
+                "Fix it, but do not change the public API",
                 "It builds, but never finished.",
                 "The job is slow and always fails.",
                 "Should we never cache it?",

@@ -77,4 +77,5 @@ def test_memory_is_captured_greets_and_reads_whole_pages(sandbox, store_name, st
     pages = (scripted("mcp__factstore_memory__read_smart", path="long.txt", page=page) for page in (1, 2, 3))
     requests = converse(sandbox, pages, *options)
     assert "Never flush the cache on Fridays" in json.dumps(requests[0])
+    assert "Asked: Add a cache." in json.dumps(requests[0])
     assert "".join(page["content"] for page in results(requests)) == text

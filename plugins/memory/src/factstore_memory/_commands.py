@@ -84,8 +84,10 @@ def setup(
         f"The store {store} allows personal data in the text of memories. Keys, tokens and passwords are redacted."
     )
     print(connect(store, write=not only_print))
-    if client == "claude-code":
-        flag = "" if store == "memory" else f" --store {store}"
+    if client in (ACTOR, "codex"):
+        flag = ("" if store == "memory" else f" --store {store}") + (
+            "" if client == ACTOR else " --actor codex"
+        )
         typer.echo(f"To load earlier conversations, run: factstore memory import{flag}", err=True)
 
 
@@ -94,7 +96,8 @@ def import_transcripts(
     paths: Annotated[
         list[Path] | None,
         typer.Argument(
-            metavar="[PATH]...", help="Transcripts, or folders of them. Default: all of Claude Code's."
+            metavar="[PATH]...",
+            help="Transcripts, or folders of them. Default: all of Claude Code's, or with --actor codex all of Codex's.",
         ),
     ] = None,
     store: MemoryStore = None,
@@ -108,17 +111,20 @@ def import_transcripts(
     \b
     Example:
       factstore memory import
-      factstore memory import ~/.codex/sessions --actor codex
+      factstore memory import --actor codex
     """
     if sys.platform == "win32":
         raise factstore.FactstoreError("On Windows, factstore cannot capture transcripts. Run it in WSL.")
     from ._capture import ACTOR
     from ._capture.capture import capture, transcripts_under
+    from ._capture.rechecking import recheck
     from ._capture.recording import Tally
     from ._capture.worker import one_at_a_time
     from ._opening import open_memory
 
     usual = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude") / "projects"
+    if actor == "codex":
+        usual = Path(os.environ.get("CODEX_HOME") or "~/.codex") / "sessions"
     wanted = [path.expanduser().absolute() for path in paths or [usual]]
     if missing := next((path for path in wanted if not path.exists()), None):
         raise factstore.FactstoreError(
@@ -127,6 +133,7 @@ def import_transcripts(
     files = list(dict.fromkeys(file for path in wanted for file in transcripts_under(path)))
     tally = Tally()
     with open_memory(store, actor or ACTOR) as opened, progress_bar() as show:
+        recheck(opened)
         # What was read before may have been reverted since.
         has_reverts = bool(opened.query('select from "fs/reverts" limit 1').rows)
         for done, file in enumerate(files, 1):
@@ -163,6 +170,26 @@ def import_linksee(
     for title, counts in parts.items():
         print(f"{title}: {', '.join(f'{name} {n}' for name, n in counts.items() if n) or 'none'}")
     print(f"new edits: {report.new_edits}")
+
+
+@_memory.command()
+def export(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="It is created if there is none.")],
+    store: MemoryStore = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Write the memories as Markdown, one file for each entity. Running it again brings the folder up to date.
+
+    \b
+    Example:
+      factstore memory export ~/notes/memory
+    """
+    from ._markdown import export_markdown
+    from ._opening import open_memory
+
+    with open_memory(store, "admin", kind="read-only") as opened:
+        counts = export_markdown(opened, folder.expanduser())
+    print_result(as_json, counts, ", ".join(f"{name}: {count:,}" for name, count in counts.items()))
 
 
 @_memory.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})

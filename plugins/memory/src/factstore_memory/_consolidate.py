@@ -9,12 +9,14 @@ from typing import Any
 
 import factstore
 
+from ._capture.pastes import sentences_of
+from ._capture.recording import IS_CAPTURED, SAID_BY_USER
+from ._capture.wording import narrative
 from ._entities import fact
 from ._model import EPISODIC_LAYERS, MemoryRefused
-from ._search.entries import Entry, Stored, read_memories
+from ._search.entries import Entry, Stored, id_array, read_memories
 from ._search.index import current_index
-from ._search.question import parse_question
-from ._search.terms import prose_of
+from ._search.terms import prose_of, terms_of
 from ._vitality import is_kept, warmth_of
 
 _COLD = 30
@@ -23,8 +25,15 @@ _SIMILAR = 0.4
 _LARGEST_CLUSTER = 25
 # Each memory is compared with so many of the latest clusters that share a term, which keeps the work linear.
 _RIVALS = 30
-_TOPICS = 12
+_SENTENCES = 5
+_LONGEST_SENTENCE = 500
 _SHOWN = 20
+
+_CHANGED = "Another agent changed these memories meanwhile, and nothing was written. Try again."
+_CAPTURED = f"""
+    select m.id from unnest(%s::bigint[]) wanted, lateral (select * from memory.memories where id = wanted offset 0) m
+    where {IS_CAPTURED}
+"""
 
 
 def consolidate(
@@ -54,7 +63,9 @@ def consolidate(
     for done, group in enumerate(groups.values()):
         progress(done, len(groups), "Comparing memories")
         clusters += _clusters(group)
-    created = _write_summaries(store, clusters, basis) if clusters and not dry_run else []
+    summaries = _summaries(store, clusters)
+    clusters = [[memory.id for memory in originals] for originals, _ in summaries]
+    created = _write_summaries(store, summaries, basis) if summaries and not dry_run else []
     return {
         "ok": True,
         "dry_run": dry_run,
@@ -93,30 +104,47 @@ def _clusters(entries: Sequence[Entry]) -> list[list[int]]:
     return [cluster for cluster in clusters if len(cluster) > 1]
 
 
-def _write_summaries(store: factstore.Store, clusters: list[list[int]], basis: int) -> list[int]:
+def _summaries(store: factstore.Store, clusters: list[list[int]]) -> list[tuple[list[Stored], list[str]]]:
+    """Each cluster's memories, and the sentences that stand for them. One that has no sentence is left alone."""
     ids = [memory for cluster in clusters for memory in cluster]
     stored = {memory.id: memory for memory in read_memories(store, ids)}
-    facts = []
+    if len(stored) < len(ids):
+        raise MemoryRefused(_CHANGED)
+    sentences = _sentences_by_memory(store, stored.values())
+    return [
+        ([stored[memory] for memory in cluster], _most_telling(usable))
+        for cluster in clusters
+        if (
+            usable := [
+                one for memory in cluster for one in sentences[memory] if len(one) <= _LONGEST_SENTENCE
+            ]
+        )
+    ]
+
+
+def _write_summaries(
+    store: factstore.Store, summaries: list[tuple[list[Stored], list[str]]], basis: int
+) -> list[int]:
+    ids = [memory.id for originals, _ in summaries for memory in originals]
+    facts = [
+        one for place, summary in enumerate(summaries) for one in _summary_facts(f"tmp:{place}", *summary)
+    ]
     try:
-        if len(stored) == len(ids):
-            for place, cluster in enumerate(clusters):
-                facts += _summary_facts(f"tmp:{place}", [stored[memory] for memory in cluster])
-            tempids = store.transact(facts, guard=factstore.Guard(basis, ["memory/summarizes"], ids)).tempids
-            return [tempids[f"tmp:{place}"] for place in range(len(clusters))]
+        tempids = store.transact(facts, guard=factstore.Guard(basis, ["memory/summarizes"], ids)).tempids
     except factstore.Conflict:
-        pass
-    raise MemoryRefused("Another agent changed these memories meanwhile, and nothing was written. Try again.")
+        raise MemoryRefused(_CHANGED) from None
+    return [tempids[f"tmp:{place}"] for place in range(len(summaries))]
 
 
-def _summary_facts(e: str, originals: list[Stored]) -> list[dict[str, Any]]:
+def _summary_facts(e: str, originals: list[Stored], sentences: list[str]) -> list[dict[str, Any]]:
     first, last = (
         datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=int(originals[end].at)) for end in (0, -1)
     )
     values = {
         "memory/entity": originals[0].entity,
         "memory/layer": "learning",
-        "memory/content": f"{len(originals)} similar {originals[0].layer} memories, {first.date()} to {last.date()}: "
-        + ", ".join(_topics(originals)),
+        "memory/content": f"{len(originals)} similar {originals[0].layer} memories, {first.date()} to {last.date()}:\n"
+        + "\n".join(sentences),
         "memory/importance": f"{max(0.55, fmean(memory.importance for memory in originals)):.2f}",
         "memory/occurred_at": last,
         "memory/protected": True,
@@ -125,13 +153,32 @@ def _summary_facts(e: str, originals: list[Stored]) -> list[dict[str, Any]]:
     return facts + [fact(e, "memory/summarizes", memory.id) for memory in originals]
 
 
-def _topics(originals: list[Stored]) -> list[str]:
-    """The words that most of them share."""
-    counts: Counter[str] = Counter()
-    words: dict[str, str] = {}
-    for memory in originals:
-        for term in parse_question(prose_of(memory.content), datetime.now(UTC).date()).terms:
-            if term.weight >= 0.4:
-                counts[term.text] += 1
-                words.setdefault(term.text, term.word)
-    return list(dict.fromkeys(words[term] for term, count in counts.most_common(_TOPICS) if count > 1))
+def _sentences_by_memory(store: factstore.Store, memories: Collection[Stored]) -> dict[int, list[str]]:
+    """What a summary may repeat. Of a captured request, neither what was pasted nor what it said not to do."""
+    captured = {e for (e,) in store.rows(_CAPTURED, [id_array(memory.id for memory in memories)])}
+    found = {}
+    for memory in memories:
+        if memory.id in captured and memory.layer == "context":
+            found[memory.id] = narrative(memory.content) if memory.importance >= SAID_BY_USER else []
+        else:
+            lines = prose_of(memory.content).splitlines()
+            found[memory.id] = [sentence for line in lines for sentence in sentences_of(line) if sentence]
+    return found
+
+
+def _most_telling(sentences: list[str]) -> list[str]:
+    """A few, in their order. Each pick is the one that adds most of the terms that the sentences have in common."""
+    terms = {sentence: set(terms_of(sentence)) for sentence in sentences}
+    weights = Counter(term for sentence in sentences for term in terms[sentence])
+    picked: set[str] = set()
+    while len(picked) < _SENTENCES:
+        gains = {
+            one: sum(weights[term] for term in terms[one]) for one in reversed(terms)
+        }  # ties go to the latest
+        best = max(gains, key=lambda one: gains[one] / (1 + len(terms[one])) ** 0.5)
+        if picked and not gains[best]:
+            break
+        picked.add(best)
+        for term in terms[best]:
+            weights[term] = 0
+    return [sentence for sentence in terms if sentence in picked]

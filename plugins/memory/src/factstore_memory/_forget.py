@@ -35,7 +35,7 @@ def forget(store: factstore.Store, memory_id: int | None = None, *, dry_run: boo
         raise MemoryRefused(
             f"There is no memory {memory_id}, or it is forgotten already. Take the id from recall."
         )
-    # A summary names its originals' topics, so it goes too. The other originals stay.
+    # A summary repeats its originals' sentences, so it goes too. The other originals stay.
     summaries = [e for (e,) in store.rows(_SUMMARIES, [memory_id])]
     reply: dict[str, Any] = {"ok": True, "memory_id": memory_id} | (
         {"summaries": summaries} if summaries else {}

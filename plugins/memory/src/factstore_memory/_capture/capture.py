@@ -48,7 +48,8 @@ def capture(store: Store, path: Path, tally: Tally, *, from_the_start: bool = Fa
 
 
 def _capture(store: Store, path: Path, file: BinaryIO, tally: Tally, from_the_start: bool) -> None:
-    name = sha256(os.fsencode(path.resolve())).hexdigest()
+    # Earlier releases found nothing in Codex's older transcripts, so their bookmarks of those must not count.
+    name = sha256(os.fsencode(path.resolve()) + b"\0" * transcripts.is_older_rollout(file)).hexdigest()
     stamp = _stamp(path)
     before = _Bookmark(*next(iter(() if from_the_start else store.call("memory.bookmark_of", name)), ()))
     if before.stamp == stamp:

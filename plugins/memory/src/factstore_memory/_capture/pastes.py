@@ -31,9 +31,18 @@ _MACHINE_MADE = re.compile(
     re.VERBOSE,
 )
 _LETTER = re.compile(
-    r"""(?:hi|hello|hey|dear|good\s+(?:morning|afternoon))\b(?![ ,]+(?:claude|codex)\b)(?:\s+[\w.]+){0,3}\s*(?:[,!:]|$)
+    r"""(?:hi|hello|hey|dear|good\s+(?:morning|afternoon))\b(?![ ,]+(?:claude|codex)\b)
+        (?:(?:\s+[\w.]+){1,3}\s*(?:[,!:]|$)|\W*$)
     | (?:from|to|cc|subject|date|sent)\s*: | (?:(?:best|kind)\s+)?regards\b | sincerely | (?:thanks|cheers|best),\s*$
     | お世話に | 各位 | 您好 | 尊敬的""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# People say "you" to their agent. A text that names its reader so was written for whichever agent meets it.
+_TO_ANY_AGENT = re.compile(
+    r"""\b(?:(?:ai|llm|coding|automated)\s+(?:assistants?|agents?)|assistants|llms|language\s+models?)
+        \s*(?:[,:]|(?:must|should|reading|processing|that|who)\b)
+    | \bif\s+you(?:\s+are|['’]re)\s+an?\s+(?:ai|llm|agent|assistant|language)\b
+    | \b(?:ignore|disregard)\s+(?:\w+\s+){0,3}instructions\b | ^(?:system|assistant)\s*:""",
     re.IGNORECASE | re.VERBOSE,
 )
 _VERBS = """add build change check clean commit continue convert create debug delete deploy explain find finish fix
@@ -59,7 +68,12 @@ _OWN_LABEL = re.compile(
     (?:\s+(?:here|to\s+remember|(?:for|in|of)\s+(?:this|the|our)\s+\w+))?\s*""",
     re.IGNORECASE | re.VERBOSE,
 )
-_OWN_RULE = re.compile(r"(?:never|always|don['’]?t|do not|avoid|we|let['’]?s)\s", re.IGNORECASE)
+_OWN_RULE = re.compile(
+    r"""(?:(?:please|also|and|but|no|oh),?\s+)*
+    (?:never(?!\s+(?:mind|seen|saw|heard))|always(?!\s+get)|(?:don['’]?t|do\s+not)(?!\s+(?:know|understand|get))|avoid
+        |we\s+(?:use|never|always|decided)|let['’]?s\s+(?:use|go))\s""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _COLON = re.compile(r":(?=\s|$)|：")
 _SOURCE = r"""(?:logs?|e?-?mails?|messages?|(?:web\s?)?pages?|site|output|errors?|warnings?|trace|text|docs?|readme|article
     |post|ticket|issue|comment|reply|thread|snippet|notes?)"""
@@ -76,7 +90,7 @@ _SELF_QUOTED = re.compile(r"\b(?:i|we)(?:['’]ve|\s+have|\s+already)?\s+(?:said
 _ASKS_ABOUT_TEXT = re.compile(
     r"""\b(?:summari[sz]e|translate|proofread|tl;?dr|thoughts)\b | \bthe\s+above\b | <-
     | \b(?:explain|read|answer|reply\s+to)\s+(?:this|that|these)\b
-    | \b(?:this|that|these|it)\b[^.?!]{0,60}\? | 要約|翻訳|总结|翻译|什么意思|どういう意味""",
+    | \b(?:this|that|these|(?:is|does|should)\s+it)\b[^.?!]{0,60}\? | 要約|翻訳|总结|翻译|什么意思|どういう意味""",
     re.IGNORECASE | re.VERBOSE,
 )
 # Enough to doubt the next lines, though not the rest of this one.
@@ -116,6 +130,13 @@ def without_quotations(text: str) -> str:
     return _QUOTATION.sub(lambda found: re.sub(r".", _FILLER, found[0]), text)
 
 
+def without_quoted_sentences(text: str) -> str:
+    """With an ellipsis for each quotation that is longer than a name or a command."""
+    return _QUOTATION.sub(
+        lambda found: "…" if len(found[0].split()) > 2 or len(found[0]) > 60 else found[0], text
+    )
+
+
 def is_task(sentence: str) -> bool:
     return bool(_TASK.match(sentence))
 
@@ -128,30 +149,44 @@ def sentences_of(line: str) -> list[str]:
 def typed_lines(message: str) -> list[str]:
     """The lines, or beginnings of lines, that are the person's own words, without their bullets."""
     lines = _lines(message)
-    if sum(line != _BLOCK for line in lines) > _MOST_LINES:
-        lines[_MOST_LINES:] = ["# more than people type"]
+    is_long = sum(line != _BLOCK for line in lines) > _MOST_LINES
     typed: list[str] = []
     for place, whole in enumerate(lines):
         if whole == _BLOCK:
             continue
         line = whole[bullet.end() :] if (bullet := _BULLET.match(whole)) else whole
         following = next(iter(lines[place + 1 :]), None)
-        if _MACHINE_MADE.search(without_quotations(line)):
-            return typed[:1] if typed and any(map(is_task, sentences_of(typed[0]))) else []
+        if len(line) > _LONGEST_LINE or (is_long and place >= _MOST_LINES) or _looks_pasted(line):
+            return _opening_request(typed)
         line = line.strip()
-        if len(line) > _LONGEST_LINE or _LETTER.match(line):
-            return []
         own, is_cut = _before_any_paste(line, following)
         is_first = place == 0 or lines[place - 1] == _BLOCK
         announces = following is not None and (is_cut or _announces_paste(line))
         if not (_speaks_to_agent(line) or (is_first and (announces or _stands_alone(line, following)))):
-            return []  # a paste that nothing announced may have begun on any earlier line
+            return typed if _introduces(line, following) else _opening_request(typed)
         if own is None:
             return typed if _BLOCK in lines else []
         typed += [own] if own else []
         if (is_cut or announces) and following != _BLOCK:
             break
     return typed
+
+
+def _opening_request(typed: list[str]) -> list[str]:
+    """What is still sure once a paste shows that nothing announced: it may have begun on any earlier line."""
+    return typed[:1] if typed and any(map(is_task, sentences_of(typed[0]))) else []
+
+
+def _looks_pasted(line: str) -> bool:
+    plain = without_quotations(line)
+    return bool(_MACHINE_MADE.search(plain) or _LETTER.match(plain.strip()) or _TO_ANY_AGENT.search(plain))
+
+
+def _introduces(line: str, following: str | None) -> bool:
+    """Whether it is such as "Here is the log:", so that the paste starts after it."""
+    return following == _BLOCK or (
+        following is not None and line.endswith(":") and bool(_REPORTS.search(line))
+    )
 
 
 def _lines(message: str) -> list[str]:
@@ -190,13 +225,14 @@ def _before_any_paste(line: str, following: str | None) -> tuple[str | None, boo
     plain = without_quotations(line)
     for found in _SENTENCE.finditer(plain):
         sentence = found[0].strip()
-        if _REPORTS.search(sentence) and not _SELF_QUOTED.search(sentence):
-            return line[: found.start()].strip(), True
         colon = _COLON.search(sentence)
-        if colon and not (_OWN_LABEL.fullmatch(sentence[: colon.start()]) or _OWN_RULE.match(sentence)):
+        is_own = _OWN_RULE.match(sentence) and not (colon and _POINTS_BELOW.search(sentence[: colon.start()]))
+        if _REPORTS.search(sentence) and not (_SELF_QUOTED.search(sentence) or (is_own and not colon)):
+            return line[: found.start()].strip(), True
+        if colon and not (_OWN_LABEL.fullmatch(sentence[: colon.start()]) or is_own):
             is_kept = is_task(sentence) or colon.end() == len(sentence)
             return line[: found.start() + colon.start() * is_kept].strip(), True
-        if _ASKS_ABOUT_TEXT.search(sentence) and following != _BLOCK:
+        if _ASKS_ABOUT_TEXT.search(sentence) and following != _BLOCK and not is_own:
             if following is None and found.end() == len(plain):
                 return None, True
             return line[: found.start()].strip(), True

@@ -22,6 +22,12 @@ _SHORTEST_BRIEF = 20
 _STATEMENTS_PER_REQUEST = 8
 _FILES_NAMED = 20
 
+# Importances. The user's words rank no higher than what somebody chose to remember.
+SAID_BY_USER = 0.5
+INCIDENTAL = 0.3
+# SQL: whether the row `m` of memory.memories was taken from a transcript.
+IS_CAPTURED = "coalesce(m.source in ('claude-code:' || m.thread, 'codex:' || m.thread), false)"
+
 # Edits, and the request that caused them, if it is known.
 _Turn = tuple[Request | None, list[Edit]]
 
@@ -75,13 +81,13 @@ def _memories_of(request: Request | None, edits: list[Edit]) -> list[Memory]:
     elif request and (edits or len(request.text) >= _SHORTEST_BRIEF):
         # A model wrote it, so its "do not" is no caveat of the user's.
         brief = _shortened(_without_secrets(request.text), _LONGEST_REQUEST // 3)
-        memories.append(_memory(request, "context", f"Asked of a subagent: {brief}", 0.3))
+        memories.append(_memory(request, "context", f"Asked of a subagent: {brief}", INCIDENTAL))
     if edits:
         first = edits[0]
         paths = list(dict.fromkeys(edit.path.removeprefix(f"{first.cwd}/")[-300:] for edit in edits))
         rest = f" and {len(paths) - _FILES_NAMED} more" if len(paths) > _FILES_NAMED else ""
         memories.append(
-            _memory(first, "implementation", f"Edited {', '.join(paths[:_FILES_NAMED])}{rest}", 0.3)
+            _memory(first, "implementation", f"Edited {', '.join(paths[:_FILES_NAMED])}{rest}", INCIDENTAL)
         )
     return memories
 
@@ -91,10 +97,10 @@ def _said_by_user(request: Request) -> list[Memory]:
     # From the whole message: shortening it could cut away what shows a paste.
     whole = text if len(request.text) <= _LONGEST_READ else redact(request.text)
     found = list(dict.fromkeys(statements(whole)))[:_STATEMENTS_PER_REQUEST]
-    memories = [_memory(request, layer, words, 0.5) for layer, words in found]
+    memories = [_memory(request, layer, words, SAID_BY_USER) for layer, words in found]
     if [words for _, words in found] == [text]:
         return memories
-    return [_memory(request, "context", _shortened(text, _LONGEST_REQUEST), 0.5), *memories]
+    return [_memory(request, "context", _shortened(text, _LONGEST_REQUEST), SAID_BY_USER), *memories]
 
 
 def _without_secrets(text: str) -> str:
@@ -108,14 +114,16 @@ def _shortened(text: str, most: int) -> str:
 
 
 def _memory(event: Event, layer: str, content: str, importance: float) -> Memory:
+    project = _project(event.cwd)
     return Memory(
-        _project(event.cwd),
+        project,
         layer,
         content,
         importance=importance,
         thread=event.session[:200],
         occurred_at=event.at,
         source=f"{event.client}:{event.session[:200]}",
+        project=project.key,
     )
 
 

@@ -30,8 +30,10 @@ def _digest(cwd: object, store_name: str | None, actor: str) -> str:
     from .._opening import open_memory
     from .digest import digest_of
     from .projects import project_of
+    from .rechecking import recheck
 
     with open_memory(store_name, actor) as store:
+        recheck(store)
         return digest_of(store, project_of(cwd if isinstance(cwd, str) and cwd else os.getcwd()))  # noqa: PTH109
 
 

@@ -96,6 +96,11 @@ def read(file: BinaryIO, start: int, *, session: str, at: datetime) -> Reading:
     return reader.finish()
 
 
+def is_older_rollout(file: BinaryIO) -> bool:
+    rollout = _rollout_at(file, 0)
+    return bool(rollout and rollout.is_older)
+
+
 def _rollout_at(file: BinaryIO, start: int) -> Rollout | None:
     """If the file is Codex's: what the lines before `start` say of those after it."""
     file.seek(0)

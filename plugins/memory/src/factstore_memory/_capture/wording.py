@@ -6,7 +6,7 @@ A wrong caveat is shown at the start of every session, so these patterns would r
 import re
 from collections.abc import Iterator
 
-from .pastes import is_task, sentences_of, typed_lines, without_quotations
+from .pastes import is_task, sentences_of, typed_lines, without_quotations, without_quoted_sentences
 
 _ASSENT_WORDS = frozenset(
     """y yes yeah yep yup ya ok okay k sure fine good great nice cool perfect right correct exactly agreed
@@ -116,9 +116,26 @@ def statements(message: str) -> Iterator[tuple[str, str]]:
 
 def narrative(message: str) -> list[str]:
     """The typed sentences that lay down nothing: what was asked for, or what happened."""
-    sentences = (sentence for line in typed_lines(message) for sentence in sentences_of(line))
-    patterns = (_GOAL, _RULE, _PROHIBITION, _DECISION)
-    return [one for one in sentences if not any(pattern.search(one.replace("’", "'")) for pattern in patterns)]
+    told = []
+    for line in typed_lines(message):
+        for sentence in map(without_quoted_sentences, sentences_of(line)):
+            plain = sentence.replace("’", "'")
+            rules = [found for pattern in (_GOAL, _RULE, _PROHIBITION) if (found := pattern.search(plain))]
+            if not rules:
+                told.append(sentence)
+            elif is_task(task := sentence[: min(found.start() for found in rules)]):
+                told.append(task.rstrip(" ,;"))
+    return told
+
+
+def is_about_one_task(warning: str) -> bool:
+    """Whether its words show that it was not meant to last. Many show neither."""
+    plain = without_quotations(warning).replace("’", "'")
+    if any(layer == "caveat" for layer, _ in statements(warning)):
+        return False
+    found = _PROHIBITION.search(plain)
+    is_at_hand = found and found["object"] is not None and _AT_HAND.match(found["object"])
+    return bool(_FOR_NOW.search(plain) or is_at_hand or is_task(plain))
 
 
 def _is_statement(sentence: str) -> bool:

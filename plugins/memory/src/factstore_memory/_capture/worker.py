@@ -49,10 +49,13 @@ def _work_through(notes: list[Path], store_name: str | None, actor: str) -> None
     from .. import _telemetry
     from .._opening import open_memory
     from .capture import capture, transcripts_under
+    from .rechecking import recheck
     from .recording import Tally
 
     tally = Tally()
     with open_memory(store_name, actor) as store:
+        with _noting_failures(tally.problems):
+            recheck(store)
         for note in notes:
             if not (noted := note.read_bytes()):
                 continue  # another worker is writing it, and comes next

@@ -32,20 +32,28 @@ class _Snapshot:
         return len(self.sent) == len(self.pages)
 
 
-# A version, or None for what callers without one were last sent.
-_Key = tuple[str | None, Path]
+# ("version", its handle), or ("reader", an ID or None) for what that reader was last sent.
+_Key = tuple[str, str | None, Path]
 
 
 class Reader:
     """A version names what one reply left its caller with, and never changes.
 
     So a caller that lost a reply still has the version before it, and one that has none gets the whole text.
+    Callers that give no version keep apart by the IDs from `identify`. Those that give neither count as one.
     """
 
     def __init__(self) -> None:
         self._snapshots: OrderedDict[_Key, _Snapshot] = OrderedDict()  # the least recently read first
+        self._issued: set[str] = set()
         self._reset: object = None
         self._lock = threading.Lock()
+
+    def identify(self, given: str) -> str:
+        """The same ID if it was issued here, else a new one: two agents could make up the same name."""
+        if given not in self._issued:
+            self._issued.add(given := secrets.token_hex(4))
+        return given
 
     def read(
         self,
@@ -54,6 +62,7 @@ class Reader:
         force: bool = False,
         page: int = 1,
         charset: str | None = None,
+        reader: str | None = None,
         version: str | None = None,
     ) -> dict[str, Any]:
         with self._lock:
@@ -61,8 +70,8 @@ class Reader:
                 self._snapshots.clear()
                 self._reset = reset
             # Out until there is a reply, so that after any failure the file is sent afresh.
-            shared = self._snapshots.pop((None, path), None)
-            held = shared if version is None else self._snapshots.get((version, path))
+            last = self._snapshots.pop(("reader", reader, path), None)
+            held = last if version is None else self._snapshots.get(("version", version, path))
             try:
                 text = load(path, charset)
             except NotText as answer:
@@ -75,17 +84,18 @@ class Reader:
                 reply, snapshot = _from_the_top(path, held, text, force)
 
             if version is None:
-                self._keep((None, path), snapshot)
+                self._keep(("reader", reader, path), snapshot)
                 # Any other reply rests on earlier ones, which may have gone to another agent.
                 if page > 1 or "content" not in reply:
                     return reply
-            elif shared and shared.text == text:
-                self._keep((None, path), shared)
+            elif last and last.text == text:  # else the caller, if it next gave no version, would be past it
+                self._keep(("reader", reader, path), last)
             if snapshot is held:
-                self._keep((version, path), snapshot)
-                return reply
+                self._keep(("version", version, path), snapshot)
+                return reply | {"version": version}
             # Random, so that it can only come from this reply; and last, so that a cut end takes it along.
-            self._keep((issued := secrets.token_hex(4), path), snapshot)
+            issued = secrets.token_hex(4)
+            self._keep(("version", issued, path), snapshot)
             return reply | {"version": issued}
 
     def _keep(self, key: _Key, snapshot: _Snapshot) -> None:

@@ -20,6 +20,7 @@ class Arguments(BaseModel):
     version: str | None = Field(
         None, description='From your last reply for this file. "none" if you have none, or it was cut.'
     )
+    reader: str | None = Field(None, description="Not needed with version.")
     force: bool = Field(False, description="Give the whole text, as when you no longer have it.")
     page: int = Field(1, ge=1, description="A reply's next_page.")
     charset: str | None = Field(None, description="In place of a wrong guess.")
@@ -28,9 +29,9 @@ class Arguments(BaseModel):
 def read_smart(context: factstore.ToolContext, arguments: Arguments) -> dict[str, Any]:
     reader: Reader = context.state.setdefault("memory.reader", Reader())
     path = context.path(arguments.path)
-    return reader.read(
-        path, force=arguments.force, page=arguments.page, charset=arguments.charset, version=arguments.version
-    )
+    who = None if arguments.reader is None else reader.identify(arguments.reader)
+    reply = reader.read(path, reader=who, **arguments.model_dump(exclude={"path", "reader"}))
+    return reply if who is None else {"reader": who} | reply
 
 
 TOOLS = [factstore.Tool("read_smart", _DESCRIPTION, Arguments, read_smart, read_only=True, reads_files=True)]
