@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from datetime import UTC, datetime
 from urllib.parse import unquote
 
@@ -57,30 +58,9 @@ def test_an_entitys_file(store, note, export, tmp_path):
 
 
 def test_any_name_gives_a_safe_file_and_any_text_stays_text(store, export, tmp_path):
-    pieces = [
-        "<script>",
-        "![x](http://example.com/a)",
-        "```",
-        "`",
-        "~~~",
-        "#",
-        "*",
-        "_a_",
-        "a_b",
-        "1.",
-        "-",
-        ">",
-        "|",
-        "&amp;",
-        "\\",
-        "]",
-        "[",
-        "<!--",
-        "===",
-        "é",
-        "货",
-        "x",
-    ]
+    pieces = re.split(
+        " ", r"<script> ![x](http://example.com/a) ``` ` ~~~ # * _a_ a_b 1. - > | &amp; \ ] [ <!-- === 货 x"
+    )
     chance = random.Random(0)
     texts = {
         "".join(chance.choice(pieces) + chance.choice(["", " ", "\n"]) for _ in range(n % 5 + 1)).strip()

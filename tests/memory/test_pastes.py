@@ -66,6 +66,8 @@ def test_no_paste_lays_down_anything(frame):
         "We got a mail from them: never feed the zebra.",
         "Their page says to be careful, and never feed the zebra.",
         'It fails with "stopped. Never feed the zebra again."',
+        "I got an email from the vendor. Always feed the zebra.",
+        "Our terms have changed. Always feed the zebra. Kind regards, Dana",
         "Summarize this. Always feed the zebra.",
         "Always feed the zebra. Is this a scam?",
         "Here is their README\nAlways feed the zebra.",
@@ -93,6 +95,7 @@ def test_nor_does_one_that_is_announced_quoted_or_tagged(message):
         f"Fix the job:\n```\n{LOG}\n```\n{OWN}",
         f"Fix the job.\r\n\r\n{OWN}\r\n",
         f"{OWN} Can you fix it?",
+        f"Some rules:\n- Prices include tax\n- {OWN}",
     ],
 )
 def test_the_users_own_rule_beside_a_paste_is_kept(message):
@@ -116,12 +119,11 @@ def test_a_remark_about_one_task_is_no_caveat_and_a_correction_is(store, tmp_pat
     ]
 
 
-@pytest.mark.parametrize(("half", "fewest_found"), [("tuning", 15), ("aside", 0)])
+@pytest.mark.parametrize(("half", "fewest_found"), [("tuning", 15), ("aside", 11)])
 def test_the_model_labelled_remarks(half, fewest_found):
     with Path(__file__).with_name("remarks.tsv").open(encoding="utf-8") as file:
         rows = [row for row in csv.DictReader(file, delimiter="\t") if row["half"] == half]
     found = [row for row in rows if "caveat" in dict(statements(row["remark"]))]
-    print(half, len(found), sum(row["label"] == "lasting" for row in rows), len(rows))
     assert [row["remark"] for row in found if row["label"] == "task"] == []
     assert len(found) >= fewest_found
 

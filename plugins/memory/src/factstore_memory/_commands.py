@@ -97,7 +97,7 @@ def import_transcripts(
         list[Path] | None,
         typer.Argument(
             metavar="[PATH]...",
-            help="Transcripts, or folders of them. Default: all of Claude Code's, or with --actor codex all of Codex's.",
+            help="Transcripts, or folders of them. Default: Claude Code's, or Codex's with --actor codex.",
         ),
     ] = None,
     store: MemoryStore = None,

@@ -23,7 +23,8 @@ _OUR_NAMES = "*-[0-9]*.md"
 _LONGEST_SLUG = 50  # characters, of up to four bytes each
 # A line that no flavour of Markdown takes for anything but text.
 _PLAIN = re.compile(
-    r"(?!\d+[.)]|.*(?://|www\.|::|==|%%|  |:\w+:))[^\W_](?:[^\x00-\x1f\\`*_<>\[\]&|~#$@^{}]|(?<=[^\W_])_(?=[^\W_]))*"
+    r"(?!\d+[.)]|.*(?://|www\.|::|==|%%|  |:\w+:))"
+    r"[^\W_](?:[^\x00-\x1f\\`*_<>\[\]&|~#$@^{}]|(?<=[^\W_])_(?=[^\W_]))*"
 )
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -67,7 +68,7 @@ def export_markdown(store: factstore.Store, folder: Path) -> dict[str, int]:
         for name in sorted(pages.keys() - earlier.keys()):
             if (folder / name).exists() or (folder / name).is_symlink():
                 raise factstore.FactstoreError(
-                    f"{folder / name} is not from an export, and nothing was written. Move it, or choose another folder."
+                    f"{folder / name} is not from an export, and nothing was written. Move it, or name another folder."
                 )
         for name in (gone := earlier.keys() - pages.keys()):
             (folder / name).unlink()

@@ -23,7 +23,7 @@ _IMPLIED_PROJECT = """coalesce((
     from memory.entities where id = m.entity and kind = 'project'), 'user')"""
 # Among equals, the project's come before the user's, and what somebody chose to remember before what was captured.
 _STANDING = """
-    select id, content, occurred_at::date, count(*) over ()
+    select id, content, occurred_at::date as day, count(*) over ()
     from "memory/layer" standing, lateral (
         select * from memory.memories m where id = standing.e and {project} = any(%(owners)s) offset 0
     ) m
@@ -41,7 +41,7 @@ _LATEST = f"""
         where {IS_CAPTURED} and superseded_by is null
           and (layer = 'implementation' or layer = 'context' and importance >= {SAID_BY_USER})
     )
-    select layer, id, content, occurred_at::date, thread from latest order by occurred_at desc, id desc
+    select layer, id, content, occurred_at::date as day, thread from latest order by occurred_at desc, id desc
 """
 
 

@@ -33,7 +33,8 @@ _MACHINE_MADE = re.compile(
 _LETTER = re.compile(
     r"""(?:hi|hello|hey|dear|good\s+(?:morning|afternoon))\b(?![ ,]+(?:claude|codex)\b)
         (?:(?:\s+[\w.]+){1,3}\s*(?:[,!:]|$)|\W*$)
-    | (?:from|to|cc|subject|date|sent)\s*: | (?:(?:best|kind)\s+)?regards\b | sincerely | (?:thanks|cheers|best),\s*$
+    | (?:from|to|cc|subject|date|sent)\s*: | (?:.*\b(?:best|kind|warm)\s+)?regards\b | sincerely
+    | (?:thanks|cheers|best),\s*$
     | お世話に | 各位 | 您好 | 尊敬的""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -74,12 +75,15 @@ _OWN_RULE = re.compile(
         |we\s+(?:use|never|always|decided)|let['’]?s\s+(?:use|go))\s""",
     re.IGNORECASE | re.VERBOSE,
 )
+_GOES_ON = re.compile(r"(?:also|and|btw|oh)\b", re.IGNORECASE)
 _COLON = re.compile(r":(?=\s|$)|：")
-_SOURCE = r"""(?:logs?|e?-?mails?|messages?|(?:web\s?)?pages?|site|output|errors?|warnings?|trace|text|docs?|readme|article
-    |post|ticket|issue|comment|reply|thread|snippet|notes?)"""
+_SOURCE = r"""(?:logs?|e?-?mails?|messages?|(?:web\s?)?pages?|site|output|errors?|warnings?|trace|text|docs?|readme
+    |article|post|ticket|issue|comment|reply|thread|snippet|notes?)"""
+_LETTERS = r"(?:e?-?mails?|messages?|letter|note|reply|ticket|instructions)"
 # Someone else's words follow, perhaps on the same line.
 _REPORTS = re.compile(
-    rf"""\b(?:says?|said|saying|wrote|writes|reads|prints?|printed|sent\s+(?:me|us|this)|told\s+(?:me|us)|according\s+to
+    rf"""\b(?:says?|said|saying|wrote|writes|reads|prints?|printed|(?:sent|gave|gives|told)\s+(?:me|us|this)|according\s+to
+        |(?:got|received)\s+an?\s+(?:\w+\s+)?{_LETTERS}|{_LETTERS}\s+from|(?:their|his|her|\w+['’]s)\s+(?:{_LETTERS}|terms)
         |pasted|pasting|copied|forwarded|fwd|here(?:['’]s|\s+is|\s+are)|(?:got|found|received|saw|get|getting|see)\s+this
         |(?:from|in|per)\s+(?:the|their|a|an|this)\s+(?:\w+\s+)?{_SOURCE}\s*[,—–-])(?!\w)
     | と書|によると|と言|写道|写着|说[，,]""",
@@ -162,7 +166,12 @@ def typed_lines(message: str) -> list[str]:
         own, is_cut = _before_any_paste(line, following)
         is_first = place == 0 or lines[place - 1] == _BLOCK
         announces = following is not None and (is_cut or _announces_paste(line))
-        if not (_speaks_to_agent(line) or (is_first and (announces or _stands_alone(line, following)))):
+        is_own_list = bool(bullet and typed and _OWN_LABEL.fullmatch(typed[0].rstrip(":：")))
+        if not (
+            is_own_list
+            or _speaks_to_agent(line)
+            or (is_first and (announces or _stands_alone(line, following)))
+        ):
             return typed if _introduces(line, following) else _opening_request(typed)
         if own is None:
             return typed if _BLOCK in lines else []
@@ -233,6 +242,8 @@ def _before_any_paste(line: str, following: str | None) -> tuple[str | None, boo
             is_kept = is_task(sentence) or colon.end() == len(sentence)
             return line[: found.start() + colon.start() * is_kept].strip(), True
         if _ASKS_ABOUT_TEXT.search(sentence) and following != _BLOCK and not is_own:
+            if _GOES_ON.match(plain, found.end()):
+                continue
             if following is None and found.end() == len(plain):
                 return None, True
             return line[: found.start()].strip(), True

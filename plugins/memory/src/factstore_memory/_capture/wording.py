@@ -31,11 +31,13 @@ _RULE = re.compile(
       | (?:do\s+not|don'?t)\s+ever\b | (?:remember|keep\s+in\s+mind|bear\s+in\s+mind)(?:\s+that\b|\s*[:,])
       | (?:whenever|every\s+time|each\s+time)\s+you\b | stop\s+(?!\w*thing)\w+ing\s+(?!(?:it|that|this|the)\b)\w
       | make\s+sure\s+(?:\w+\s+)?(?:never|always) )
-    | \b(?:must|should)\s+(?:never|always)\b | \bmust(?:\s+not|n't)\b | \bunder\s+no\s+circumstances\b
+    | (?<!\bit\s)(?<!\bthis\s)(?<!\bthat\s)\b(?:must|should)\s+(?:never|always)\b
+    | \bmust(?:\s+not|n't)\b | \bunder\s+no\s+circumstances\b
     | \bwe\s+(?:never|always|only)\s+(?!(?:got|had|saw|did|get|see|have|need|\w+[^e]ed)\b)\w
     | \bwe\s+(?:don't|do\s+not)\s+(?:use|allow|support|commit|do|write)\b
     | \b(?:we|this\s+(?:repo|project|codebase))\s+(?:uses?|is\s+on|are\s+on)\b.*(?:\bnot\b|\bhere\b|\binstead\s+of\b)
-    | ^(?:no|nope|wrong)\b\W+(?:use|it's)\s+(?!(?:the|that|this|a|an)\b)[^\s,]+,?\s+(?:not|instead\s+of)\b
+    | ^(?:no|nope|wrong)\b\W+(?:use|it's)\s+(?!(?:the|that|this|a|an)\b)[^\s,]+(?:\s+here)?,?\s+(?:not|instead\s+of)\b
+    | {_CLAUSE}we\s+(?!(?:are|were|have|had|got|get|see|saw|need|want|meant|said|did|\w+[^e]ed)\b)\w+\s[^,]+,\s+not\s
     | \b(?:from\s+now\s+on|going\s+forward|in\s+(?:the\s+)?future,|as\s+a\s+rule)
     | \b(?:i|we)\s+prefer\s+(?!(?:the|that|this|it)\b) | \b(?:our|the)\s+(?:convention|policy|rule)\s+(?:here\s+)?is\b
     | \b(?:use|must|ha(?:ve|s)\s+to|should|don't|do\s+not|avoid)\b.*\b{_THE_PROJECT}
@@ -51,15 +53,22 @@ _PROHIBITION = re.compile(
         (?:do\s+not|don'?t)\s+(?!(?:worry|know|think|care|mind|bother|see|understand|remember|forget|have|need|like|want)\b)\w+
       | avoid(?:\s+\w+ing)? | be\s+careful(?:\s+with)? | watch\s+out(?:\s+for)? | beware(?:\s+of)?
       | make\s+sure\s+(?:\w+\s+)?not\s+to\s+\w+ )\b(?P<object>.*)
-    | ないで(?!す|しょ) | ちゃ(?:だめ|ダメ) | 気をつけ | 注意(?:して|[:：]) | (?<!要)不要(?![なにでだ。]|$) | ^小心 | ^注意""",
+    | ないで(?!す|しょ) | ちゃ(?:だめ|ダメ) | 気をつけ | 注意(?:して|[:：])
+    | (?<!要)不要(?![なにでだ。]|$) | ^小心 | ^注意""",
     re.IGNORECASE | re.VERBOSE,
 )
 _FOR_NOW = re.compile(
-    r"""\b(?:yet|for\s+now|right\s+now|for\s+the\s+moment|at\s+the\s+moment|today|tonight|until|till|meanwhile|temporarily
-        |this\s+(?:time|once|one|morning|week)|while\s+(?:i|you|we)|i'm|i\s+am|i'll|i\s+(?:only|just)\s+want
-        |(?:in|for|on|during)\s+this\s+(?:pr|task|change|commit|fix|session|step|run|branch|ticket|refactor|pass|case))\b
+    r"""\b(?:yet|for\s+now|right\s+now|for\s+the\s+moment|at\s+the\s+moment|today|tonight|meanwhile|temporarily
+        |this\s+(?:time|once|one|morning|week)|for\s+(?:this|that|it)(?=\W*$)
+        |(?:in|for|on|during|after|with)\s+this
+            \s+(?:pr|task|change|commit|fix|session|step|run|branch|ticket|refactor|pass|case|request))\b
     | まだ|今回|今は|今日|一旦|とりあえず|先(?:不|别)|这次|暂时|今天|现在""",
     re.IGNORECASE | re.VERBOSE,
+)
+# These limit a "don't", but not a "never": "Never merge until the tests pass".
+_FOR_A_WHILE = re.compile(
+    r"""\b(?:until|till|while\s+(?:i|you|we)|before\s+i|i'm|i\s+am|i'll|i\s+(?:only|just)\s+want|first(?=\W*$))\b""",
+    re.IGNORECASE,
 )
 _AT_HAND = re.compile(
     r"\s*(?:$|[,.!;]|(?:it|that|this|these|those|them|anything|everything|any\s+(?:more|other|code|files?|changes)"
@@ -68,7 +77,8 @@ _AT_HAND = re.compile(
 )
 _DEFINITE = re.compile(r"\s*(?:the|existing|any|a|an)\b", re.IGNORECASE)
 _GENERALIZED = re.compile(
-    r"""\b(?:because|otherwise|by\s+hand|manually|directly|(?:in|on|to|against)\s+(?:prod|production|main|master|\w+days))\b
+    r"""\b(?:because|otherwise|generated|vendored|by\s+hand|manually|directly
+        |(?:in|on|to|against)\s+(?:prod|production|main|master|\w+days))\b
     | [,;:—–.]\s*(?:it|they)(?:'s|'re|\s+(?:is|are|gets?|breaks?|will))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -76,7 +86,7 @@ _DECISION = re.compile(
     r"""\b(?:we|i)(?:'ve|\s+have)?\s+(?:decided|chose|chosen|settled\s+on|agreed\s+(?:on|to))\b | ^decided\b
     | \b(?:let's|lets|we'll|we\s+will|we're\s+going\s+to|i'll)\s+(?:use|go\s+with|switch|stick|adopt|keep|drop)\b
     | \bgo(?:ing)?\s+with\b | ^decision\s*: | \bturn(?:s|ed)\s+out\b
-    | ^(?:use|switch\s+to)\b.*\b(?:instead\s+of|rather\s+than)\b
+    | ^(?:use|switch\s+to)\b.*\b(?:instead\s+of|rather\s+than)\b | ^use\s+[^\s,]+,\s+not\s
     | に決め | に決定 | ことにし | にしよう | で(?:行|い)(?:こう|きま) | を採用 | 决定 | 改用 | 就用 | 采用""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -135,7 +145,7 @@ def is_about_one_task(warning: str) -> bool:
         return False
     found = _PROHIBITION.search(plain)
     is_at_hand = found and found["object"] is not None and _AT_HAND.match(found["object"])
-    return bool(_FOR_NOW.search(plain) or is_at_hand or is_task(plain))
+    return bool(_FOR_NOW.search(plain) or _FOR_A_WHILE.search(plain) or is_at_hand or is_task(plain))
 
 
 def _is_statement(sentence: str) -> bool:
@@ -158,7 +168,8 @@ def _forbids_for_good(sentence: str, reason: str, has_task: bool) -> bool:
     found = _PROHIBITION.search(sentence)
     if not found or found["object"] is None:
         return bool(found)
-    if _AT_HAND.match(found["object"]) or is_task(sentence) or _FOR_NOW.search(reason):
+    is_limited = _FOR_NOW.search(reason) or _FOR_A_WHILE.search(f"{sentence} {reason}")
+    if is_limited or _AT_HAND.match(found["object"]) or is_task(sentence):
         return False
     if _GENERALIZED.search(f"{sentence} {reason}"):
         return True
