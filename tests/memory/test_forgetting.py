@@ -118,3 +118,16 @@ def test_a_summary_repeats_nothing_that_was_pasted(store, tmp_path):
     [summary] = consolidate(store)["learningIdsCreated"]
     [content] = column(store, "select content from memory.memories where id = %s", [summary])
     assert content.splitlines()[1:] == [f"Fix the customs form for {port}" for port in PORTS[:3]]
+
+
+def test_a_summary_stays_in_its_project_and_goes_when_an_original_is_corrected(store, note, found):
+    ids = [
+        note(f"Payouts were late at {port}", about="Stripe", kind="company", days=60, project=project)
+        for project, ports in [("project:/a", PORTS[:2]), ("project:/b", PORTS[2:4])]
+        for port in ports
+    ]
+    summaries = consolidate(store)["learningIdsCreated"]
+    sql = "select project from memory.memories where id = any(%s::bigint[]) order by id"
+    assert column(store, sql, [summaries]) == ["project:/a", "project:/b"]
+    note("Payouts were on time at Ningbo", about="Stripe", kind="company", supersedes=ids[:1])
+    assert found("*", layer="learning") == summaries[1:]

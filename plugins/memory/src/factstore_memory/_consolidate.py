@@ -14,6 +14,7 @@ from ._capture.recording import IS_CAPTURED, SAID_BY_USER
 from ._capture.wording import narrative
 from ._entities import fact
 from ._model import EPISODIC_LAYERS, MemoryRefused
+from ._scope import has_projects
 from ._search.entries import Entry, Stored, id_array, read_memories
 from ._search.index import current_index
 from ._search.terms import prose_of, terms_of
@@ -30,6 +31,7 @@ _LONGEST_SENTENCE = 500
 _SHOWN = 20
 
 _CHANGED = "Another agent changed these memories meanwhile, and nothing was written. Try again."
+_PROJECTS = 'select e, v from "memory/project"'
 _CAPTURED = f"""
     select m.id from unnest(%s::bigint[]) wanted, lateral (select * from memory.memories where id = wanted offset 0) m
     where {IS_CAPTURED}
@@ -55,17 +57,18 @@ def consolidate(
         ]
     now = time.time()
     warmths = warmth_of(store, candidates, now)
+    projects = {row[0]: row[1] for row in store.rows(_PROJECTS)} if has_projects(store) else {}
     groups = defaultdict(list)
     for entry in sorted(candidates, key=lambda entry: (entry.at, entry.memory)):
         if warmths[entry.memory].heat < _COLD and max(0.0, now - entry.at) >= min_age_days * 86_400:
-            groups[entry.entity, entry.layer].append(entry)
+            groups[entry.entity, entry.layer, projects.get(entry.memory)].append(entry)
     clusters = []
     for done, group in enumerate(groups.values()):
         progress(done, len(groups), "Comparing memories")
         clusters += _clusters(group)
     summaries = _summaries(store, clusters)
     clusters = [[memory.id for memory in originals] for originals, _ in summaries]
-    created = _write_summaries(store, summaries, basis) if summaries and not dry_run else []
+    created = _write_summaries(store, summaries, projects, basis) if summaries and not dry_run else []
     return {
         "ok": True,
         "dry_run": dry_run,
@@ -123,12 +126,18 @@ def _summaries(store: factstore.Store, clusters: list[list[int]]) -> list[tuple[
 
 
 def _write_summaries(
-    store: factstore.Store, summaries: list[tuple[list[Stored], list[str]]], basis: int
+    store: factstore.Store,
+    summaries: list[tuple[list[Stored], list[str]]],
+    projects: dict[int, str],
+    basis: int,
 ) -> list[int]:
     ids = [memory.id for originals, _ in summaries for memory in originals]
     facts = [
         one for place, summary in enumerate(summaries) for one in _summary_facts(f"tmp:{place}", *summary)
     ]
+    for place, (originals, _) in enumerate(summaries):
+        if project := projects.get(originals[0].id):
+            facts.append(fact(f"tmp:{place}", "memory/project", project))
     try:
         tempids = store.transact(facts, guard=factstore.Guard(basis, ["memory/summarizes"], ids)).tempids
     except factstore.Conflict:

@@ -19,6 +19,10 @@ from ._scope import USER, checked_project, has_projects, is_folder_key, keys_of
 from ._search.entries import catch_up_saved_entries
 
 _BULK = 100
+_SUMMARIES = """
+    select e, v from "memory/summarizes" s
+    where v = any(%s::bigint[]) and not exists (select from "memory/superseded_by" where e in (s.e, s.v))
+"""
 
 
 def remember_all(
@@ -150,7 +154,9 @@ class _Plan:
                 self._planned[hashed] = self._add_memory(hashed, entity, memory, stored.get(hashed))
         corrected = {old: hashed for hashed, m in zip(hashes, memories, strict=True) for old in m.supersedes}
         if corrected:
-            self._supersede(corrected)
+            # A summary repeats its originals' sentences, so a correction of one is a correction of it too.
+            summaries = self._store.rows(_SUMMARIES, [[old for old in corrected if 0 < old < 2**63]])
+            self._supersede({summary: corrected[old] for summary, old in summaries} | corrected)
 
     def _hashes(
         self, entities: Sequence[Known], memories: Sequence[Memory]
