@@ -1,6 +1,6 @@
 """Evidence recall@10 on LoCoMo, through the MCP tools `remember` and `recall`.
 
-./run nox -s bench -- locomo PATH/TO/locomo10.json
+./run nox -s bench -- locomo PATH/TO/locomo10.json [--model english]
 
 Each conversation gets a store, and each turn is one memory about its speaker. Categories 1 to 4 are asked.
 Then each store is asked the other conversations' questions that name only strangers, which nothing fits.
@@ -10,14 +10,12 @@ import argparse
 import json
 import re
 from collections.abc import Iterator
-from contextlib import nullcontext
 from datetime import UTC, datetime
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from arena import server
-from memory_agent import Agent, agent_on_new_store
+from memory_agent import Agent, add_options, agent_on, new_store, setting, wait_for_vectors
 
 _AT = 10
 
@@ -56,6 +54,7 @@ def about_strangers(sample: Sample, samples: list[Sample]) -> Iterator[str]:
 
 def measure(agent: Agent, sample: Sample, samples: list[Sample]) -> dict[str, list[float]]:
     ids = {label: agent("remember", **turn)["memory_id"] for label, turn in turns_of(sample)}
+    wait_for_vectors(agent)
 
     def found(question: str) -> set[int]:
         return {memory["id"] for memory in agent("recall", query=question, limit=_AT)["memories"]}
@@ -79,13 +78,13 @@ def report(name: str, figures: dict[str, list[float]]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path, help="LoCoMo's JSON file")
-    parser.add_argument("--admin-dsn", help="a server to use in place of a throw-away one")
+    add_options(parser)
     options = parser.parse_args()
     samples = json.loads(options.data.read_text(encoding="utf-8"))
     total: dict[str, list[float]] = {}
-    with nullcontext(options.admin_dsn) if options.admin_dsn else server() as admin_dsn:
+    with setting(options) as admin_dsn:
         for number, sample in enumerate(samples, 1):
-            with agent_on_new_store(admin_dsn) as (agent, _):
+            with new_store(admin_dsn) as dsn, agent_on(dsn) as agent:
                 figures = measure(agent, sample, samples)
             report(sample.get("sample_id", str(number)), figures)
             for title, values in figures.items():

@@ -1,29 +1,39 @@
 """How long `recall` takes, from an MCP client's call to its answer, as the memory grows.
 
-./run nox -s bench -- recall --memories 6000 100000
+./run nox -s bench -- recall --memories 6000 100000 [--model english]
 
 Texts are drawn from 20,000 invented words by Zipf's law. A question is four words of a stored memory.
+Half of the memories belong to the project in which the questions are asked.
 """
 
 import argparse
+import os
 import random
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import accumulate, count, islice, product
 from statistics import median, quantiles
 
 import factstore
-from arena import server
-from factstore_memory import Entity, Memory, recall, remember_all
-from memory_agent import Agent, agent_on_new_store
+from factstore_memory import Entity, Memory, project_key, remember_all
+from memory_agent import Agent, add_options, agent_on, new_store, setting, wait_for_vectors
 
 _VOCABULARY = 20_000
 _BATCH = 2000
 _QUESTIONS = 200
 _THREAD_LENGTH = 20
+_FIRST_RECALL = """
+import sys, time, factstore
+from factstore_memory import project_key, recall
+with factstore.connect(sys.argv[1]) as store:
+    start = time.perf_counter()
+    assert recall(store, sys.argv[2], project=project_key("."))["memories"]
+    print(1000 * (time.perf_counter() - start))
+"""
 
 
 def invented_memories(chance: random.Random) -> Iterator[Memory]:
@@ -41,6 +51,7 @@ def invented_memories(chance: random.Random) -> Iterator[Memory]:
             importance=chance.randint(3, 8) / 10,
             thread=f"thread {number // _THREAD_LENGTH}",
             occurred_at=start + timedelta(minutes=5 * number),
+            project=project_key(os.curdir) if number % 2 else None,
         )
 
 
@@ -50,11 +61,17 @@ def milliseconds(action: Callable[[], object]) -> float:
     return 1000 * (time.perf_counter() - start)
 
 
+def first_recall(dsn: str, question: str) -> float:
+    """In milliseconds, in a new process that has connected."""
+    return float(subprocess.check_output([sys.executable, "-c", _FIRST_RECALL, dsn, question]))
+
+
 def report(agent: Agent, dsn: str, texts: list[str], chance: random.Random) -> None:
-    questions = [" ".join(chance.sample(text.split(), 4)) for text in chance.choices(texts, k=_QUESTIONS)]
-    with factstore.connect(dsn) as store:
-        first = milliseconds(partial(recall, store, questions[0]))
-        in_process = [milliseconds(partial(recall, store, question)) for question in questions]
+    questions = [
+        " ".join(chance.sample(text.split(), 4)) for text in chance.choices(texts[1::2], k=_QUESTIONS)
+    ]
+    filling = milliseconds(partial(wait_for_vectors, agent))
+    first = median(first_recall(dsn, question) for question in questions[:5])
     if not all(agent("recall", query=question)["memories"] for question in questions[:10]):
         raise SystemExit("A question that quotes a memory found nothing.")
     times = [milliseconds(partial(agent, "recall", query=question)) for question in questions]
@@ -62,8 +79,9 @@ def report(agent: Agent, dsn: str, texts: list[str], chance: random.Random) -> N
     writes = [milliseconds(partial(note, content=f"note {len(texts)} {number}")) for number in range(50)]
     print(
         f"{len(texts):>8,} memories: recall median {median(times):.1f} ms, 95th percentile "
-        f"{quantiles(times, n=20)[-1]:.1f} ms; without MCP {median(in_process):.1f} ms; "
-        f"a process's first {first:,.0f} ms; remember median {median(writes):.1f} ms",
+        f"{quantiles(times, n=20)[-1]:.1f} ms; "
+        f"a process's first {first:,.0f} ms; remember median {median(writes):.1f} ms; "
+        f"waited {filling / 1000:.0f} s for vectors; load average {os.getloadavg()[0]:.1f}",
         flush=True,
     )
 
@@ -71,13 +89,14 @@ def report(agent: Agent, dsn: str, texts: list[str], chance: random.Random) -> N
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--memories", type=int, nargs="+", default=[6000, 100_000])
-    parser.add_argument("--admin-dsn", help="a server to use in place of a throw-away one")
+    add_options(parser)
     options = parser.parse_args()
     chance = random.Random(0)
     memories, texts = invented_memories(chance), list[str]()
     with (
-        nullcontext(options.admin_dsn) if options.admin_dsn else server() as admin_dsn,
-        agent_on_new_store(admin_dsn) as (agent, dsn),
+        setting(options) as admin_dsn,
+        new_store(admin_dsn) as dsn,
+        agent_on(dsn) as agent,
     ):
         for size in sorted(options.memories):
             with factstore.connect(dsn) as store:

@@ -83,6 +83,7 @@ class ToolContext:
     """What a tool runs with. `state` lasts as long as the client's connection.
 
     `roots` are the folders in which a tool marked `reads_files` may read.
+    `workspace` is the folder that the client works in, for a tool marked `uses_workspace`. Over HTTP it is None.
     A long call says how far it is with `progress(done, total, message)`, where `total` may be None.
     It may do so often and from any thread. The client is told only when `done` has grown.
     """
@@ -93,6 +94,7 @@ class ToolContext:
     progress: Callable[[float, float | None, str], object] = field(
         default_factory=lambda: _ignore_progress, kw_only=True
     )
+    workspace: Path | None = field(default=None, kw_only=True)
 
     def allows(self, path: str | os.PathLike[str]) -> bool:
         """Whether the path lies inside the roots, once links are resolved. Ask for each file in a folder."""
@@ -132,6 +134,7 @@ class Tool:
 
     `arguments` is a pydantic model. Arguments that it doesn't name are refused.
     `group` is its name in `factstore mcp --tools`: by default the plugin's, less any `factstore-` in front.
+    A server on stdio calls `warm_up(store)` once, on another thread, when it first lists or runs the tool.
     """
 
     name: str
@@ -144,6 +147,8 @@ class Tool:
     reads_files: bool = False
     pack: str | None = None
     group: str | None = None
+    uses_workspace: bool = False
+    warm_up: Callable[["Store"], object] | None = None
 
 
 @dataclass(frozen=True)

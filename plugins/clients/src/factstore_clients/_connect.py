@@ -24,7 +24,7 @@ def connect(
     name: str,
     store: str | None,
     actor: str,
-    hooks: Mapping[str, Sequence[str]],
+    hooks: Mapping[str, Sequence[str] | Sequence[Sequence[str]]],
     project: Path | None,
     write: bool,
     tools: str | None,
@@ -40,8 +40,10 @@ def connect(
     _add_server(servers, client, name, ["--store", store, "--actor", actor] if store else [], place, tools)
     if hooks and client.hooks_file:
         files.append(hook_settings := Settings(client.hooks_file(project), Json(), blank=not write))
-        for event, arguments in hooks.items():
-            _add_hook(hook_settings, event, arguments, place)
+        for event, given in hooks.items():
+            words = [word for word in given if isinstance(word, str)]
+            for arguments in [words] if words else given:
+                _add_hook(hook_settings, event, arguments, place)
 
     # This proves that the store exists, and lets the client do without the admin's password.
     if store and (write or "FACTSTORE_ADMIN_DSN" in place):

@@ -12,7 +12,7 @@ def connect_client(
     name: str,
     store: str | None,
     actor: str | None,
-    hooks: Mapping[str, Sequence[str]],
+    hooks: Mapping[str, Sequence[str] | Sequence[Sequence[str]]],
     project: Path | None,
     write: bool,
     tools: str | None = None,
@@ -29,8 +29,8 @@ def connect_client(
     `client` is claude-code, cursor, codex or gemini. The answer for any other is None, unless a plugin knows it.
     `name` names the MCP server's entry. It serves `store`, which must exist, as `actor` (None: the client's
     name). With `store=None` it takes FACTSTORE_DSN from the client's environment.
-    `hooks` maps Claude Code's or Codex's events to the arguments of a `factstore` command. It replaces an
-    earlier hook with the same words before the first option. Other clients ignore it.
+    `hooks` maps Claude Code's or Codex's events to the arguments of a `factstore` command, or to a list of
+    such. It replaces an earlier hook with the same words before the first option. Other clients ignore it.
     `project` is a project's folder, or None for the user's own settings.
     `tools` is the server's --tools, or None for all.
 

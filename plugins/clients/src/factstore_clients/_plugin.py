@@ -31,7 +31,7 @@ def connect_client(
     name: str,
     store: str | None,
     actor: str | None,
-    hooks: Mapping[str, Sequence[str]],
+    hooks: Mapping[str, Sequence[str] | Sequence[Sequence[str]]],
     project: Path | None,
     write: bool,
     tools: str | None = None,

@@ -36,6 +36,6 @@ def _prepare(store: str, packs: Sequence[str], bare: bool) -> None:
             if store not in {known.name for known in admin.stores()}:
                 raise
         statuses = admin.packs(store)
-    installed = {status.name for status in statuses if status.installed}
-    if missing := [pack for pack in packs if pack not in installed]:
+    current = {status.name for status in statuses if status.installed and not status.upgradable}
+    if missing := [pack for pack in packs if pack not in current]:
         admin.install(store, *missing)

@@ -1,4 +1,7 @@
-"""Where tools may read files: FACTSTORE_ROOTS, else the client's roots, else the working directory."""
+"""Where tools may read files: FACTSTORE_ROOTS, else the client's roots, else the working directory.
+
+And which folder the client works in.
+"""
 
 import os
 from pathlib import Path
@@ -24,6 +27,25 @@ async def roots_for(
     """The roots, or the reply that asks the client to repeat its call with them."""
     if (roots := configured_roots()) is not None:
         return roots
+    return await _roots_of_client(session, request)
+
+
+async def workspace_for(
+    session: Any, request: types.CallToolRequestParams
+) -> Path | types.InputRequiredResult | None:
+    """The working directory, unless that lies outside the client's roots: some start their servers anywhere."""
+    try:
+        roots, here = await _roots_of_client(session, request), Path.cwd().resolve()
+    except FileNotFoundError:  # it has been deleted
+        return None
+    if isinstance(roots, types.InputRequiredResult):
+        return roots
+    return here if not roots or any(map(here.is_relative_to, roots)) else roots[0]
+
+
+async def _roots_of_client(
+    session: Any, request: types.CallToolRequestParams
+) -> list[Path] | types.InputRequiredResult:
     if session.client_capabilities is None or session.client_capabilities.roots is None:
         return [Path.cwd().resolve()]
     answer = (request.input_responses or {}).get(_QUESTION)

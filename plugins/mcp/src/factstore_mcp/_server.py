@@ -23,7 +23,7 @@ from ._arguments import input_schema
 from ._instructions import instructions_for
 from ._list_changes import ListChanges
 from ._progress import Progress
-from ._roots import roots_for
+from ._roots import roots_for, workspace_for
 from ._toolbox import Toolbox, UnknownTool
 from ._tools import SQL_GUIDE
 
@@ -88,6 +88,11 @@ def build_server(
         roots = await roots_for(context.session, request) if toolbox.reads_files(request.name) else []
         if isinstance(roots, types.InputRequiredResult):
             return roots
+        workspace = (
+            await workspace_for(context.session, request) if toolbox.uses_workspace(request.name) else None
+        )
+        if isinstance(workspace, types.InputRequiredResult):
+            return workspace
         progress = Progress(context.session)
         try:
             reply = await run_sync(
@@ -96,6 +101,7 @@ def build_server(
                 request.arguments or {},
                 roots,
                 progress,
+                workspace,
                 limiter=threads_of(context),
             )
         except UnknownTool as error:

@@ -87,6 +87,7 @@ class Toolbox:
         self._store = _OnDemand(open_store)
         self._eraser = _OnDemand(open_for_excision) if open_for_excision else None
         self._state: dict[str, Any] | None = None if stateless else {}
+        self._warmed: set[str] = set()
         self._tools: dict[str, list[tuple[Tool, str | None]]] = {}
         reserved = {tool.name: tool for tool in (*OWN_TOOLS, EXCISE_TOOL)}
         for found in collect("register_tools"):
@@ -121,10 +122,17 @@ class Toolbox:
 
     def listed(self) -> list[Tool]:
         try:
-            return self.available()
+            return self._warm_up(self.available())
         except FactstoreError as error:
             log.warning("Packs' tools are not listed: %s", error)
             return self._given({})
+
+    def _warm_up(self, tools: list[Tool]) -> list[Tool]:
+        for tool in tools:
+            if tool.warm_up and self._state is not None and tool.name not in self._warmed:
+                self._warmed.add(tool.name)
+                threading.Thread(target=tool.warm_up, args=[self._store.get()], daemon=True).start()
+        return tools
 
     def _given(self, packs: dict[str, str]) -> list[Tool]:
         return [tool for name in self._tools if (tool := self._offered(name, lambda: packs))]
@@ -138,12 +146,17 @@ class Toolbox:
     def reads_files(self, name: str) -> bool:
         return any(tool.reads_files for tool, _ in self._tools.get(name, ()))
 
+    def uses_workspace(self, name: str) -> bool:
+        """A stateless server is elsewhere than its clients."""
+        return self._state is not None and any(tool.uses_workspace for tool, _ in self._tools.get(name, ()))
+
     def call(
         self,
         name: str,
         arguments: dict[str, Any],
         roots: Sequence[Path] = (),
         progress: Callable[[float, float | None, str], object] = lambda *_: None,
+        workspace: Path | None = None,
     ) -> Reply:
         """Raises only UnknownTool."""
         try:
@@ -154,8 +167,10 @@ class Toolbox:
                 )
             parsed = parse_arguments(name, tool.arguments, arguments)
             state = {} if self._state is None else self._state
-            context = ToolContext(self._store_for(tool), state, roots, progress=progress)
-            return _reply(tool.run(context, parsed))
+            context = ToolContext(self._store_for(tool), state, roots, progress=progress, workspace=workspace)
+            reply = _reply(tool.run(context, parsed))
+            self._warm_up([tool])
+            return reply
         except UnknownTool:
             raise
         except FactstoreError as error:

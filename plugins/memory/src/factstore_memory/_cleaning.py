@@ -43,11 +43,15 @@ def _optional(argument: str, text: str | None, most: int = NAME_CHARACTERS) -> s
     return unicodedata.normalize("NFC", clean_text(argument, text, most)) if text and text.strip() else None
 
 
+def clean_key(key: str | None) -> str | None:
+    return _optional("entity_key", key)
+
+
 def clean_entity(entity: Entity) -> Entity:
     kind = entity.kind.strip().lower()
     if kind not in KINDS:
         raise MemoryRefused(f"There is no entity kind {kind[:40]!r}. Use one of: {', '.join(KINDS)}.")
-    return Entity(clean_name("entity_name", entity.name), kind, _optional("entity_key", entity.key))
+    return Entity(clean_name("entity_name", entity.name), kind, clean_key(entity.key))
 
 
 def clean_link(link: Link) -> Link:

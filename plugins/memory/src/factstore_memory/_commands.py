@@ -12,6 +12,8 @@ import typer
 import factstore
 from factstore.cli import JsonOption, print_json, print_result, print_table, progress_bar
 
+from ._meaning.commands import model, offer_model
+
 MemoryStore = Annotated[
     str | None,
     typer.Option(
@@ -43,6 +45,9 @@ def setup(
     only_print: Annotated[
         bool, typer.Option("--print", help="Print the client's settings, and leave its files alone.")
     ] = False,
+    auto_recall: Annotated[
+        bool, typer.Option("--auto-recall", help="At each prompt, add up to three memories that surely fit.")
+    ] = False,
 ) -> None:
     """Create the memory store if there is none, and connect a client to it.
 
@@ -57,7 +62,12 @@ def setup(
     from ._model import PACK
 
     flags = ["--store", store, *([] if client == ACTOR else ["--actor", client])]
-    hooks = {event: ["memory", "hook", *flags] for event in ("Stop", "SessionStart")}
+    hooks = {event: [["memory", "hook", *flags]] for event in ("Stop", "SessionStart")}
+    if auto_recall:
+        if client not in (ACTOR, "codex"):
+            raise typer.BadParameter("--auto-recall needs the hooks of claude-code or codex.")
+        for event in ("UserPromptSubmit", "SessionStart"):  # at the start it gets ready
+            hooks.setdefault(event, []).append(["memory", "prompt-hook", *flags])
 
     def connect(store: str | None, write: bool) -> str | None:
         answer: str | None = factstore.plugin_manager().hook.connect_client(
@@ -87,6 +97,25 @@ def setup(
     if client == "claude-code":
         flag = "" if store == "memory" else f" --store {store}"
         typer.echo(f"To load earlier conversations, run: factstore memory import{flag}", err=True)
+    offer_model(may_ask=not only_print)
+
+
+_memory.command()(model)
+
+
+@_memory.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def prompt_hook(context: typer.Context, store: MemoryStore = None) -> None:
+    """Handle a UserPromptSubmit event, given as JSON on stdin: add up to three memories that surely fit.
+
+    It always exits 0, within 300 ms. `memory setup --auto-recall` installs it.
+
+    \b
+    Example:
+      factstore memory prompt-hook < event.json
+    """
+    from ._prompts.hook import main
+
+    main([*context.args, *([] if store is None else ["--store", store])])
 
 
 @_memory.command("import")

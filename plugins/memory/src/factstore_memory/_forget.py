@@ -8,6 +8,7 @@ import factstore
 
 from ._entities import fact
 from ._model import MemoryRefused
+from ._scope import has_projects
 from ._search.entries import id_array
 from ._search.index import current_index
 from ._vitality import forgetting_risk, is_kept, warmth_of
@@ -23,6 +24,8 @@ _FACTS = """
     select e, a, v from unnest(%s::bigint[]) wanted, lateral (select e, a, v from facts where e = wanted offset 0) f
     where split_part(a, '/', 1) in ('memory', 'memory_link') and split_part(a, '/', 2) <> 'hash'
 """
+_SUPERSEDED_BY = "memory/superseded_by"
+_CORRECTED = f'select e from "{_SUPERSEDED_BY}" where v = %s order by e'
 _SUMMARIES = 'select e from "memory/summarizes" where v = %s'
 
 
@@ -40,9 +43,26 @@ def forget(store: factstore.Store, memory_id: int | None = None, *, dry_run: boo
     reply: dict[str, Any] = {"ok": True, "memory_id": memory_id} | (
         {"summaries": summaries} if summaries else {}
     )
+    # What it corrected comes back, unless it was corrected in turn.
+    corrected = [e for (e,) in store.rows(_CORRECTED, [memory_id])]
+    successor = next((one["v"] for one in retractions if one["a"] == _SUPERSEDED_BY), None)
+    retractions += [
+        fact(e, _SUPERSEDED_BY, successor or memory_id, "assert" if successor else "retract")
+        for e in corrected
+    ]
+    if corrected and not successor:
+        reply["restored"] = corrected
     if dry_run:
         return reply | {"dry_run": True, "deleted": 0, "to_drop": 1}
-    return reply | {"deleted": 1, "tx": store.transact(retractions + _retractions(store, summaries)).tx}
+    tx = store.transact(retractions + _retractions(store, summaries)).tx
+    _drop_vectors(store, [memory_id, *summaries])
+    return reply | {"deleted": 1, "tx": tx}
+
+
+def _drop_vectors(store: factstore.Store, memories: Sequence[int]) -> None:
+    """Now, and not only when the next recall follows the log."""
+    if has_projects(store):
+        store.call("memory.drop_stale_vectors", id_array(memories))
 
 
 def _sweep(store: factstore.Store, dry_run: bool) -> dict[str, Any]:
@@ -74,6 +94,7 @@ def _sweep(store: factstore.Store, dry_run: bool) -> dict[str, Any]:
         raise MemoryRefused(
             "Another agent changed these memories meanwhile, and none was forgotten. Try again."
         ) from None
+    _drop_vectors(store, dropped)
     return reply | {"deleted": len(dropped), "tx": tx, "has_more": len(dropped) < len(to_drop)}
 
 

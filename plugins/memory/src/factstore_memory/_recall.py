@@ -11,17 +11,23 @@ import factstore
 
 from ._budget import MOST_TOKENS, excerpt, sure_to_fit, tokens_in
 from ._cleaning import clean_name
+from ._meaning.using import NO_MODEL
 from ._model import MemoryRefused, layer_named
+from ._scope import PREFIX, USER, checked_project, keys_of
+from ._search.asked import Match
 from ._search.entries import Entry, Stored, id_array, read_memories
+from ._search.finding import Found, find, scope_named
 from ._search.index import Index, current_index
-from ._search.question import parse_question
-from ._search.ranking import Match, Search
 from ._search.terms import parsed, prose_of, terms_of
 from ._vitality import Warmth, momentum_of, warmth_of
 
 MOST_RESULTS = 200
 _FEWEST_TOKENS = 100
 _ENVELOPE_TOKENS = 30
+_ROOM_FOR_REMARKS = 150
+_PATIENCE_SECONDS = 30
+_MOST_TO_WAIT_FOR = 10_000
+_NOT_OF_THIS_PROJECT = 0.9
 _MOST_LINKS = 12
 _EXAMPLES = 3
 _BANDS = ("hot", "warm", "cold", "frozen")
@@ -47,51 +53,79 @@ def recall(
     limit: int = 20,
     offset: int = 0,
     mark_accessed: bool = True,
+    project: str | None = None,
+    scope: str | None = None,
+    wait: float | None = None,
 ) -> dict[str, Any]:
     """The memories that fit the query, best first, as the MCP tool of this name returns them.
 
     A blank query or "*" lists all that the filters let through. It works with a read-only credential.
+    `project` is the `project_key` of where the question is asked. `scope` is project, user, all or a project's name.
+    It waits `wait` seconds at most for the model and its vectors: by default 30, or 0 past 10,000 memories.
     """
     if max_tokens < _FEWEST_TOKENS or limit < 1 or offset < 0:
         raise MemoryRefused(f"max_tokens must be at least {_FEWEST_TOKENS}, limit 1 and offset 0.")
     if band and band not in _BANDS:
         raise MemoryRefused(f"There is no band {band[:40]!r}. Use one of: {', '.join(_BANDS)}.")
-    now, end = time.time(), offset + min(limit, MOST_RESULTS)
-    question = parse_question(query, datetime.now(UTC).date())
+    now, end, project = time.time(), offset + min(limit, MOST_RESULTS), checked_project(project)
     with current_index(store) as index:
         entities = _entities_called(index, entity_name) if entity_name and entity_name.strip() else None
         allowed = _filter(store, index, entities, layer_named(layer) if layer else None, band, now)
-        search = Search(index, question, allowed)
-        is_listing = query.strip() in ("", "*")
-        matches = _listing(index, allowed, end + 1) if is_listing else search.ranked(end + 1)
-        results = _ordered(store, index, matches, end + 1, now)
+        if wait is None:
+            wait = _PATIENCE_SECONDS if len(index.entries) <= _MOST_TO_WAIT_FOR else 0
+        within = scope_named(index, scope, project)
+        found = find(store, index, query, allowed, within, end + 1, wait, entities or ())
+        results = _ordered(store, found, end + 1, now, project)
+        page = results[offset:end] if results else _rated(store, index, found.nearest[:limit], now)
 
-        page = {result.match.entry.memory: result for result in results[offset:end]}
-        about = [*(entities or ()), *search.named, *(result.match.entry.entity for result in page.values())]
         room = min(max_tokens, MOST_TOKENS) - _ENVELOPE_TOKENS
+        note = "No entity has that name." if entities == [] else found.note
+        if results and note == NO_MODEL:
+            note = ""
+        remarks = {"search": not found.is_list and ("words and meaning" if found.by_meaning else "words")}
+        remarks = {name: text for name, text in (remarks | {"note": note}).items() if text}
+        if page and room < _ROOM_FOR_REMARKS:
+            remarks = {}
+        room -= tokens_in(remarks) if remarks else 0
+        about = [*(entities or ()), *found.asked.named, *(r.match.entry.entity for r in page if results)]
         links = _links(store, index, about, min(room // 5 if page else room, sure_to_fit()))
-        room -= tokens_in(links)
-        shown: list[dict[str, Any]] = []
-        stopped_by = "limit" if len(results) > end else None
-        for memory in read_memories(store, list(page)):
-            result = page[memory.id]
-            item = _describe(
-                store, index, memory, result, ["filter"] if is_listing else search.reasons(result.match)
-            )
-            if sure_to_fit(links, shown, item) < 0:
-                room = min(room, sure_to_fit(links, shown))
-            if tokens_in(item) > room:
-                shown += _shortened(item, memory, room, [term.word for term in question.terms], not shown)
-                stopped_by = "tokens"
-                break
-            room -= tokens_in(item)
-            shown.append(item)
-        if shown and mark_accessed:
-            _note_accesses(store, index, [item["id"] for item in shown])
+        shown, is_cut = _shown(store, found, page, project, room - tokens_in(links), links)
+        memories, nearest = (shown, []) if results else ([], shown)
+        if memories and mark_accessed:
+            _note_accesses(store, index, [item["id"] for item in memories])
 
-    reply = {"ok": True, "count": len(shown), "memories": shown, "has_more": stopped_by is not None}
-    extras = {"stopped_by": stopped_by, "links": links, "note": entities == [] and "No entity has that name."}
-    return reply | {name: value for name, value in extras.items() if value}
+    stopped_by = "tokens" if results and is_cut else "limit" if len(results) > end else None
+    reply = {"ok": True, "count": len(memories), "memories": memories, "has_more": stopped_by is not None}
+    extras = {"stopped_by": stopped_by, "nearest": nearest, "links": links}
+    return reply | {name: value for name, value in extras.items() if value} | remarks
+
+
+def _shown(
+    store: factstore.Store, found: Found, page: list[_Result], project: str | None, room: int, links: object
+) -> tuple[list[dict[str, Any]], bool]:
+    """As many as there is room for, and whether the room ran out."""
+    index, results = found.asked.index, {result.match.entry.memory: result for result in page}
+    shown: list[dict[str, Any]] = []
+    for memory in read_memories(store, list(results)):
+        match = results[memory.id].match
+        reasons = ["filter"] if found.is_list else found.asked.reasons(match)
+        item = _describe(store, index, memory, results[memory.id], reasons)
+        item |= _owner(index, match.entry, project) | ({} if found.matches else {"unconfirmed": True})
+        if sure_to_fit(links, shown, item) < 0:
+            room = min(room, sure_to_fit(links, shown))
+        if tokens_in(item) > room:
+            words = [term.word for term in found.asked.question.terms]
+            return shown + _shortened(item, memory, room, words, not shown), True
+        room -= tokens_in(item)
+        shown.append(item)
+    return shown, False
+
+
+def _owner(index: Index, entry: Entry, asked_in: str | None) -> dict[str, str]:
+    """The memory's project, unless that goes without saying."""
+    owner = index.project_of(entry)
+    expected = keys_of(asked_in) if asked_in else {index.entity_of(entry).project}
+    return {} if owner == USER or owner in expected else {"project": owner.removeprefix(PREFIX)}
 
 
 def _entities_called(index: Index, name: str) -> list[int]:
@@ -124,20 +158,27 @@ def _filter(
     return lambda entry: entry.memory in in_band
 
 
-def _listing(index: Index, allowed: Callable[[Entry], bool] | None, wanted: int) -> list[Match]:
-    entries = filter(allowed, index.entries.values())
-    best = heapq.nlargest(
-        wanted, entries, key=lambda entry: (not entry.done, entry.importance, entry.at, entry.memory)
-    )
-    return [Match(entry, {}) for entry in best]
-
-
 def _ordered(
-    store: factstore.Store, index: Index, matches: list[Match], wanted: int, now: float
+    store: factstore.Store, found: Found, wanted: int, now: float, project: str | None
 ) -> list[_Result]:
     """Relevance leads. Heat settles only near ties, so that being recalled cannot crowd out a better answer."""
+    index, matches = found.asked.index, found.matches
     if len(matches) > wanted:
-        matches = [match for match in matches if match.relevance >= 0.75 * matches[wanted - 1].relevance]
+        least = 0.75 * matches[wanted - 1].relevance
+        matches = [match for match in matches if match.relevance >= least or (found.later and match.is_sure)]
+    results = _rated(store, index, matches, now)
+    for result in results:
+        if project and index.project_of(result.match.entry) not in keys_of(project):
+            result.composite *= _NOT_OF_THIS_PROJECT
+
+    def place(result: _Result) -> tuple[bool, bool, float]:
+        is_doubtful = bool(found.later) and not result.match.is_sure
+        return is_doubtful, result.match.entry.memory in found.later, -result.composite
+
+    return sorted(results, key=place)
+
+
+def _rated(store: factstore.Store, index: Index, matches: list[Match], now: float) -> list[_Result]:
     warmths = warmth_of(store, [match.entry for match in matches], now)
     momentums = {
         entity: momentum_of(index, entity, now) for entity in {match.entry.entity for match in matches}
@@ -152,7 +193,7 @@ def _ordered(
         results.append(
             _Result(match, warmth, momentum, standing * match.relevance / (matches[0].relevance or 1))
         )
-    return sorted(results, key=lambda result: -result.composite)
+    return results
 
 
 def _describe(
@@ -193,7 +234,8 @@ def _shortened(
     item: dict[str, Any], memory: Stored, room: int, words: list[str], is_first: bool
 ) -> list[dict[str, Any]]:
     """The memory cut to fit, if enough of it would be left."""
-    short = {name: item[name] for name in ("id", "entity", "layer", "at", "by", "match_reasons")}
+    kept = ("id", "entity", "layer", "at", "by", "match_reasons", "project", "unconfirmed")
+    short = {name: item[name] for name in kept if name in item}
     short |= {"content": "", "truncated": True}
     room -= tokens_in(short)
     if room < (5 if is_first else 100):

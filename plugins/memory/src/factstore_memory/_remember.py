@@ -15,7 +15,7 @@ from ._cleaning import clean_entity, clean_link, clean_memory
 from ._entities import NAMING_ATTRIBUTES, Directory, Known, digest, fact
 from ._model import EPISODIC_LAYERS, Entity, Link, Memory, MemoryRefused, Remembered, Status
 from ._redaction import MASK
-from ._scope import USER, checked_project, has_projects, is_folder_key, keys_of
+from ._scope import USER, checked_project, has_projects, is_folder_key, keys_of, with_its_key
 from ._search.entries import catch_up_saved_entries
 
 _BULK = 100
@@ -43,8 +43,9 @@ def remember_all(
     """
     wanted = [clean_memory(memory) for memory in memories]
     if any(memory.project is not None for memory in wanted):
-        is_kept = has_projects(store)
-        wanted = [replace(m, project=checked_project(m.project) if is_kept else None) for m in wanted]
+        wanted = [with_its_key(replace(memory, project=checked_project(memory.project))) for memory in wanted]
+        if not has_projects(store):
+            wanted = [replace(memory, project=None) for memory in wanted]
     joined = [*map(clean_link, links), *(link for memory in wanted for link in memory.links)]
     named = [*map(clean_entity, entities), *(memory.entity for memory in wanted)]
     named += [end for link in joined for end in (link.source, link.target)]
@@ -192,12 +193,15 @@ class _Plan:
         changes = _changes(stored, memory) if self._restore else []
         status: Status = "updated" if changes else "duplicate"
         if stored.superseded_by:
-            if not (self._restore and memory.supersedes):
+            if not (self._restore and (memory.supersedes or self._is_forgotten(stored.superseded_by))):
                 return Remembered(stored.id, None, "superseded", stored.superseded_by)
             changes.append(fact(stored.id, "memory/superseded_by", stored.superseded_by, "retract"))
             status = "restored"
         self._add(hashed, changes)
         return Remembered(stored.id, None, status)
+
+    def _is_forgotten(self, memory: int) -> bool:
+        return not self._store.rows('select from "memory/content" where e = %s', [memory])
 
     def _supersede(self, corrected: dict[int, str]) -> None:
         ids = [old for old in corrected if 0 < old < 2**63]

@@ -6,12 +6,14 @@ The column `project` of the view memory.memories has the same rule as `implied_p
 
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import factstore
 
 from ._capture.projects import project_of
-from ._model import PACK, MemoryRefused
+from ._cleaning import clean_key
+from ._model import PACK, Link, Memory, MemoryRefused
 
 USER = "user"
 PREFIX = "project:"
@@ -24,22 +26,48 @@ def project_key(folder: str | os.PathLike[str]) -> str | None:
     None for the home folder and those above it, where a client starts when no project is open.
     """
     folder = os.path.realpath(folder)
-    return None if Path(os.path.realpath(Path.home())).is_relative_to(folder) else project_of(folder).key
+    is_above_projects = Path(os.path.realpath(Path.home())).is_relative_to(folder)
+    return None if is_above_projects else clean_key(project_of(folder).key)
 
 
 def checked_project(key: str | None) -> str | None:
+    """Cleaned as an entity's key is, since the two are compared."""
     if key is None or key == USER or key.startswith(PREFIX):
-        return key and key.encode(errors="replace").decode()  # a folder's name need not be Unicode
+        return clean_key(key)
     raise MemoryRefused(f'project cannot be {key[:40]!r}. Give "{USER}", or project_key(folder).')
 
 
+def is_name_key(key: str) -> bool:
+    return key != USER and not is_folder_key(key)
+
+
+def without_folders(projects: set[str]) -> set[str]:
+    """Those known only by a name that no folder has, such as earlier releases' "Billing revamp"."""
+    placed = {key for folder in projects if is_folder_key(folder) for key in keys_of(folder)}
+    return set(filter(is_name_key, projects)) - placed
+
+
+def with_its_key(memory: Memory) -> Memory:
+    """A project named as the folder is, is that folder's, and not a namesake elsewhere."""
+    entity, project = memory.entity, memory.project or ""
+    is_named_so = entity.kind == "project" and entity.name.casefold() == project_name(project).casefold()
+    if is_named_so and is_folder_key(project) and not entity.key:
+        keyed = replace(entity, key=project)
+        ends = [
+            (keyed if end == entity else end for end in (link.source, link.target)) for link in memory.links
+        ]
+        links = [Link(a, link.relation, b) for link, (a, b) in zip(memory.links, ends, strict=True)]
+        return replace(memory, entity=keyed, links=links)
+    return memory
+
+
 def project_name(key: str) -> str:
-    return key.removeprefix(PREFIX).rpartition("/")[2]
+    return key.rpartition("/")[2] if is_folder_key(key) else key.removeprefix(PREFIX)
 
 
 def keys_of(key: str) -> set[str]:
     """A project's key, and that of the memories which know it only by its name."""
-    return {key, PREFIX + project_name(key).lower()}
+    return {key, PREFIX + project_name(key).lower()} if is_folder_key(key) else {key}
 
 
 def implied_project(name: str, kind: str, key: str | None) -> str:

@@ -1,6 +1,7 @@
 """The MCP tools remember, recall, forget and consolidate. Models pay for every character of the descriptions."""
 
 import time
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any, Literal
 
@@ -9,15 +10,19 @@ from pydantic import BaseModel, Field
 import factstore
 
 from ._consolidate import consolidate
+from ._corrections import replaced, similar_to
 from ._forget import forget
-from ._model import Entity, Link, Memory, MemoryRefused, layer_named
+from ._model import Entity, Link, Memory, MemoryRefused, Remembered, layer_named
 from ._recall import recall
 from ._remember import remember_all
+from ._scope import USER, has_projects, keys_of, project_key, project_name
 from ._search.index import current_index
 from ._vitality import PINNED, momentum_band, momentum_of
+from ._warming import warm_up
 
 Kind = Literal["person", "company", "project", "concept", "file", "other"]
 _ENTITIES_OF_SESSION = "memory.entities"
+_NAMES_OF_THE_USER = ("user", "the user", "me")
 
 
 class LinkArguments(BaseModel):
@@ -43,6 +48,7 @@ class RememberArguments(BaseModel):
     links: list[LinkArguments] | None = Field(
         None, description="From this entity to others, such as works_at"
     )
+    scope: Literal["project", "user"] | None = Field(None, description="user if it holds in every project")
     force: bool | None = Field(None, description="Ignored")
 
 
@@ -55,6 +61,9 @@ class RecallArguments(BaseModel):
     limit: int = 20
     offset: int = 0
     mark_accessed: bool = True
+    scope: str | None = Field(
+        None, description="project, user, all or a project's name. Default: this project and the user first"
+    )
 
 
 class ForgetArguments(BaseModel):
@@ -81,7 +90,29 @@ def _instant(given: str | int) -> datetime:
         ) from None
 
 
+def _project_of(context: factstore.ToolContext) -> str | None:
+    return project_key(context.workspace) if context.workspace else None
+
+
+def _owner(context: factstore.ToolContext, given: RememberArguments, corrected: Sequence[int]) -> str | None:
+    """A correction belongs where the mistake did."""
+    here = _project_of(context)
+    if given.scope:
+        return USER if given.scope == "user" else here
+    if corrected:
+        with current_index(context.store) as index:
+            owners = {index.project_of(index.entries[old]) for old in corrected if old in index.entries}
+        if len(owners) == 1 and not (here and owners <= keys_of(here)):
+            return owners.pop()
+    return (
+        USER
+        if given.entity_name.strip().lower() in _NAMES_OF_THE_USER and given.entity_kind == "person"
+        else here
+    )
+
+
 def _remember(context: factstore.ToolContext, given: RememberArguments) -> dict[str, Any]:
+    corrected = [given.supersedes] if isinstance(given.supersedes, int) else given.supersedes or []
     entity = Entity(given.entity_name, given.entity_kind, given.entity_key)
     memory = Memory(
         entity,
@@ -91,7 +122,8 @@ def _remember(context: factstore.ToolContext, given: RememberArguments) -> dict[
         thread=given.thread,
         occurred_at=None if given.occurred_at in (None, "") else _instant(given.occurred_at),
         done=given.done,
-        supersedes=[given.supersedes] if isinstance(given.supersedes, int) else given.supersedes or (),
+        supersedes=corrected,
+        project=_owner(context, given, corrected),
         links=[
             Link(entity, link.relation, Entity(link.entity_name, link.entity_kind, link.entity_key))
             for link in given.links or ()
@@ -103,6 +135,10 @@ def _remember(context: factstore.ToolContext, given: RememberArguments) -> dict[
     context.state.setdefault(_ENTITIES_OF_SESSION, set()).add(result.entity_id)
     with current_index(context.store) as index:
         momentum = momentum_of(index, result.entity_id, time.time())
+        entry = index.entries.get(result.memory_id or 0)
+        owner = entry and index.project_of(entry)
+        is_new = result.status in ("created", "restored")
+        similar = similar_to(context.store, index, entry.memory, memory.project) if entry and is_new else []
     reply = {
         "ok": True,
         "memory_id": result.memory_id,
@@ -114,14 +150,24 @@ def _remember(context: factstore.ToolContext, given: RememberArguments) -> dict[
     extras = {
         "pinned": (given.importance or 0) >= PINNED,
         "redacted": result.redacted,
-        "note": result.superseded_by
-        and f"Memory {result.superseded_by} corrected this. To reinstate it, repeat with supersedes.",
+        "scope": owner and (USER if owner == USER else project_name(owner)),
+        "superseded": replaced(context.store, [old for old in corrected if old != result.memory_id]),
+        "similar": similar,
+        "note": _advice(context.store, memory, result, bool(similar)),
     }
     return reply | {name: value for name, value in extras.items() if value}
 
 
+def _advice(store: factstore.Store, memory: Memory, result: Remembered, has_similar: bool) -> str | None:
+    if result.superseded_by:
+        return f"Memory {result.superseded_by} corrected this. To reinstate it, repeat with supersedes."
+    if memory.project and not has_projects(store):
+        return f"This store cannot keep a memory's project yet. Its owner can run: factstore upgrade {store.name}"
+    return "If this corrects a similar one, repeat it with supersedes." if has_similar else None
+
+
 def _recall(context: factstore.ToolContext, given: RecallArguments) -> dict[str, Any]:
-    return recall(context.store, **given.model_dump())
+    return recall(context.store, **given.model_dump(), project=_project_of(context), wait=0)
 
 
 def _forget(context: factstore.ToolContext, given: ForgetArguments) -> dict[str, Any]:
@@ -146,14 +192,17 @@ TOOLS = [
         "One point per call. Repeats are merged and secrets redacted.",
         RememberArguments,
         _remember,
+        uses_workspace=True,
     ),
     factstore.Tool(
         "recall",
         "Search what any agent remembered. Use it before a task or a decision. "
-        "It matches words, names and dates, not synonyms.",
+        "Ask in words, or paste an error. Results in nearest are unconfirmed guesses.",
         RecallArguments,
         _recall,
         read_only=True,
+        uses_workspace=True,
+        warm_up=warm_up,
     ),
     factstore.Tool(
         "forget",

@@ -4,18 +4,21 @@ Memories are facts, and anything may change them: `transact`, a revert, an excis
 tells the index of a change. Before each use it reads the log from where it left off.
 """
 
+import gc
 import threading
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterator, MutableMapping
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from typing import Any, NamedTuple
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import factstore
 
 from .._model import PACK, MemoryRefused
+from .._scope import USER, has_projects, implied_project
 from .entries import (
     Changes,
     Entry,
@@ -26,37 +29,51 @@ from .entries import (
     save_entries,
     saved_entries,
 )
+from .postings import Postings, strike
 from .terms import terms_of
+
+if TYPE_CHECKING:
+    from .._meaning.filling import Meaning
 
 DAY = 86_400
 
 
 class Named(NamedTuple):
-    """An entity. The terms of its name count as terms of each memory about it."""
+    """An entity. The terms of its name count as terms of each memory about it.
+
+    `project` is that of a memory about it that names none.
+    """
 
     name: str
     kind: str
     key: str | None
     terms: frozenset[str]
+    project: str
 
 
-NOBODY = Named("", "other", None, frozenset())
+NOBODY = Named("", "other", None, frozenset(), USER)
 
 
 class Index:
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.may_write = True
+        self.meaning: Meaning | None = None
         self._clear()
 
     def _clear(self) -> None:
+        if self.meaning:
+            self.meaning.stop()
+        self.meaning = None
         self.tx = 0
         self._tx_at: datetime | None = None
         self.entries: dict[int, Entry] = {}
         self.entities: dict[int, Named] = {}
         self.total_length = 0
+        self.by_term = Postings()
+        self._project_named_by: dict[int, str] = {}
+        self.projects: set[str] = set()
         # Each of these gives the IDs of memories; those of a thread or an entity are in order of time.
-        self.by_term: dict[str, list[int]] = defaultdict(list)
         self.by_day: dict[int, list[int]] = defaultdict(list)
         self.by_thread: dict[str | None, list[int]] = defaultdict(list)
         self.by_entity: dict[int | None, list[int]] = defaultdict(list)
@@ -65,6 +82,11 @@ class Index:
 
     def entity_of(self, entry: Entry) -> Named:
         return self.entities.get(entry.entity or 0, NOBODY)
+
+    def project_of(self, entry: Entry) -> str:
+        return (
+            self._project_named_by.get(entry.memory) or self.entities.get(entry.entity or 0, NOBODY).project
+        )
 
     def moment(self, memory: int) -> tuple[float, int]:
         return self.entries[memory].at, memory
@@ -82,8 +104,10 @@ class Index:
         try:
             changes = changes_since(store, self.tx) if self.tx else None
             if changes is None or changes.since_at != self._tx_at:
-                changes = self._load(store)
+                with _without_garbage_collection():
+                    changes = self._load(store)
             self._apply(store, changes)
+            self.by_term.sort_some()
         except BaseException:
             self._clear()  # it may be half changed
             raise
@@ -97,7 +121,17 @@ class Index:
         for e, *naming in store.call("memory.read_entities", None):
             self._name(e, *naming)
         self._add(entries)
+        self._read_projects(store, None)
         return changes
+
+    def _read_projects(self, store: factstore.Store, memories: list[int] | None) -> None:
+        """From the facts, as earlier releases may save entries too, and know of no projects."""
+        for memory in memories or ():
+            self._project_named_by.pop(memory, None)
+        if memories != [] and has_projects(store):
+            for project, its_own in store.call("memory.read_projects", memories and id_array(memories)):
+                self._project_named_by.update(dict.fromkeys(its_own, project))
+                self.projects.add(project)
 
     def _apply(self, store: factstore.Store, changes: Changes) -> None:
         if changes.entities:
@@ -105,6 +139,9 @@ class Index:
         fresh = entries_of(store, changes.memories or [])
         self._remove(changes.memories or [])
         self._add(fresh)
+        self._read_projects(store, changes.memories or [])
+        if self.meaning and changes.memories:
+            self.meaning.follow(changes.memories, [entry.memory for entry in fresh])
         since, self.tx, self._tx_at = self.tx, changes.head, changes.head_at
         if (
             not self.may_write
@@ -121,7 +158,8 @@ class Index:
             self.may_write = False
 
     def _name(self, e: int, name: str, kind: str, key: str | None) -> None:
-        self.entities[e] = Named(name, kind, key, frozenset(terms_of(name)))
+        self.entities[e] = Named(name, kind, key, frozenset(terms_of(name)), implied_project(name, kind, key))
+        self.projects.add(self.entities[e].project)
         for term in self.entities[e].terms:
             self.entities_by_term[term].add(e)
 
@@ -138,26 +176,32 @@ class Index:
         self._add(affected)
 
     def _add(self, entries: Collection[Entry]) -> None:
-        by_term = self.by_term
-        out_of_order: dict[int, list[int]] = {}
-        for entry in entries:
-            memory, terms = entry.memory, entry.terms.split()
+        by_entity: dict[int | None, list[int]] = defaultdict(list)
+        by_thread: dict[str | None, list[int]] = defaultdict(list)
+        names = {
+            e: " ".join(self.entities.get(e or 0, NOBODY).terms) for e in {entry.entity for entry in entries}
+        }
+        for entry in sorted(entries, key=attrgetter("at", "memory")):
+            memory, terms = entry.memory, entry.terms
             self.entries[memory] = entry
-            self.total_length += len(terms)
-            for term in self.entity_of(entry).terms.union(terms):
-                by_term[term].append(memory)
+            self.total_length += terms.count(" ") + bool(terms)
+            self.by_term.add(memory, terms, names[entry.entity])
             self.by_day[int(entry.at // DAY)].append(memory)
-            timelines = [self.by_entity[entry.entity]]
-            if entry.thread is not None:
-                timelines.append(self.by_thread[entry.thread])
-            for timeline in timelines:
-                if timeline and self.moment(timeline[-1]) > (entry.at, memory):
-                    out_of_order[id(timeline)] = timeline
-                timeline.append(memory)
+            by_entity[entry.entity].append(memory)
+            by_thread[entry.thread].append(memory)
             for original in entry.summarizes or ():
                 self.summary_of[original] = memory
-        for timeline in out_of_order.values():
-            timeline.sort(key=self.moment)
+        by_thread.pop(None, None)
+        self._extend(self.by_entity, by_entity)
+        self._extend(self.by_thread, by_thread)
+
+    def _extend(self, timelines: dict[Any, list[int]], additions: dict[Any, list[int]]) -> None:
+        for key, added in additions.items():
+            timeline = timelines[key]
+            is_in_order = not timeline or self.moment(timeline[-1]) < self.moment(added[0])
+            timeline += added
+            if not is_in_order:
+                timeline.sort(key=self.moment)
 
     def _remove(self, memories: Collection[int]) -> None:
         gone = [self.entries.pop(memory) for memory in memories if memory in self.entries]
@@ -169,16 +213,22 @@ class Index:
             terms.update(own_terms, self.entity_of(entry).terms)
             for original in entry.summarizes or ():
                 self.summary_of.pop(original, None)
-        _strike(ids, self.by_term, terms)
-        _strike(ids, self.by_day, {int(entry.at // DAY) for entry in gone})
-        _strike(ids, self.by_thread, {entry.thread for entry in gone})
-        _strike(ids, self.by_entity, {entry.entity for entry in gone})
+        self.by_term.remove(ids, terms)
+        strike(ids, self.by_day, {int(entry.at // DAY) for entry in gone})
+        strike(ids, self.by_thread, {entry.thread for entry in gone})
+        strike(ids, self.by_entity, {entry.entity for entry in gone})
 
 
-def _strike(ids: set[int], lists: MutableMapping[Any, list[int]], keys: Collection[Any]) -> None:
-    for key in keys:
-        if kept := [memory for memory in lists.pop(key, ()) if memory not in ids]:
-            lists[key] = kept
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Loading makes many objects and no garbage, and looking for some would take a third of its time."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 _indexes: WeakKeyDictionary[factstore.Store, Index] = WeakKeyDictionary()

@@ -8,13 +8,21 @@ from factstore_formats import CJK_QUESTION_WORDS, STOP_WORDS
 
 from .dates import Period, period_in
 from .terms import HIRAGANA, IS_HAN, TOKEN, normalized, pairs_in, terms_of, terms_of_word
-from .words import LIGHT_WORDS
+from .words import LAYER_WORDS, LIGHT_WORDS, LISTING_WORDS, SYNONYMS
 
 _LIGHT_TERMS = frozenset(terms_of(LIGHT_WORDS))
 _LIGHT = 0.4
 _CJK_QUESTION_WORD = re.compile("|".join(CJK_QUESTION_WORDS))
 _IS_HIRAGANA = re.compile(f"[{HIRAGANA}]").match
 _MOST_TERMS = 64
+_LISTING_TERMS = _LIGHT_TERMS | frozenset(terms_of(LISTING_WORDS))
+_LAYER_OF = {term: layer for layer, words in LAYER_WORDS.items() for term in terms_of(words)}
+_SYNONYMS = {term: group for group in map(terms_of, SYNONYMS.split(",")) for term in group}
+# What programs print and people seldom type: a second line, a::b, file.py:12, f(x), SomeError, ECONNRESET.
+_PRINTED = re.compile(
+    r"\S\s*\n\s*\S|::|\w:\d|\w\(|[a-z](?:Error|Exception)\b|\b[A-Z_]{6,}\b|(?i:error|fatal|panic)\S*:"
+)
+_CODE = re.compile(r"E(?!RROR)[A-Z]{5,}|[A-Z]{1,4}\d{3,}|[A-Za-z][a-z]+(?:[A-Z]+[a-z]+){2,}")
 
 
 @dataclass(frozen=True)
@@ -28,6 +36,24 @@ class Term:
     # A pair of characters may straddle two words, and then its absence from a memory means nothing.
     is_pair: bool = False
 
+    @property
+    def synonyms(self) -> list[str]:
+        return [] if self.is_name else [other for other in _SYNONYMS.get(self.text, ()) if other != self.text]
+
+    @property
+    def layer(self) -> str | None:
+        """The layer that it asks for. "Learn" has the stem of "learnings", and is an ordinary word."""
+        return None if self.word.lower() in ("learn", "learned", "learning") else _LAYER_OF.get(self.text)
+
+    @property
+    def is_code(self) -> bool:
+        """Whether it is the whole of a word such as ECONNRESET or LockTimeout. TypeError is in too many messages."""
+        return bool(_CODE.fullmatch(self.word)) and self.text == terms_of_word(self.word)[0]
+
+    @property
+    def only_frames(self) -> bool:
+        return self.text in _LISTING_TERMS or self.weight < _LIGHT
+
 
 @dataclass(frozen=True)
 class Question:
@@ -36,30 +62,46 @@ class Question:
     # The date's own words. A memory may quote a date and not be from it.
     date_terms: list[Term]
     is_keywords: bool
+    # If it holds a program's output: all of its terms, in order.
+    pasted: list[str]
 
 
 def parse_question(query: str, today: date) -> Question:
     text = normalized(query)
-    period = period_in(text, today)
+    is_pasted = bool(_PRINTED.search(text))
+    period = period_in(text.strip().partition("\n")[0], today)
+    if is_pasted and period and period.text[:4].isdecimal():
+        period = None  # a log's own time
     dated = period.text if period else ""
     is_keywords = STOP_WORDS.isdisjoint(text.lower().split())
-    return Question(_terms_in(text.replace(dated, " ", 1)), period, _terms_in(dated), is_keywords)
+    terms = _terms_in(text.replace(dated, " ", 1), is_pasted)
+    return Question(terms, period, _terms_in(dated), is_keywords, terms_of(text) if is_pasted else [])
 
 
-def _terms_in(text: str) -> list[Term]:
+def parse_statement(text: str) -> Question:
+    """Text that was not written as a query. A date in it says nothing of when its memories were made."""
+    text = normalized(text)
+    is_pasted = bool(_PRINTED.search(text))
+    return Question(_terms_in(text, is_pasted), None, [], False, terms_of(text) if is_pasted else [])
+
+
+def _terms_in(text: str, is_pasted: bool = False) -> list[Term]:
     found: dict[str, Term] = {}
+    has_names = not (is_pasted or text.istitle())
     for token in TOKEN.finditer(text):
         if word := token["word"]:
             opens_sentence = not re.search(
                 r"[^\s.?!:] ?\W?$", text[max(0, token.start() - 3) : token.start()]
             )
-            terms = _word_terms(word, is_name=word.istitle() and not opens_sentence and not text.istitle())
+            terms = _word_terms(word, is_name=has_names and word.istitle() and not opens_sentence)
         else:
             terms = _pair_terms(token["unspaced"])
         for term in terms:
             if term.text not in found or term.weight > found[term.text].weight:
                 found[term.text] = term
-    return list(found.values())[:_MOST_TERMS]
+    terms = list(found.values())
+    # Both ends, as a stack trace names its error first or last.
+    return terms if len(terms) <= _MOST_TERMS else terms[: _MOST_TERMS // 2] + terms[-_MOST_TERMS // 2 :]
 
 
 def _word_terms(word: str, is_name: bool) -> list[Term]:

@@ -3,7 +3,12 @@
 import factstore
 
 from .._model import PACK
-from .entries import changes_since, entries_of, save_entries, saved_entries
+from .._scope import has_projects
+from .entries import changes_since, entries_of, id_array, save_entries, saved_entries
+
+_STALE_VECTORS = """
+    select memory from memory.vector where tx is distinct from (select c.tx from "memory/content" c where c.e = memory)
+"""
 
 
 def wrong_rows(store: factstore.Store, repair: bool) -> dict[str, int]:
@@ -19,4 +24,11 @@ def wrong_rows(store: factstore.Store, repair: bool) -> dict[str, int]:
     if wrong and repair:
         mended = changes._replace(head=until, memories=wrong)
         save_entries(store, until, mended, [fresh[memory] for memory in wrong if memory in fresh])
-    return {"memory.entry": len(wrong), "memory.watermark": 0}
+    counts = {"memory.entry": len(wrong), "memory.watermark": 0}
+    if has_projects(store):
+        stale = {memory for (memory,) in store.rows(_STALE_VECTORS)}
+        stale -= set(changes_since(store, until).memories or ())
+        if stale and repair:
+            store.call("memory.drop_stale_vectors", id_array(stale))
+        counts["memory.vector"] = len(stale)
+    return counts

@@ -8,6 +8,30 @@ LIGHT_WORDS = """
     use want way well
 """
 
+# With a layer or a date, these ask for a list: "what did we work on yesterday?"
+LISTING_WORDS = """
+    active change codebase done everything going important known list main memory note open outstanding project
+    repo repository save store work
+"""
+
+# The words by which a question asks for a layer.
+LAYER_WORDS = {
+    "goal": "goal objective todo",
+    "caveat": "caveat warning pitfall gotcha rule",
+    "learning": "learnings lesson insight decision",
+}
+
+# Words that stand for one another in software work. Small embedding models know few of these senses.
+SYNONYMS = """
+    deploy deployment release ship publish rollout, database db, repository repo, config configuration settings,
+    auth authentication login signin, credential secret password, dependency package library, doc docs documentation,
+    directory folder dir, environment env, production prod, development dev, kubernetes k8s, postgres postgresql pg,
+    javascript js, typescript ts, bug defect, error exception failure, delete remove erase, start launch boot,
+    slow latency performance, flaky intermittent, test spec, ci pipeline, rollback revert undo, memory ram,
+    app application, lint linter, upgrade bump, job task worker, customer client buyer, supplier vendor,
+    price cost, endpoint route, install setup, compile build, image photo picture
+"""
+
 # Forms that a stemmer cannot undo. Those that are also other words, such as "left" and "bit", are left out.
 _IRREGULAR = """
     become became, begin began begun, break broke broken, bring brought, build built, buy bought,

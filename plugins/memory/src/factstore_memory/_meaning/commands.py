@@ -1,0 +1,69 @@
+"""`factstore memory model`, and its offer in `memory setup`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+import factstore
+
+_OFFER = "Download a small English model (90 MB, from huggingface.co), so that recall finds other words too?"
+
+
+def model(
+    name: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[NAME or FOLDER]",
+            help="english, multilingual, a model on huggingface.co, or its folder. "
+            "Default: the chosen one, else english.",
+        ),
+    ] = None,
+    off: Annotated[bool, typer.Option("--off", help="Remove the model, and match only words.")] = False,
+) -> None:
+    """Download or choose the embedding model with which recall matches meaning. It needs the extra semantic.
+
+    The model runs on this machine. Running servers take it up, and make the vectors in the background.
+
+    \b
+    Examples:
+      factstore memory model
+      factstore memory model multilingual
+    """
+    import shutil
+
+    from .chosen import INSTALL_THE_EXTRA, chosen_model, has_libraries, models_folder
+
+    if off:
+        if name is not None:
+            raise typer.BadParameter("--off goes with no model's name.")
+        if models_folder().exists():
+            shutil.rmtree(models_folder())
+        print("There is no model now, and recall matches only words.")
+        return
+    if not has_libraries():
+        raise factstore.FactstoreError(f"A model needs more libraries. {INSTALL_THE_EXTRA}")
+    from .choosing import choose, works
+
+    chosen = chosen_model()
+    if name or chosen is None or not works(chosen):
+        chosen = choose(name or (chosen.name if chosen else "english"))
+    languages = "many languages" if chosen.is_multilingual else "English"
+    print(f"recall matches meaning with {chosen.name}, which reads {languages}.")
+
+
+def offer_model(may_ask: bool) -> None:
+    """It downloads only if a person says yes."""
+    from .chosen import INSTALL_THE_EXTRA, chosen_model, has_libraries
+
+    if not has_libraries():
+        typer.echo(
+            f"recall can match meaning too. {INSTALL_THE_EXTRA} Then run: factstore memory model", err=True
+        )
+    elif chosen_model() is None:
+        if may_ask and sys.stdin.isatty() and typer.confirm(_OFFER, default=True, err=True):
+            model()
+        else:
+            typer.echo(
+                "So that recall matches meaning as well as words, run: factstore memory model", err=True
+            )

@@ -1,0 +1,71 @@
+"""Whether a memory answers a question, or only happens to share words or a subject with it."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+from .asked import CLOSE, TELLING, Asked, Match
+
+# The share of a question that one memory and its neighbours must cover.
+_ENOUGH = 0.42
+# Less will do if two telling words meet, or if the query is a list of keywords, some of which are guesses.
+_ENOUGH_OF_SEVERAL = 0.33
+_SHARE_OF_A_SYNONYM = 0.6
+# Of a program's output most is beside the point. It is enough to have this much of it, word for word.
+_ENOUGH_OF_A_PASTE = 2.5
+
+# With a model, words and closeness add up. Alone, this much closeness is sure.
+_CLOSE_ENOUGH = 1.0
+_SHARE_OF_WORDS = 0.45
+# Words that cover this much more than enough need no support.
+_BEYOND_DOUBT = 1.8
+
+
+def certainty_of(asked: Asked, match: Match) -> float:
+    """From 1 on it is sure."""
+    by_words = max(_coverage(asked, match), _quotation(asked, match))
+    if match.closeness is None:
+        return by_words
+    closeness = 0 if asked.has_unknown_name and by_words < 1 else match.closeness
+    return max(by_words / _BEYOND_DOUBT, _SHARE_OF_WORDS * by_words + closeness / _CLOSE_ENOUGH)
+
+
+def certainty_alone(asked: Asked, match: Match) -> float:
+    """Without the help of its neighbours, for a memory that is shown without them."""
+    return certainty_of(asked, replace(match, borrowed={}))
+
+
+def _coverage(asked: Asked, match: Match) -> float:
+    question, has = asked.question, match.gains.keys() | match.borrowed.keys()
+    met = []
+    for term in question.terms:
+        if term.text in has:
+            met.append(asked.needs[term.text])
+        elif not has.isdisjoint(asked.synonyms[term.text]):
+            met.append(_SHARE_OF_A_SYNONYM * asked.needs[term.text])
+    # In "caveats about Redis", no caveat need have the word.
+    total = sum(asked.needs[t.text] for t in question.terms if t.text in has or t.layer != match.entry.layer)
+    if question.period:
+        share = 1.0 if asked.is_quoting_the_date(match.entry) else asked.share_of_date(match.entry)
+        if total < 1:
+            return _BEYOND_DOUBT * (share == 1)
+        total += 0.5
+        met.append(0.5 * share)
+    is_lenient = sum(need >= TELLING for need in met) >= 2 or (question.is_keywords and total <= 2)
+    return sum(met) / total / (_ENOUGH_OF_SEVERAL if is_lenient else _ENOUGH) if total else 0.0
+
+
+def _quotation(asked: Asked, match: Match) -> float:
+    """How much of a paste the memory has: terms that stand side by side in both, and names from code."""
+    if not asked.question.pasted:
+        return 0.0
+    shared = set(pairwise(asked.question.pasted)).intersection(pairwise(match.entry.terms.split()))
+    quoted = {term for pair in shared for term in pair}
+    need = sum(asked.needs.get(term, 0) * (1 if term in quoted else 0.4) for term in match.gains)
+    codes = {term.word for term in asked.question.terms if term.is_code and term.text in match.gains}
+    return (need + len(codes)) / _ENOUGH_OF_A_PASTE if quoted or codes else 0.0
+
+
+def is_more_than_chance(asked: Asked, match: Match) -> bool:
+    terms = match.gains.keys() | match.borrowed.keys()
+    has_words = not asked.telling.isdisjoint(terms) if asked.telling else bool(terms)
+    return has_words or asked.share_of_date(match.entry) > 0 or (match.closeness or 0) >= CLOSE
