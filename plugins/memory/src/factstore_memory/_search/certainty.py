@@ -3,7 +3,7 @@
 from dataclasses import replace
 from itertools import pairwise
 
-from .asked import CLOSE, TELLING, Asked, Match
+from .asked import TELLING, Asked, Match
 
 # The share of a question that one memory and its neighbours must cover.
 _ENOUGH = 0.42
@@ -14,7 +14,7 @@ _SHARE_OF_A_SYNONYM = 0.6
 _ENOUGH_OF_A_PASTE = 2.5
 
 # With a model, words and closeness add up. Alone, this much closeness is sure.
-_CLOSE_ENOUGH = 1.0
+_CLOSE_ENOUGH = 0.9
 _SHARE_OF_WORDS = 0.45
 # Words that cover this much more than enough need no support.
 _BEYOND_DOUBT = 1.8
@@ -65,7 +65,7 @@ def _quotation(asked: Asked, match: Match) -> float:
     return (need + len(codes)) / _ENOUGH_OF_A_PASTE if quoted or codes else 0.0
 
 
-def is_more_than_chance(asked: Asked, match: Match) -> bool:
+def is_more_than_chance(asked: Asked, match: Match, closeness: float) -> bool:
     terms = match.gains.keys() | match.borrowed.keys()
     has_words = not asked.telling.isdisjoint(terms) if asked.telling else bool(terms)
-    return has_words or asked.share_of_date(match.entry) > 0 or (match.closeness or 0) >= CLOSE
+    return has_words or asked.share_of_date(match.entry) > 0 or (match.closeness or 0) >= closeness

@@ -1,6 +1,7 @@
 """Which memories a query finds, in which projects: the sure ones, or else the nearest."""
 
 import heapq
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -94,7 +95,7 @@ def find(
         if _listed(found, entries, is_own, wanted).matches:
             return found
 
-    closeness, found.note = closeness_to(store, index, query, wait)
+    closeness, found.note = closeness_to(store, index, _as_put_to_them(asked, query), wait)
     found.by_meaning = closeness is not None
     matches = Search(asked, _both(allowed, in_scope), closeness).ranked(wanted)
     found.later = {match.entry.memory for match in matches if is_own and not is_own(match.entry)}
@@ -108,6 +109,14 @@ def find(
             found.nearest = [*matches[: _NEAREST - 1], *sure][:_NEAREST]
             found.note = f"Another project has an answer, which may not hold here. {found.note}".strip()
     return found
+
+
+def _as_put_to_them(asked: Asked, query: str) -> str:
+    """With "you" for the people named. Memories about someone seldom name them, and a name sways a model."""
+    people = [asked.index.entities[e] for e in asked.named if asked.index.entities[e].kind == "person"]
+    for name in {part for person in people for part in person.name.split() if part.istitle()}:
+        query = re.sub(rf"\b{re.escape(name)}(['’]s)?\b", lambda found: "your" if found[1] else "you", query)
+    return query
 
 
 def _both(one: Filter | None, other: Filter | None) -> Filter | None:

@@ -1,12 +1,12 @@
 """Relevance: BM25, helped by a memory's thread, its date and its entity, and fused with closeness in meaning."""
 
 import heapq
-import math
 from collections import defaultdict
 from collections.abc import Callable
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from .._model import EPISODIC_LAYERS
 from .asked import Asked, Match
 from .certainty import certainty_of, is_more_than_chance
 from .entries import Entry
@@ -29,13 +29,15 @@ _ASKS = 0.85
 _TAIL = 0.15
 
 # With a model, the best score by words is 1 if they cover the question, and as little as this if they don't.
-_WEAK_WORDS = 0.25
-_MEANING = 0.5
+_WEAK_WORDS = 0.1
+_FULL_FIT = 2.2
+_MEANING = 0.6
 _MEANING_OF_NEIGHBOURS = {-1: 0.3, 1: 0.15}
-# Models find short texts close to everything.
-_LENGTH = 0.1
-_ENTITY_BY_MEANING = 0.15
-_LEAST_CLOSENESS = 0.25
+_ENTITY_BY_MEANING = 0.2
+# A rule or a decision is more often the answer than is a record of some occasion.
+_LASTING = 0.08
+_LEAST_CLOSENESS = 0.15
+_CLOSE_IN_TAIL = 0.3
 _TAIL_WITH_MEANING = 0.3
 
 _SEEDS = 100
@@ -66,13 +68,14 @@ class Search:
             matches.sort(key=_best_first)
         for match in matches[:_JUDGED]:
             match.certainty = certainty_of(self._asked, match)
-        least = (
-            (_TAIL_WITH_MEANING if self._closeness else _TAIL) * max(0, matches[0].relevance)
-            if matches
-            else 0
-        )
+        if not any(match.is_sure for match in matches[:_JUDGED]):
+            return [match for match in matches if is_more_than_chance(self._asked, match, _LEAST_CLOSENESS)]
+        least = (_TAIL_WITH_MEANING if self._closeness else _TAIL) * matches[0].relevance
         return [
-            m for m in matches if m.is_sure or (m.relevance >= least and is_more_than_chance(self._asked, m))
+            match
+            for match in matches
+            if match.is_sure
+            or (match.relevance >= least and is_more_than_chance(self._asked, match, _CLOSE_IN_TAIL))
         ]
 
     def _scored_by_words(self, seeds: list[Match]) -> list[Match]:
@@ -95,7 +98,7 @@ class Search:
 
     def _fuse(self, matches: list[Match], closeness: "Closeness") -> None:
         fit = max(certainty_of(self._asked, match) for match in matches[:_JUDGED])
-        scale = max(_WEAK_WORDS, min(1, fit) ** 2) / (matches[0].relevance or 1)
+        scale = max(_WEAK_WORDS, min(1, fit / _FULL_FIT) ** 2) / (matches[0].relevance or 1)
         named = set(self._asked.named)
         for match in matches:
             entry = match.entry
@@ -108,8 +111,9 @@ class Search:
                 _MEANING_OF_NEIGHBOURS[distance] * max(0, closeness.of(other.memory) or 0)
                 for distance, other in self._index.neighbours(entry, 1)
             )
-            length = math.log((entry.terms.count(" ") + 2) / (self._mean_length + 1))
-            standing = _LENGTH * min(1, length) + _ENTITY_BY_MEANING * (entry.entity in named)
+            standing = _ENTITY_BY_MEANING * (entry.entity in named) + _LASTING * (
+                entry.layer not in EPISODIC_LAYERS
+            )
             match.relevance = max(1e-3, by_words + _MEANING * (match.closeness + beside) + standing)
 
     def _seeds(self, wanted: int) -> list[int]:

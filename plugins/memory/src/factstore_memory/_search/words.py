@@ -5,13 +5,13 @@ LIGHT_WORDS = """
     ask best come consider current currently decide describe explain feel find first get give go good happen keep kind
     know last late learn let like likely long look lot make many may mean mention much name need new often one people
     put really recall recent recently remember say see share show sort start take talk tell thing think time try type
-    use want way well
+    use want way well work
 """
 
 # With a layer or a date, these ask for a list: "what did we work on yesterday?"
 LISTING_WORDS = """
     active change codebase done everything going important known list main memory note open outstanding project
-    repo repository save store work
+    repo repository save store
 """
 
 # The words by which a question asks for a layer.
