@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import factstore
 
+from .._scope import has_projects
 from .terms import VERSION, prose_of, terms_of
 
 log = logging.getLogger("factstore")
@@ -96,7 +97,11 @@ def changes_since(store: factstore.Store, tx: int) -> Changes:
 
 def saved_entries(store: factstore.Store) -> tuple[int, list[Entry]]:
     """The transaction up to which entries are saved, and those entries."""
-    [(tx, rows)] = store.call("memory.saved_entries", VERSION)
+    if not has_projects(store):
+        [(tx, rows)] = store.call("memory.saved_entries", VERSION)
+    else:
+        [(tx, *columns)] = store.call("memory.saved_columns", VERSION)
+        rows = zip(*columns, strict=True) if columns[0] else ()
     return tx, list(map(Entry._make, rows))
 
 
