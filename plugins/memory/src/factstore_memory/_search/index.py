@@ -181,11 +181,12 @@ class Index:
         names = {
             e: " ".join(self.entities.get(e or 0, NOBODY).terms) for e in {entry.entity for entry in entries}
         }
-        for entry in sorted(entries, key=attrgetter("at", "memory")):
-            memory, terms = entry.memory, entry.terms
-            self.entries[memory] = entry
-            self.total_length += terms.count(" ") + bool(terms)
-            self.by_term.add(memory, terms, names[entry.entity])
+        in_order = sorted(sorted(entries, key=attrgetter("memory")), key=attrgetter("at"))
+        memories = [entry.memory for entry in in_order]
+        self.entries.update(zip(memories, in_order, strict=True))
+        self.by_term.add(memories, [f" {entry.terms} {names[entry.entity]} \n" for entry in in_order])
+        self.total_length += sum(entry.terms.count(" ") + 1 for entry in in_order if entry.terms)
+        for entry, memory in zip(in_order, memories, strict=True):
             self.by_day[int(entry.at // DAY)].append(memory)
             by_entity[entry.entity].append(memory)
             by_thread[entry.thread].append(memory)
