@@ -110,11 +110,11 @@ def run_factstore(environment, *arguments, input=None):
 
 
 @asynccontextmanager
-async def mcp_client(environment, *arguments, python=sys.executable):
+async def mcp_client(environment, *arguments, python=sys.executable, cwd=None, **options):
     server = mcp.StdioServerParameters(
-        command=str(python), args=["-m", "factstore", "mcp", *arguments], env=environment
+        command=str(python), args=["-m", "factstore", "mcp", *arguments], env=environment, cwd=cwd
     )
-    async with mcp.Client(server) as client:
+    async with mcp.Client(server, **options) as client:
         yield client
 
 

@@ -1,7 +1,13 @@
+import os
+import subprocess
+import sys
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from shutil import copytree
 
 import pytest
 
+import factstore
 from factstore_memory import Entity, Memory, recall, remember_all
 
 
@@ -11,6 +17,46 @@ def _temporary_home(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("user")))
     for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "LINKSEE_MEMORY_DIR"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(scope="session")
+def download_model(tmp_path_factory):
+    """Runs `factstore memory model` in a new home, and returns that. huggingface.co's files stay in their usual cache."""
+    cache = os.environ.get("HF_HOME") or str(Path.home() / ".cache" / "huggingface")
+
+    def download(*name):
+        home = tmp_path_factory.mktemp("model")
+        environment = os.environ | {"HOME": str(home), "FACTSTORE_HOME": str(home), "HF_HOME": cache}
+        subprocess.run(
+            [sys.executable, "-m", "factstore", "memory", "model", *name], env=environment, check=True
+        )
+        return home
+
+    return download
+
+
+@pytest.fixture(scope="session")
+def home_with_the_model(download_model):
+    return download_model()
+
+
+@pytest.fixture
+def choose_model(home_with_the_model):
+    """Gives this test's home the real small model."""
+    return lambda: copytree(home_with_the_model / "memory", factstore.home() / "memory", dirs_exist_ok=True)
+
+
+@pytest.fixture
+def model(choose_model):
+    choose_model()
+
+
+@pytest.fixture
+def repositories(tmp_path):
+    """Two, by name."""
+    for name in ("shop", "blog"):
+        (tmp_path / name / ".git").mkdir(parents=True)
+    return {name: tmp_path / name for name in ("shop", "blog")}
 
 
 @pytest.fixture

@@ -1,8 +1,13 @@
 """Which project a memory belongs to, and what recall makes of that."""
 
+import secrets
+from dataclasses import replace
+
 import pytest
 
-from factstore_memory import Entity, Memory, MemoryRefused, project_key, remember_all
+import factstore
+from factstore_memory import Entity, Memory, MemoryRefused, project_key, recall, remember_all
+from releases_support import restore_as_it_was
 from support import column
 
 pytestmark = pytest.mark.factstore_packs("memory")
@@ -40,3 +45,87 @@ def test_the_home_folder_is_no_project(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     assert [project_key(folder) for folder in ("/", tmp_path)] == [None, None]
     assert project_key(tmp_path / "shop") == f"project:{tmp_path.resolve()}/shop"
+
+
+def test_this_project_answers_and_scope_narrows_or_widens(store, note, found):
+    blog = note("The tests run with hugo check", about="tests", kind="concept", project=BLOG, importance=1)
+    shop = note("The tests run with pytest", about="tests", kind="concept", project=SHOP)
+    user = note("The tests run before each commit", about="me", kind="person", project="user")
+    question = "how do the tests run?"
+    assert (found(question, project=SHOP), found(question, project=BLOG)) == ([shop, user], [blog, user])
+    scoped = {
+        scope: found(question, project=SHOP, scope=scope) for scope in ("project", "user", "Blog", BLOG)
+    }
+    assert scoped == {"project": [shop], "user": [user], "Blog": [blog], BLOG: [blog]}
+    everything = recall(store, question, project=SHOP, scope="all")["memories"]
+    assert {m["id"]: m.get("project") for m in everything} == {shop: None, user: None, blog: "/code/blog"}
+    assert (everything[0]["id"], found("*", project=SHOP)[-1]) == (shop, blog)
+    assert found("how do the tests run in blog?", project=SHOP)[0] == blog
+    for scope, project in (("wiki", SHOP), ("project", None)):
+        with pytest.raises(MemoryRefused, match="As scope, give"):
+            recall(store, question, project=project, scope=scope)
+
+
+def test_another_projects_answer_is_unconfirmed_unless_its_subject_is_named(store, note, found):
+    cache = note("The cache is cleared by restarting", about="blog", project=BLOG)
+    reply = recall(store, "how is the cache cleared?", project=SHOP)
+    assert (reply["memories"], [(m["id"], m["project"]) for m in reply["nearest"]]) == (
+        [],
+        [(cache, "/code/blog")],
+    )
+
+    theirs = note("Webhooks come twice", "caveat", "Stripe", "company", project=BLOG)
+    ours = note("Webhooks are verified by the gateway", "caveat", "Stripe", "company", project=SHOP)
+    assert found("do Stripe webhooks come twice?", project=SHOP) == [ours, theirs]
+    assert found("webhooks", project=SHOP) == [ours]
+    assert found("webhooks", project=SHOP, entity_name="Stripe") == [ours, theirs]
+
+
+def test_projects_of_one_name_stay_apart(note, found):
+    first, second = "project:/work/api", "project:/play/Cafe\u0301/api"
+    ids = [
+        note(f"The api listens on port {n}", about="api", project=key)
+        for n, key in enumerate([first, second])
+    ]
+    assert [found("api port", project=key) for key in (first, second)] == [ids[:1], ids[1:]]
+
+
+def test_a_project_known_only_by_name_is_not_lost(note, found):
+    plan = note("Invoices get a QR code", about="Billing revamp")
+    assert found("invoices QR code", project=SHOP) == [plan]
+
+
+@pytest.fixture
+def released_store(factstore_admin):
+    """As the last release left it, with the pack's first version."""
+    restore_as_it_was(factstore_admin, name := f"test_{secrets.token_hex(6)}", 5, prefix="")
+    with factstore.connect(factstore_admin.actor(name, "agent").dsn) as store:
+        yield store
+    factstore_admin.drop(name)
+
+
+def test_a_released_store_works_before_and_after_its_upgrade(model, released_store, factstore_admin):
+    store = released_store
+    assert store.packs()["factstore-memory"] == "0.1.0"
+    captured = Memory(Entity("shop", "project", SHOP), "caveat", "Releases go out with make ship")
+    named = Memory(Entity("Blog", "project"), "caveat", "Releases go out with git push")
+    shop, blog, _ = (
+        one.memory_id for one in remember_all(store, [captured, named, Memory(STRIPE, "goal", "Leave")])
+    )
+
+    def answers():
+        asked = [("how do we deploy?", SHOP), ("how do we deploy?", BLOG), ("釉料", SHOP)]
+        return [[m["id"] for m in recall(store, query, project=key)["memories"]] for query, key in asked]
+
+    before = answers()
+    assert (before[:2], len(before[2])) == ([[shop], [blog]], 1)
+    factstore_admin.upgrade(store.name)
+    assert answers() == before
+    assert column(store, "select project from memory.memories order by id") == [
+        "user",
+        SHOP,
+        "project:blog",
+        "user",
+    ]
+    assert remember_all(store, [replace(captured, project=SHOP)])[0].status == "duplicate"
+    assert factstore_admin.verify(store.name).ok

@@ -4,7 +4,9 @@ from functools import partial
 
 import anyio
 import pytest
+from mcp import types
 
+from factstore_memory._search.terms import terms_of
 from support import call, column, mcp_client
 
 pytestmark = [pytest.mark.anyio, pytest.mark.factstore_packs("memory")]
@@ -33,3 +35,63 @@ async def test_two_agents_share_one_memory(server_environment, store, store_name
         assert (await call(codex, "consolidate", dry_run=True))["clustersCompressed"] == 0
         await call(codex, "forget", memory_id=seen["id"])
         assert (await call(claude, "recall", query="approvals"))["memories"] == []
+
+
+async def once_the_model_is_ready(agent, query):
+    with anyio.fail_after(120):
+        while (reply := await call(agent, "recall", query=query))["search"] == "words":
+            assert "still loading" in reply["note"]
+            await anyio.sleep(0.1)
+    return reply
+
+
+async def test_agents_in_two_repositories_each_get_their_own_answer(model, agent_environment, repositories):
+    (inside := repositories["blog"] / "src").mkdir()
+    answers = {
+        "shop": "Passwords and API tokens are kept in Vault.",
+        "blog": "Private keys and passphrases live in an encrypted dotenv file.",
+    }
+    question = "where do we store login credentials?"
+    async with (
+        mcp_client(agent_environment, cwd=repositories["shop"]) as shop,
+        mcp_client(agent_environment, cwd=inside) as blog,
+    ):
+        agents = {"shop": shop, "blog": blog}
+        for name, agent in agents.items():
+            for content in (answers[name], f"The {name} logo is green", "Tabs are four spaces wide"):
+                about = {"entity_name": "conventions", "entity_kind": "concept", "layer": "learning"}
+                assert (await call(agent, "remember", **about, content=content))["scope"] == name
+        for name, agent in agents.items():
+            assert set(terms_of(question)).isdisjoint(terms_of(answers[name]))
+            reply = await once_the_model_is_ready(agent, question)
+            assert [memory["content"] for memory in reply["memories"]] == [answers[name]]
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+async def test_a_server_started_elsewhere_takes_the_project_from_its_clients_roots(
+    agent_environment, repositories, mode
+):
+    async def list_roots(context):
+        return types.ListRootsResult(roots=[types.Root(uri=repositories["blog"].as_uri())])
+
+    async with mcp_client(agent_environment, cwd="/", mode=mode, list_roots_callback=list_roots) as agent:
+        about = {"entity_name": "Stripe", "entity_kind": "company", "layer": "caveat"}
+        assert (await call(agent, "remember", **about, content="Webhooks come twice"))["scope"] == "blog"
+        assert (await call(agent, "remember", **about, content="Needs a key", scope="user"))[
+            "scope"
+        ] == "user"
+        assert (await call(agent, "recall", query="Stripe", scope="project"))["count"] == 1
+
+
+async def test_remember_shows_what_it_resembles_and_what_it_replaced(agent_environment, repositories):
+    async with mcp_client(agent_environment, cwd=repositories["shop"]) as agent:
+        remember = partial(call, agent, "remember", entity_name="Acme", entity_kind="company", layer="caveat")
+        old = await remember(content="Invoices are paid after 30 days", scope="user")
+        assert "similar" not in await remember(content="Orders come by fax")
+        new = await remember(content="Invoices are paid after 60 days")
+        expected = {"id": old["memory_id"], "content": "Invoices are paid after 30 days"}
+        assert new["similar"] == [expected | {"entity": "Acme", "layer": "caveat"}]
+
+        again = await remember(content="Invoices are paid after 60 days", supersedes=old["memory_id"])
+        assert (again["memory_id"], again["superseded"]) == (new["memory_id"], [expected])
+        assert (new["scope"], again["scope"]) == ("shop", "user")

@@ -52,6 +52,10 @@ def model(
     print(f"recall matches meaning with {chosen.name}, which reads {languages}.")
 
 
+def _is_a_person_there() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
 def offer_model(may_ask: bool) -> None:
     """It downloads only if a person says yes."""
     from .chosen import INSTALL_THE_EXTRA, chosen_model, has_libraries
@@ -61,7 +65,7 @@ def offer_model(may_ask: bool) -> None:
             f"recall can match meaning too. {INSTALL_THE_EXTRA} Then run: factstore memory model", err=True
         )
     elif chosen_model() is None:
-        if may_ask and sys.stdin.isatty() and typer.confirm(_OFFER, default=True, err=True):
+        if may_ask and _is_a_person_there() and typer.confirm(_OFFER, default=True, err=True):
             model()
         else:
             typer.echo(
