@@ -118,7 +118,7 @@ def test_a_released_store_works_before_and_after_its_upgrade(model, released_sto
         return [[m["id"] for m in recall(store, query, project=key)["memories"]] for query, key in asked]
 
     before = answers()
-    assert (before[:2], len(before[2])) == ([[shop], [blog]], 1)
+    assert (before[:2], len(before[2])) == ([[shop, blog], [blog]], 1)  # no folder is known for Blog
     factstore_admin.upgrade(store.name)
     assert answers() == before
     assert column(store, "select project from memory.memories order by id") == [

@@ -49,7 +49,7 @@ async def test_agents_in_two_repositories_each_get_their_own_answer(model, agent
     (inside := repositories["blog"] / "src").mkdir()
     answers = {
         "shop": "Passwords and API tokens are kept in Vault.",
-        "blog": "Private keys and passphrases live in an encrypted dotenv file.",
+        "blog": "Secrets live in an encrypted dotenv file.",
     }
     question = "where do we store login credentials?"
     async with (

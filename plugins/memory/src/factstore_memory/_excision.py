@@ -12,6 +12,12 @@ _HASH_OF = {
     "memory_entity/key": "memory_entity/hash",
     "memory_link/relation": "memory_link/hash",
 }
+_SUPERSEDED_BY = "memory/superseded_by"
+# What a memory corrected comes back, as when it is forgotten, unless it was corrected in turn.
+_CORRECTED = f"""
+    select e from "{_SUPERSEDED_BY}" link where v = any(%(going)s::bigint[]) and e <> all(%(going)s::bigint[])
+    and not exists (select from "{_SUPERSEDED_BY}" where e = link.v) order by e
+"""
 
 
 def further_erasures(
@@ -27,6 +33,9 @@ def further_erasures(
         erasures.append(factstore.Erasure(entity, hashes))
     if attributes is None or "memory/content" in attributes:
         about += _referring(reader, ["memory/summarizes"], [entity, *about])
+        going = [entity, *about]
+        corrected = reader.query(_CORRECTED, {"going": going}, reads=[_SUPERSEDED_BY]).rows
+        erasures += [factstore.Erasure(e, [_SUPERSEDED_BY]) for (e,) in corrected]
     return erasures + [factstore.Erasure(e) for e in dict.fromkeys(about) if e != entity]
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import factstore
 
 from .._search.index import Index
+from .._search.question import without_frames
 from .chosen import INSTALL_THE_EXTRA, chosen_model, has_libraries
 from .filling import Meaning
 
@@ -37,6 +38,7 @@ def closeness_to(
 
     It waits `wait` seconds for the model to load. With None it does not even wait for a few new vectors.
     """
+    text = without_frames(text)
     if (meaning := meaning_of(store, index)) is None:
         return None, f"Only words were matched. {INSTALL_THE_EXTRA}" if chosen_model() else NO_MODEL
     if wait is not None:

@@ -11,11 +11,13 @@ _ENOUGH = 0.42
 _ENOUGH_OF_SEVERAL = 0.33
 _SHARE_OF_A_SYNONYM = 0.6
 # Of a program's output most is beside the point. It is enough to have this much of it, word for word.
-_ENOUGH_OF_A_PASTE = 2.5
+_ENOUGH_OF_A_PASTE = 2.3
 
 # With a model, words and closeness add up. Alone, this much closeness is sure.
-_CLOSE_ENOUGH = 0.9
-_SHARE_OF_WORDS = 0.45
+_CLOSE_ENOUGH = 0.8
+# A shared word or two make texts close already, so only what is covered beyond this adds anything.
+_BY_CHANCE = 0.6
+_SHARE_OF_WORDS = 0.6
 # Words that cover this much more than enough need no support.
 _BEYOND_DOUBT = 1.8
 
@@ -26,7 +28,9 @@ def certainty_of(asked: Asked, match: Match) -> float:
     if match.closeness is None:
         return by_words
     closeness = 0 if asked.has_unknown_name and by_words < 1 else match.closeness
-    return max(by_words / _BEYOND_DOUBT, _SHARE_OF_WORDS * by_words + closeness / _CLOSE_ENOUGH)
+    return max(
+        by_words / _BEYOND_DOUBT, _SHARE_OF_WORDS * max(0, by_words - _BY_CHANCE) + closeness / _CLOSE_ENOUGH
+    )
 
 
 def certainty_alone(asked: Asked, match: Match) -> float:
@@ -43,14 +47,18 @@ def _coverage(asked: Asked, match: Match) -> float:
         elif not has.isdisjoint(asked.synonyms[term.text]):
             met.append(_SHARE_OF_A_SYNONYM * asked.needs[term.text])
     # In "caveats about Redis", no caveat need have the word.
-    total = sum(asked.needs[t.text] for t in question.terms if t.text in has or t.layer != match.entry.layer)
+    needed = (
+        t for t in question.terms if t.text in has or not (t.is_in_a_frame or t.layer == match.entry.layer)
+    )
+    total = sum(asked.needs[term.text] for term in needed)
     if question.period:
         share = 1.0 if asked.is_quoting_the_date(match.entry) else asked.share_of_date(match.entry)
         if total < 1:
             return _BEYOND_DOUBT * (share == 1)
         total += 0.5
         met.append(0.5 * share)
-    is_lenient = sum(need >= TELLING for need in met) >= 2 or (question.is_keywords and total <= 2)
+    has_several = sum(need >= TELLING for need in met) >= 2 and not question.pasted
+    is_lenient = has_several or (question.is_keywords and total <= 2)
     return sum(met) / total / (_ENOUGH_OF_SEVERAL if is_lenient else _ENOUGH) if total else 0.0
 
 

@@ -19,6 +19,7 @@ from .ranking import Filter, Search
 from .terms import terms_of
 
 _NEAREST = 3
+_NAMED_PROJECT = 1.4
 # These mean the same thing in every project, which "deployment" or "README.md" does not.
 _SHARED_KINDS = ("person", "company")
 
@@ -98,6 +99,9 @@ def find(
     closeness, found.note = closeness_to(store, index, _as_put_to_them(asked, query), wait)
     found.by_meaning = closeness is not None
     matches = Search(asked, _both(allowed, in_scope), closeness).ranked(wanted)
+    for match in matches if named else ():
+        match.relevance *= _NAMED_PROJECT if index.project_of(match.entry) in named else 1
+    matches.sort(key=lambda match: -match.relevance)
     found.later = {match.entry.memory for match in matches if is_own and not is_own(match.entry)}
     if any(match.is_sure for match in matches):
         found.matches = matches

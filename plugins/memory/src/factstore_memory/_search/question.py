@@ -1,7 +1,7 @@
 """A query, taken apart into weighted terms and a date."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from factstore_formats import CJK_QUESTION_WORDS, STOP_WORDS
@@ -20,8 +20,15 @@ _LAYER_OF = {term: layer for layer, words in LAYER_WORDS.items() for term in ter
 _SYNONYMS = {term: group for group in map(terms_of, SYNONYMS.split(",")) for term in group}
 # What programs print and people seldom type: a second line, a::b, file.py:12, f(x), SomeError, ECONNRESET.
 _PRINTED = re.compile(
-    r"\S\s*\n\s*\S|::|\w:\d|\w\(|[a-z](?:Error|Exception)\b|\b[A-Z_]{6,}\b|(?i:error|fatal|panic)\S*:"
+    r"\n|::|\w:\d|\w\(|[a-z](?:Error|Exception)\b|\b[A-Z_]{6,}\b|(?i:error|fatal|panic)\S{0,20}:"
 )
+# A stack trace's frames say where it happened, mostly in other people's code.
+_FRAME = re.compile(
+    r'^[ \t]*(?:at \S.*\d\)?|File ".*|#\d+ .*|from \S+:\d+.*|Traceback \(most.*)[ \t\r]*$'
+    r"|\bat [\w.$<>]+ ?(?:\[as \w+\] )?\([^()\n]{0,300}:\d+\)",
+    re.MULTILINE,
+)
+_IN_A_FRAME = 0.25
 _CODE = re.compile(r"E(?!RROR)[A-Z]{5,}|[A-Z]{1,4}\d{3,}|[A-Za-z][a-z]+(?:[A-Z]+[a-z]+){2,}")
 
 
@@ -35,6 +42,7 @@ class Term:
     is_name: bool = False
     # A pair of characters may straddle two words, and then its absence from a memory means nothing.
     is_pair: bool = False
+    is_in_a_frame: bool = False
 
     @property
     def synonyms(self) -> list[str]:
@@ -48,7 +56,11 @@ class Term:
     @property
     def is_code(self) -> bool:
         """Whether it is the whole of a word such as ECONNRESET or LockTimeout. TypeError is in too many messages."""
-        return bool(_CODE.fullmatch(self.word)) and self.text == terms_of_word(self.word)[0]
+        return (
+            not self.is_in_a_frame
+            and bool(_CODE.fullmatch(self.word))
+            and self.text == terms_of_word(self.word)[0]
+        )
 
     @property
     def only_frames(self) -> bool:
@@ -68,26 +80,43 @@ class Question:
 
 def parse_question(query: str, today: date) -> Question:
     text = normalized(query)
-    is_pasted = bool(_PRINTED.search(text))
+    is_pasted = bool(_PRINTED.search(text.strip()))
     period = period_in(text.strip().partition("\n")[0], today)
     if is_pasted and period and period.text[:4].isdecimal():
         period = None  # a log's own time
     dated = period.text if period else ""
     is_keywords = STOP_WORDS.isdisjoint(text.lower().split())
-    terms = _terms_in(text.replace(dated, " ", 1), is_pasted)
+    terms = (_terms_of_paste if is_pasted else _terms_in)(text.replace(dated, " ", 1))
     return Question(terms, period, _terms_in(dated), is_keywords, terms_of(text) if is_pasted else [])
 
 
 def parse_statement(text: str) -> Question:
     """Text that was not written as a query. A date in it says nothing of when its memories were made."""
     text = normalized(text)
-    is_pasted = bool(_PRINTED.search(text))
-    return Question(_terms_in(text, is_pasted), None, [], False, terms_of(text) if is_pasted else [])
+    is_pasted = bool(_PRINTED.search(text.strip()))
+    return Question(
+        (_terms_of_paste if is_pasted else _terms_in)(text),
+        None,
+        [],
+        False,
+        terms_of(text) if is_pasted else [],
+    )
 
 
-def _terms_in(text: str, is_pasted: bool = False) -> list[Term]:
+def without_frames(text: str) -> str:
+    return " ".join(_FRAME.sub(" ", text).split()) or text
+
+
+def _terms_of_paste(text: str) -> list[Term]:
+    terms = {term.text: term for term in _terms_in(without_frames(text), has_names=False)}
+    for term in _terms_in(text, has_names=False):
+        terms.setdefault(term.text, replace(term, weight=_IN_A_FRAME * term.weight, is_in_a_frame=True))
+    return list(terms.values())[:_MOST_TERMS]
+
+
+def _terms_in(text: str, has_names: bool = True) -> list[Term]:
     found: dict[str, Term] = {}
-    has_names = not (is_pasted or text.istitle())
+    has_names = has_names and not text.istitle()
     for token in TOKEN.finditer(text):
         if word := token["word"]:
             opens_sentence = not re.search(
@@ -100,7 +129,7 @@ def _terms_in(text: str, is_pasted: bool = False) -> list[Term]:
             if term.text not in found or term.weight > found[term.text].weight:
                 found[term.text] = term
     terms = list(found.values())
-    # Both ends, as a stack trace names its error first or last.
+    # Both ends, as a program names its error first or last.
     return terms if len(terms) <= _MOST_TERMS else terms[: _MOST_TERMS // 2] + terms[-_MOST_TERMS // 2 :]
 
 
