@@ -28,7 +28,7 @@ _START_SECONDS = 5  # from a session's start to its first prompt
 
 def run_hook(dsn: str, folder: Path, prompt: str) -> tuple[float, str]:
     """Its milliseconds, and what it adds."""
-    command = [Path(sys.executable).with_name("factstore"), "memory", "prompt-hook"]
+    command = [str(Path(sys.executable).with_name("factstore")), "memory", "prompt-hook"]
     event = json.dumps({"prompt": prompt, "cwd": str(folder), "session_id": "s"})
     start = time.perf_counter()
     printed = subprocess.check_output(

@@ -21,7 +21,7 @@ def _temporary_home(monkeypatch, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def download_model(tmp_path_factory):
-    """Runs `factstore memory model` in a new home, and returns that. huggingface.co's files stay in their usual cache."""
+    """Runs `factstore memory model` in a new home, and returns that. Downloads stay in their usual cache."""
     cache = os.environ.get("HF_HOME") or str(Path.home() / ".cache" / "huggingface")
 
     def download(*name):

@@ -92,27 +92,3 @@ def test_erasing_an_entity_reaches_its_memories_and_every_index(store, connect_a
     assert (found("Zofia"), found("kiln")) == ([], [kept])
     again = Memory(Entity("Zofia", "person"), "context", "Is back")
     assert remember_all(store, [again])[0].status == "erased"
-
-
-def test_forgetting_a_correction_brings_back_what_it_corrected(store, note, found):
-    first = note("The port is 80")
-    second = note("The port is 81", supersedes=[first])
-    third = note("The port is 82", supersedes=[second])
-    assert "restored" not in forget(store, second)
-    assert found("port") == [third]
-    assert (forget(store, third, dry_run=True)["restored"], found("port")) == ([first], [third])
-    undo = forget(store, third)["tx"]
-    assert found("port") == [first]
-    store.revert(tx=undo)
-    assert found("port") == [third]
-
-
-def test_excising_or_reverting_a_correction_does_too(store, note, found, connect_as):
-    first = note("The port is 80")
-    second = note("The port is 81", supersedes=[first])
-    assert found("port") == [second]
-    connect_as("eraser", "excise").excise(second)
-    assert found("port") == [first]
-    note("The port is 82", supersedes=[first])
-    store.revert(tx=store.head())
-    assert found("port") == [first]

@@ -51,8 +51,10 @@ def test_a_layer_can_be_asked_for(note, found):
     )
     stripe = note("Webhooks come twice", "caveat", "Stripe", "company", project=shop)
     drafts = note("Drafts are public", "caveat", "blog", project=blog)
-    note("The shop opened in May", project=shop)
-    assert found("what are the goals?", project=shop) == [goal]
+    done = note("Open the shop", "goal", done=True, project=shop)
+    rule = note("The firewall has a rule for it", project=shop)
+    assert found("what are the goals?", project=shop) == [goal, done]
+    assert found("rule", project=shop) == [rule, stripe]
     assert found("what are the open goals of this project?") == [other_goal, goal]
     assert found("caveats for shop") == [stripe]
     assert found("any warnings for the blog?", project=shop) == [drafts]

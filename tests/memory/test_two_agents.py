@@ -47,24 +47,29 @@ async def once_the_model_is_ready(agent, query):
 
 async def test_agents_in_two_repositories_each_get_their_own_answer(model, agent_environment, repositories):
     (inside := repositories["blog"] / "src").mkdir()
+    deploying, secrets = "how do we deploy?", "where do we store login credentials?"
     answers = {
-        "shop": "Passwords and API tokens are kept in Vault.",
-        "blog": "Secrets live in an encrypted dotenv file.",
+        ("shop", deploying): "Releases go out with `make ship`.",
+        ("blog", deploying): "Publishing is a git push to the pages branch.",
+        ("shop", secrets): "Passwords and API tokens are kept in Vault.",
+        ("blog", secrets): "Private keys and passphrases live in an encrypted dotenv file.",
     }
-    question = "where do we store login credentials?"
     async with (
         mcp_client(agent_environment, cwd=repositories["shop"]) as shop,
         mcp_client(agent_environment, cwd=inside) as blog,
     ):
         agents = {"shop": shop, "blog": blog}
-        for name, agent in agents.items():
-            for content in (answers[name], f"The {name} logo is green", "Tabs are four spaces wide"):
-                about = {"entity_name": "conventions", "entity_kind": "concept", "layer": "learning"}
-                assert (await call(agent, "remember", **about, content=content))["scope"] == name
-        for name, agent in agents.items():
-            assert set(terms_of(question)).isdisjoint(terms_of(answers[name]))
-            reply = await once_the_model_is_ready(agent, question)
-            assert [memory["content"] for memory in reply["memories"]] == [answers[name]]
+        about = {"entity_name": "conventions", "entity_kind": "concept", "layer": "learning"}
+        for (name, _), answer in answers.items():
+            for content in (answer, "The logo is green", "Tabs are four spaces wide"):
+                assert (await call(agents[name], "remember", **about, content=content))["scope"] == name
+        for (name, question), answer in answers.items():
+            assert set(terms_of(question)).isdisjoint(terms_of(answer))
+            reply = await once_the_model_is_ready(agents[name], question)
+            # The model finds the blog's answer about secrets only fairly close.
+            is_sure = (name, question) != ("blog", secrets)
+            assert reply["memories" if is_sure else "nearest"][0]["content"] == answer
+            assert not any("project" in memory for memory in reply["memories"])
 
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])

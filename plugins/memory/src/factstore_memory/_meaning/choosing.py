@@ -90,7 +90,7 @@ def _download(name: str, file: str) -> Path:
 
 
 def _install(name: str, files: Collection[str], path_of: Callable[[str], Path]) -> Model:
-    config, pooling, limits = (json.loads(path_of(f).read_bytes()) if f in files else {} for f in _SETTINGS)
+    config, pooling, limits = (json.loads(path_of(f).read_bytes() if f in files else "{}") for f in _SETTINGS)
     source = _WEIGHTS if _WEIGHTS in files and bert.can_convert(config) else None
     source = source or next((network for network in _NETWORKS if network in files), None)
     if source is None or TOKENIZER not in files:

@@ -112,14 +112,18 @@ class Meaning:
         try:
             self._is_kept = self._may_write = has_projects(store)
             encoder = self._encoder = self._encoder or self._load(store)
-            while encoder and (batch := self._next_batch()):
+            while encoder:
+                if not (batch := self._next_batch()):
+                    return
                 self._fill(store, encoder, batch)
         except Exception as error:
             log.debug("The next call goes on with the memories' vectors: %s", error)
-        finally:
-            with self._state:
-                self._is_working = False
-                self._state.notify_all()
+        self._rest()
+
+    def _rest(self) -> None:
+        with self._state:
+            self._is_working = False
+            self._state.notify_all()
 
     def _load(self, store: factstore.Store) -> "Encoder | None":
         try:
@@ -141,6 +145,8 @@ class Meaning:
         with self._state:
             is_over = self._is_stopped or _exiting.is_set()
             newest = [] if is_over else list(islice(reversed(self._pending.items()), _DRAWN_FROM))
+            if not newest:
+                self._rest()  # in the same breath, or `start` might count on this thread for a new memory
         return dict(random.sample(newest, min(len(newest), _BATCH)))
 
     def _take_saved(self, store: factstore.Store, wanted: dict[int, int]) -> set[int]:
@@ -164,6 +170,8 @@ class Meaning:
                 )
             except factstore.PermissionDenied:
                 self._may_write = False
+            except factstore.FactstoreError as error:  # saving only spares the next process some work
+                log.debug("Some vectors were not saved: %s", error)
         self._accept(batch, memories, b"".join(vectors))
         with self._state:
             for memory, change in batch.items():  # forgotten, which the index has yet to learn

@@ -19,6 +19,7 @@ from .ranking import Filter, Search
 from .terms import terms_of
 
 _NEAREST = 3
+_OPEN = frozenset(terms_of("active current open outstanding"))
 _NAMED_PROJECT = 1.4
 # These mean the same thing in every project, which "deployment" or "README.md" does not.
 _SHARED_KINDS = ("person", "company")
@@ -166,8 +167,13 @@ def _list_asked_for(asked: Asked, projects: dict[str, set[str]]) -> Filter | Non
     if subject or not (layers or (period and (period.is_range or projects or not asked.named))):
         return None
     entities = {e for e in asked.named if index.entities[e].kind != "project" or not projects}
+    # One word alone may also be meant as a keyword.
+    is_one_word = asked.question.is_keywords and len(asked.needs) == 1
+    quoting = set(asked.having[next(iter(asked.needs))]) if is_one_word else set()
+    only_open = not _OPEN.isdisjoint(asked.needs)
     return lambda entry: (
-        (not layers or entry.layer in layers)
+        (not layers or entry.layer in layers or entry.memory in quoting)
+        and not (only_open and entry.done)
         and (not entities or entry.entity in entities)
         and (not projects or index.project_of(entry) in projects or entry.entity in asked.named)
         and (not period or asked.share_of_date(entry) == 1 or asked.is_quoting_the_date(entry))

@@ -59,13 +59,8 @@ class Postings:
         if not self._waiting:
             return listed
         places = re.compile(re.escape(f" {term} ")).finditer
-        return listed + [
-            *{
-                piece.memories[bisect(piece.ends, at.start())]
-                for piece in self._waiting
-                for at in places(piece.text)
-            }
-        ]
+        hits = ((piece, found.start()) for piece in self._waiting for found in places(piece.text))
+        return [*listed, *{piece.memories[bisect(piece.ends, place)] for piece, place in hits}]
 
 
 def strike(ids: set[int], lists: MutableMapping[Any, list[int]], keys: Collection[Any]) -> None:
