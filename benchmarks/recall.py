@@ -4,6 +4,7 @@
 
 Texts are drawn from 20,000 invented words by Zipf's law. A question is four words of a stored memory.
 Half of the memories belong to the project in which the questions are asked.
+The model makes the vectors for the first size. Later memories borrow those, which are as slow to scan.
 """
 
 import argparse
@@ -15,8 +16,10 @@ import time
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from itertools import accumulate, count, islice, product
+from itertools import accumulate, count, cycle, islice, product
 from statistics import median, quantiles
+
+import psutil
 
 import factstore
 from factstore_memory import Entity, Memory, project_key, remember_all
@@ -61,6 +64,24 @@ def milliseconds(action: Callable[[], object]) -> float:
     return 1000 * (time.perf_counter() - start)
 
 
+def borrow_vectors(store: factstore.Store, memories: list[int | None]) -> None:
+    """Gives these memories the vectors of earlier ones, if there are any."""
+    if made := store.rows(
+        "select model, encode(numbers, 'hex') from memory.vector order by random() limit 2000"
+    ):
+        rows = store.rows('select e, tx from "memory/content" where e = any(%s::bigint[])', [memories])
+        ids, txs = (f"{{{','.join(map(str, column))}}}" for column in zip(*rows, strict=True))
+        vectors = [bytes.fromhex(numbers) for _, numbers in islice(cycle(made), len(rows))]
+        store.call("memory.save_vectors", made[0][0], ids, txs, vectors)
+
+
+def server_seconds() -> float:
+    """The processor time that the MCP server has used."""
+    return sum(
+        sum(child.cpu_times()[:2]) for child in psutil.Process().children() if "mcp" in child.cmdline()
+    )
+
+
 def first_recall(dsn: str, question: str) -> float:
     """In milliseconds, in a new process that has connected."""
     return float(subprocess.check_output([sys.executable, "-c", _FIRST_RECALL, dsn, question]))
@@ -74,12 +95,14 @@ def report(agent: Agent, dsn: str, texts: list[str], chance: random.Random) -> N
     first = median(first_recall(dsn, question) for question in questions[:5])
     if not all(agent("recall", query=question)["memories"] for question in questions[:10]):
         raise SystemExit("A question that quotes a memory found nothing.")
+    before = server_seconds()
     times = [milliseconds(partial(agent, "recall", query=question)) for question in questions]
+    processor = 1000 * (server_seconds() - before) / len(times)
     note = partial(agent, "remember", entity_name="benchmark", entity_kind="project", layer="context")
     writes = [milliseconds(partial(note, content=f"note {len(texts)} {number}")) for number in range(50)]
     print(
         f"{len(texts):>8,} memories: recall median {median(times):.1f} ms, 95th percentile "
-        f"{quantiles(times, n=20)[-1]:.1f} ms; "
+        f"{quantiles(times, n=20)[-1]:.1f} ms, the server's processor {processor:.1f} ms; "
         f"a process's first {first:,.0f} ms; remember median {median(writes):.1f} ms; "
         f"waited {filling / 1000:.0f} s for vectors; load average {os.getloadavg()[0]:.1f}",
         flush=True,
@@ -101,7 +124,8 @@ def main() -> None:
         for size in sorted(options.memories):
             with factstore.connect(dsn) as store:
                 while batch := list(islice(memories, min(_BATCH, size - len(texts)))):
-                    remember_all(store, batch)
+                    stored = remember_all(store, batch)
+                    borrow_vectors(store, [one.memory_id for one in stored])
                     texts += [str(memory.content) for memory in batch]
             report(agent, dsn, texts, chance)
 
