@@ -9,7 +9,6 @@ from ._budget import excerpt
 from ._meaning.using import closeness_to
 from ._scope import USER
 from ._search.asked import Asked
-from ._search.certainty import certainty_alone
 from ._search.entries import id_array, read_memories
 from ._search.finding import scope_named
 from ._search.index import Index
@@ -36,9 +35,7 @@ def similar_to(
     search = Search(
         asked, lambda e: e.memory != memory and (not own or index.project_of(e) in own), closeness
     )
-    alike = [
-        match.entry for match in search.ranked(1) if match.is_sure and certainty_alone(asked, match) >= 1
-    ]
+    alike = [match.entry for match in search.sure_alone()]
     about = {entry.memory: index.entity_of(entry).name for entry in alike[:_MOST_SIMILAR]}
     return [
         _brief(other.id, other.content) | {"entity": about[other.id], "layer": other.layer}

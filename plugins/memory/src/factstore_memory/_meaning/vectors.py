@@ -30,7 +30,7 @@ class Closeness:
     def of(self, memory: int) -> float | None:
         """None for a memory that has no vector yet."""
         row = self._rows.get(memory, len(self._values))
-        return float(self._values[row]) if row < len(self._values) else None
+        return self._values.item(row) if row < len(self._values) else None
 
     def closest(self, least: float) -> Iterator[int]:
         rows = np.flatnonzero(self._values >= least)

@@ -10,7 +10,6 @@ from .._meaning.using import closeness_to
 from .._model import EPISODIC_LAYERS
 from .._scope import USER, keys_of, project_key
 from .._search.asked import TELLING, Asked
-from .._search.certainty import certainty_alone
 from .._search.entries import Entry, id_array, read_memories
 from .._search.index import current_index
 from .._search.question import parse_statement
@@ -46,10 +45,10 @@ def addition_to(store: factstore.Store, prompt: str, cwd: str, session: str) -> 
                 continue
             if all(term.weight < TELLING for term in asked.question.terms):
                 continue
-            for match in Search(asked, allowed, closeness_to(store, index, text, wait=None)[0]).ranked(1):
-                if match.is_sure and (certainty := certainty_alone(asked, match)) >= _CERTAINTY:
-                    best, _ = sure.get(match.entry.memory, (0, None))
-                    sure[match.entry.memory] = max(best, certainty), match.entry
+            closeness, _ = closeness_to(store, index, text, wait=None)
+            for match in Search(asked, allowed, closeness).sure_alone(_CERTAINTY):
+                best = sure.get(match.entry.memory, (0, None))[0]
+                sure[match.entry.memory] = max(best, match.certainty), match.entry
     # A captured request tells what was once asked, and may quote a paste.
     told = [m for m, (_, entry) in sure.items() if entry.layer in EPISODIC_LAYERS and entry.thread]
     captured = {row[0] for row in store.rows(_WITH_A_SOURCE, [id_array(told)])} if told else set()

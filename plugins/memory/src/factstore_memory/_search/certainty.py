@@ -1,6 +1,5 @@
 """Whether a memory answers a question, or only happens to share words or a subject with it."""
 
-from dataclasses import replace
 from itertools import pairwise
 
 from .asked import TELLING, Asked, Match
@@ -31,11 +30,6 @@ def certainty_of(asked: Asked, match: Match) -> float:
     return max(
         by_words / _BEYOND_DOUBT, _SHARE_OF_WORDS * max(0, by_words - _BY_CHANCE) + closeness / _CLOSE_ENOUGH
     )
-
-
-def certainty_alone(asked: Asked, match: Match) -> float:
-    """Without the help of its neighbours, for a memory that is shown without them."""
-    return certainty_of(asked, replace(match, borrowed={}))
 
 
 def _coverage(asked: Asked, match: Match) -> float:

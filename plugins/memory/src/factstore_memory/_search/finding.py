@@ -109,8 +109,7 @@ def find(
         return found
     found.nearest = matches[:_NEAREST]
     if scope.is_open and in_scope:
-        others = Search(asked, _both(allowed, lambda entry: not in_scope(entry)), closeness).ranked(1)
-        if sure := [match for match in others if match.is_sure]:
+        if sure := Search(asked, _both(allowed, lambda entry: not in_scope(entry)), closeness).sure_alone():
             found.nearest = [*matches[: _NEAREST - 1], *sure][:_NEAREST]
             found.note = f"Another project has an answer, which may not hold here. {found.note}".strip()
     return found

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from .._meaning.filling import Meaning
 
 DAY = 86_400
+_SHORT_THREAD = 200  # quicker to run through than to bisect
 
 
 class Named(NamedTuple):
@@ -95,7 +96,10 @@ class Index:
         """The memories around one in its thread, each with its distance: -1 is the one before."""
         if entry.thread is not None:
             thread = self.by_thread[entry.thread]
-            place = bisect_left(thread, (entry.at, entry.memory), key=self.moment)
+            if len(thread) < _SHORT_THREAD:
+                place = thread.index(entry.memory)
+            else:
+                place = bisect_left(thread, (entry.at, entry.memory), key=self.moment)
             for other in range(max(0, place - reach), min(len(thread), place + reach + 1)):
                 if other != place:
                     yield other - place, self.entries[thread[other]]

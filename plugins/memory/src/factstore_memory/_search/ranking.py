@@ -1,9 +1,9 @@
 """Relevance: BM25, helped by a memory's thread, its date and its entity, and fused with closeness in meaning."""
 
-import heapq
 from collections import defaultdict
-from collections.abc import Callable
-from itertools import islice
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from itertools import filterfalse, islice
 from typing import TYPE_CHECKING
 
 from .._model import EPISODIC_LAYERS
@@ -42,6 +42,7 @@ _TAIL_WITH_MEANING = 0.3
 
 _SEEDS = 100
 _SEEDS_BY_MEANING = 40
+_FEW = 15
 _JUDGED = 20
 _COMMON = 20_000
 
@@ -57,10 +58,20 @@ class Search:
 
     def ranked(self, wanted: int) -> list[Match]:
         """Those that may fit, best first: at least `wanted`, if there are so many. The first have a certainty."""
-        seeds = [self._match(self._index.entries[memory]) for memory in self._seeds(max(_SEEDS, wanted))]
+        return self._ranked(max(_SEEDS, wanted), max(_SEEDS_BY_MEANING, wanted))
+
+    def sure_alone(self, certainty: float = 1) -> list[Match]:
+        """A quicker look, for the few that are so certain without their neighbours' help."""
+        matches = [match for match in self._ranked(_FEW, _FEW) if match.is_sure]
+        for match in matches:
+            match.certainty = certainty_of(self._asked, replace(match, borrowed={}))
+        return [match for match in matches if match.certainty >= certainty]
+
+    def _ranked(self, by_words: int, by_meaning: int) -> list[Match]:
+        seeds = [self._match(entry) for entry in self._seeds(by_words)]
         if self._closeness:
             closest = filter(None, map(self._index.entries.get, self._closeness.closest(_LEAST_CLOSENESS)))
-            for entry in islice(filter(self._allowed, closest), max(_SEEDS_BY_MEANING, wanted)):
+            for entry in islice(filter(self._allowed, closest), by_meaning):
                 self._match(entry)
         matches = self._scored_by_words(seeds)
         if self._closeness and matches:
@@ -116,7 +127,7 @@ class Search:
             )
             match.relevance = max(1e-3, by_words + _MEANING * (match.closeness + beside) + standing)
 
-    def _seeds(self, wanted: int) -> list[int]:
+    def _seeds(self, wanted: int) -> list[Entry]:
         """The memories with the most weight of terms. Scoring all of them in full would take too long."""
         asked, entries = self._asked, self._index.entries
         lists = [(asked.having[term], weight) for term, weight in asked.weights.items()]
@@ -124,16 +135,18 @@ class Search:
             days = [self._index.by_day[day] for day, its_share in asked.days.items() if its_share == share]
             lists.append(([memory for day in days for memory in day], share * asked.date_weight))
         scores: dict[int, float] = {}
+
+        def first_allowed(memories: Iterable[int]) -> list[Entry]:
+            return list(islice(filter(self._allowed, map(entries.__getitem__, memories)), wanted))
+
         for memories, weight in sorted(lists, key=lambda pair: -pair[1]):
-            if len(memories) > _COMMON and len(scores) >= wanted:
-                for memory in scores.keys() & memories:
-                    scores[memory] += weight
-                continue
-            known, allowed = scores.get, self._allowed
-            for memory in memories if allowed is None else [m for m in memories if allowed(entries[m])]:
-                scores[memory] = known(memory, 0.0) + weight
+            is_enough = len(memories) > _COMMON and len(first_allowed(scores)) == wanted
+            for memory in (shared := scores.keys() & memories):
+                scores[memory] += weight
+            if not is_enough:
+                scores.update(dict.fromkeys(filterfalse(shared.__contains__, memories), weight))
         # Of equals, the newest.
-        return heapq.nlargest(wanted, sorted(scores, reverse=True), key=scores.__getitem__)
+        return first_allowed(sorted(sorted(scores, reverse=True), key=scores.__getitem__, reverse=True))
 
     def _match(self, entry: Entry) -> Match:
         if (match := self._matches.get(entry.memory)) is None:
