@@ -75,7 +75,13 @@ class Search:
                 self._match(entry)
         matches = self._scored_by_words(seeds)
         if self._closeness and matches:
+            first = matches[0]
+            is_answer_by_words = certainty_of(self._asked, first) >= 1
             self._fuse(matches, self._closeness)
+            if is_answer_by_words:  # a model must not lose what words alone would find
+                first.relevance = max(
+                    first.relevance, 1.001 * sorted(matches, key=_best_first)[:3][-1].relevance
+                )
             matches.sort(key=_best_first)
         for match in matches[:_JUDGED]:
             match.certainty = certainty_of(self._asked, match)
