@@ -10,6 +10,7 @@ import signal
 import socket
 import sys
 import time
+from contextlib import suppress
 from zlib import crc32
 
 from .._capture.hook import _flags, _read_event
@@ -25,8 +26,7 @@ def main(arguments: list[str]) -> int:
     if sys.platform == "win32":
         return 0
     signal.signal(signal.SIGALRM, lambda *_: os._exit(0))
-    # The processor time used so far is about as long as Python took to start.
-    signal.setitimer(signal.ITIMER_REAL, max(0.05, _SECONDS - time.process_time()))
+    signal.setitimer(signal.ITIMER_REAL, max(0.03, _SECONDS - _age()))
     try:
         text = _ask(_read_event(), *_flags(arguments))
     except (Exception, KeyboardInterrupt) as error:
@@ -40,6 +40,15 @@ def main(arguments: list[str]) -> int:
             )
         )
     return 0
+
+
+def _age() -> float:
+    """Of this process, in seconds. Without Linux's /proc its processor time must do, which is less when it is busy."""
+    if sys.platform == "linux":
+        with suppress(OSError), open("/proc/self/stat", "rb") as stat:  # noqa: PTH123
+            ticks = int(stat.read().rpartition(b")")[2].split()[19])
+            return max(0.0, time.clock_gettime(time.CLOCK_BOOTTIME) - ticks / os.sysconf("SC_CLK_TCK"))
+    return time.process_time()
 
 
 def _ask(event: dict[str, object], store: str | None, actor: str) -> str:
