@@ -39,7 +39,8 @@ def main(arguments: list[str]) -> int:
                 {"hookSpecificOutput": {"hookEventName": "UserPromptSubmit", "additionalContext": text}}
             )
         )
-    return 0
+    sys.stdout.flush()
+    os._exit(0)  # Python's own ending would only add to the wait
 
 
 def _age() -> float:
