@@ -108,10 +108,10 @@ def find(
         found.matches = matches
         return found
     found.nearest = matches[:_NEAREST]
-    if scope.is_open and in_scope:
-        if sure := Search(asked, _both(allowed, lambda entry: not in_scope(entry)), closeness).sure_alone():
-            found.nearest = [*matches[: _NEAREST - 1], *sure][:_NEAREST]
-            found.note = f"Another project has an answer, which may not hold here. {found.note}".strip()
+    is_elsewhere = (lambda entry: not in_scope(entry)) if scope.is_open and in_scope else None
+    if is_elsewhere and (sure := Search(asked, _both(allowed, is_elsewhere), closeness).sure_alone()):
+        found.nearest = [*matches[: _NEAREST - 1], *sure][:_NEAREST]
+        found.note = f"Another project has an answer, which may not hold here. {found.note}".strip()
     return found
 
 
