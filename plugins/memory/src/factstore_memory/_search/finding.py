@@ -1,6 +1,7 @@
 """Which memories a query finds, in which projects: the sure ones, or else the nearest."""
 
 import heapq
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -18,6 +19,8 @@ from .ranking import Filter, Search
 from .terms import terms_of
 
 _NEAREST = 3
+_OPEN = frozenset(terms_of("active current open outstanding"))
+_NAMED_PROJECT = 1.4
 # These mean the same thing in every project, which "deployment" or "README.md" does not.
 _SHARED_KINDS = ("person", "company")
 
@@ -94,20 +97,30 @@ def find(
         if _listed(found, entries, is_own, wanted).matches:
             return found
 
-    closeness, found.note = closeness_to(store, index, query, wait)
+    closeness, found.note = closeness_to(store, index, _as_put_to_them(asked, query), wait)
     found.by_meaning = closeness is not None
     matches = Search(asked, _both(allowed, in_scope), closeness).ranked(wanted)
+    for match in matches if named else ():
+        match.relevance *= _NAMED_PROJECT if index.project_of(match.entry) in named else 1
+    matches.sort(key=lambda match: -match.relevance)
     found.later = {match.entry.memory for match in matches if is_own and not is_own(match.entry)}
     if any(match.is_sure for match in matches):
         found.matches = matches
         return found
     found.nearest = matches[:_NEAREST]
-    if scope.is_open and in_scope:
-        others = Search(asked, _both(allowed, lambda entry: not in_scope(entry)), closeness).ranked(1)
-        if sure := [match for match in others if match.is_sure]:
-            found.nearest = [*matches[: _NEAREST - 1], *sure][:_NEAREST]
-            found.note = f"Another project has an answer, which may not hold here. {found.note}".strip()
+    is_elsewhere = (lambda entry: not in_scope(entry)) if scope.is_open and in_scope else None
+    if is_elsewhere and (sure := Search(asked, _both(allowed, is_elsewhere), closeness).sure_alone()):
+        found.nearest = [*matches[: _NEAREST - 1], *sure][:_NEAREST]
+        found.note = f"Another project has an answer, which may not hold here. {found.note}".strip()
     return found
+
+
+def _as_put_to_them(asked: Asked, query: str) -> str:
+    """With "you" for the people named. Memories about someone seldom name them, and a name sways a model."""
+    people = [asked.index.entities[e] for e in asked.named if asked.index.entities[e].kind == "person"]
+    for name in {part for person in people for part in person.name.split() if part.istitle()}:
+        query = re.sub(rf"\b{re.escape(name)}(['’]s)?\b", lambda found: "your" if found[1] else "you", query)
+    return query
 
 
 def _both(one: Filter | None, other: Filter | None) -> Filter | None:
@@ -153,8 +166,13 @@ def _list_asked_for(asked: Asked, projects: dict[str, set[str]]) -> Filter | Non
     if subject or not (layers or (period and (period.is_range or projects or not asked.named))):
         return None
     entities = {e for e in asked.named if index.entities[e].kind != "project" or not projects}
+    # One word alone may also be meant as a keyword.
+    is_one_word = asked.question.is_keywords and len(asked.needs) == 1
+    quoting = set(asked.having[next(iter(asked.needs))]) if is_one_word else set()
+    only_open = not _OPEN.isdisjoint(asked.needs)
     return lambda entry: (
-        (not layers or entry.layer in layers)
+        (not layers or entry.layer in layers or entry.memory in quoting)
+        and not (only_open and entry.done)
         and (not entities or entry.entity in entities)
         and (not projects or index.project_of(entry) in projects or entry.entity in asked.named)
         and (not period or asked.share_of_date(entry) == 1 or asked.is_quoting_the_date(entry))

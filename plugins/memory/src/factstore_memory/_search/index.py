@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from .._meaning.filling import Meaning
 
 DAY = 86_400
+_SHORT_THREAD = 200  # quicker to run through than to bisect
 
 
 class Named(NamedTuple):
@@ -95,7 +96,10 @@ class Index:
         """The memories around one in its thread, each with its distance: -1 is the one before."""
         if entry.thread is not None:
             thread = self.by_thread[entry.thread]
-            place = bisect_left(thread, (entry.at, entry.memory), key=self.moment)
+            if len(thread) < _SHORT_THREAD:
+                place = thread.index(entry.memory)
+            else:
+                place = bisect_left(thread, (entry.at, entry.memory), key=self.moment)
             for other in range(max(0, place - reach), min(len(thread), place + reach + 1)):
                 if other != place:
                     yield other - place, self.entries[thread[other]]
@@ -181,11 +185,12 @@ class Index:
         names = {
             e: " ".join(self.entities.get(e or 0, NOBODY).terms) for e in {entry.entity for entry in entries}
         }
-        for entry in sorted(entries, key=attrgetter("at", "memory")):
-            memory, terms = entry.memory, entry.terms
-            self.entries[memory] = entry
-            self.total_length += terms.count(" ") + bool(terms)
-            self.by_term.add(memory, terms, names[entry.entity])
+        in_order = sorted(sorted(entries, key=attrgetter("memory")), key=attrgetter("at"))
+        memories = [entry.memory for entry in in_order]
+        self.entries.update(zip(memories, in_order, strict=True))
+        self.by_term.add(memories, [f" {entry.terms} {names[entry.entity]} \n" for entry in in_order])
+        self.total_length += sum(entry.terms.count(" ") + 1 for entry in in_order if entry.terms)
+        for entry, memory in zip(in_order, memories, strict=True):
             self.by_day[int(entry.at // DAY)].append(memory)
             by_entity[entry.entity].append(memory)
             by_thread[entry.thread].append(memory)

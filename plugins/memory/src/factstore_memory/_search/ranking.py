@@ -1,12 +1,12 @@
 """Relevance: BM25, helped by a memory's thread, its date and its entity, and fused with closeness in meaning."""
 
-import heapq
-import math
 from collections import defaultdict
-from collections.abc import Callable
-from itertools import islice
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from itertools import filterfalse, islice
 from typing import TYPE_CHECKING
 
+from .._model import EPISODIC_LAYERS
 from .asked import Asked, Match
 from .certainty import certainty_of, is_more_than_chance
 from .entries import Entry
@@ -29,17 +29,20 @@ _ASKS = 0.85
 _TAIL = 0.15
 
 # With a model, the best score by words is 1 if they cover the question, and as little as this if they don't.
-_WEAK_WORDS = 0.25
-_MEANING = 0.5
+_WEAK_WORDS = 0.1
+_FULL_FIT = 2.2
+_MEANING = 0.6
 _MEANING_OF_NEIGHBOURS = {-1: 0.3, 1: 0.15}
-# Models find short texts close to everything.
-_LENGTH = 0.1
-_ENTITY_BY_MEANING = 0.15
-_LEAST_CLOSENESS = 0.25
+_ENTITY_BY_MEANING = 0.2
+# A rule or a decision is more often the answer than is a record of some occasion.
+_LASTING = 0.08
+_LEAST_CLOSENESS = 0.15
+_CLOSE_IN_TAIL = 0.3
 _TAIL_WITH_MEANING = 0.3
 
 _SEEDS = 100
 _SEEDS_BY_MEANING = 40
+_FEW = 15
 _JUDGED = 20
 _COMMON = 20_000
 
@@ -55,24 +58,41 @@ class Search:
 
     def ranked(self, wanted: int) -> list[Match]:
         """Those that may fit, best first: at least `wanted`, if there are so many. The first have a certainty."""
-        seeds = [self._match(self._index.entries[memory]) for memory in self._seeds(max(_SEEDS, wanted))]
+        return self._ranked(max(_SEEDS, wanted), max(_SEEDS_BY_MEANING, wanted))
+
+    def sure_alone(self, certainty: float = 1) -> list[Match]:
+        """A quicker look, for the few that are so certain without their neighbours' help."""
+        matches = [match for match in self._ranked(_FEW, _FEW) if match.is_sure]
+        for match in matches:
+            match.certainty = certainty_of(self._asked, replace(match, borrowed={}))
+        return [match for match in matches if match.certainty >= certainty]
+
+    def _ranked(self, by_words: int, by_meaning: int) -> list[Match]:
+        seeds = [self._match(entry) for entry in self._seeds(by_words)]
         if self._closeness:
             closest = filter(None, map(self._index.entries.get, self._closeness.closest(_LEAST_CLOSENESS)))
-            for entry in islice(filter(self._allowed, closest), max(_SEEDS_BY_MEANING, wanted)):
+            for entry in islice(filter(self._allowed, closest), by_meaning):
                 self._match(entry)
         matches = self._scored_by_words(seeds)
         if self._closeness and matches:
+            first = matches[0]
+            is_answer_by_words = certainty_of(self._asked, first) >= 1
             self._fuse(matches, self._closeness)
+            if is_answer_by_words:  # a model must not lose what words alone would find
+                first.relevance = max(
+                    first.relevance, 1.001 * sorted(matches, key=_best_first)[:3][-1].relevance
+                )
             matches.sort(key=_best_first)
         for match in matches[:_JUDGED]:
             match.certainty = certainty_of(self._asked, match)
-        least = (
-            (_TAIL_WITH_MEANING if self._closeness else _TAIL) * max(0, matches[0].relevance)
-            if matches
-            else 0
-        )
+        if not any(match.is_sure for match in matches[:_JUDGED]):
+            return [match for match in matches if is_more_than_chance(self._asked, match, _LEAST_CLOSENESS)]
+        least = (_TAIL_WITH_MEANING if self._closeness else _TAIL) * matches[0].relevance
         return [
-            m for m in matches if m.is_sure or (m.relevance >= least and is_more_than_chance(self._asked, m))
+            match
+            for match in matches
+            if match.is_sure
+            or (match.relevance >= least and is_more_than_chance(self._asked, match, _CLOSE_IN_TAIL))
         ]
 
     def _scored_by_words(self, seeds: list[Match]) -> list[Match]:
@@ -95,7 +115,7 @@ class Search:
 
     def _fuse(self, matches: list[Match], closeness: "Closeness") -> None:
         fit = max(certainty_of(self._asked, match) for match in matches[:_JUDGED])
-        scale = max(_WEAK_WORDS, min(1, fit) ** 2) / (matches[0].relevance or 1)
+        scale = max(_WEAK_WORDS, min(1, fit / _FULL_FIT) ** 2) / (matches[0].relevance or 1)
         named = set(self._asked.named)
         for match in matches:
             entry = match.entry
@@ -108,11 +128,12 @@ class Search:
                 _MEANING_OF_NEIGHBOURS[distance] * max(0, closeness.of(other.memory) or 0)
                 for distance, other in self._index.neighbours(entry, 1)
             )
-            length = math.log((entry.terms.count(" ") + 2) / (self._mean_length + 1))
-            standing = _LENGTH * min(1, length) + _ENTITY_BY_MEANING * (entry.entity in named)
+            standing = _ENTITY_BY_MEANING * (entry.entity in named) + _LASTING * (
+                entry.layer not in EPISODIC_LAYERS
+            )
             match.relevance = max(1e-3, by_words + _MEANING * (match.closeness + beside) + standing)
 
-    def _seeds(self, wanted: int) -> list[int]:
+    def _seeds(self, wanted: int) -> list[Entry]:
         """The memories with the most weight of terms. Scoring all of them in full would take too long."""
         asked, entries = self._asked, self._index.entries
         lists = [(asked.having[term], weight) for term, weight in asked.weights.items()]
@@ -120,16 +141,18 @@ class Search:
             days = [self._index.by_day[day] for day, its_share in asked.days.items() if its_share == share]
             lists.append(([memory for day in days for memory in day], share * asked.date_weight))
         scores: dict[int, float] = {}
+
+        def first_allowed(memories: Iterable[int]) -> list[Entry]:
+            return list(islice(filter(self._allowed, map(entries.__getitem__, memories)), wanted))
+
         for memories, weight in sorted(lists, key=lambda pair: -pair[1]):
-            if len(memories) > _COMMON and len(scores) >= wanted:
-                for memory in scores.keys() & memories:
-                    scores[memory] += weight
-                continue
-            known, allowed = scores.get, self._allowed
-            for memory in memories if allowed is None else [m for m in memories if allowed(entries[m])]:
-                scores[memory] = known(memory, 0.0) + weight
+            is_enough = len(memories) > _COMMON and len(first_allowed(scores)) == wanted
+            for memory in (shared := scores.keys() & memories):
+                scores[memory] += weight
+            if not is_enough:
+                scores.update(dict.fromkeys(filterfalse(shared.__contains__, memories), weight))
         # Of equals, the newest.
-        return heapq.nlargest(wanted, sorted(scores, reverse=True), key=scores.__getitem__)
+        return first_allowed(sorted(sorted(scores, reverse=True), key=scores.__getitem__, reverse=True))
 
     def _match(self, entry: Entry) -> Match:
         if (match := self._matches.get(entry.memory)) is None:
