@@ -91,6 +91,7 @@ def test_a_shape_names_a_kind(store, sql_as):
     assert {name: kind.count for name, kind in store.kinds().items()} == {
         "boat": 2,
         "documents": 0,
+        "exchange_rates": 0,
         "sailing_boat_帆船": 1,
     }
 

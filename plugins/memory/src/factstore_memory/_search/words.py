@@ -5,7 +5,31 @@ LIGHT_WORDS = """
     ask best come consider current currently decide describe explain feel find first get give go good happen keep kind
     know last late learn let like likely long look lot make many may mean mention much name need new often one people
     put really recall recent recently remember say see share show sort start take talk tell thing think time try type
-    use want way well
+    use want way well work
+"""
+
+# With a layer or a date, these ask for a list: "what did we work on yesterday?"
+LISTING_WORDS = """
+    active change codebase done everything going important known list main memory note open outstanding project
+    repo repository save store
+"""
+
+# The words by which a question asks for a layer.
+LAYER_WORDS = {
+    "goal": "goal objective todo",
+    "caveat": "caveat warning pitfall gotcha rule",
+    "learning": "learnings lesson insight decision",
+}
+
+# Words that stand for one another in software work. Small embedding models know few of these senses.
+SYNONYMS = """
+    deploy deployment release ship publish rollout, database db, repository repo, config configuration settings,
+    auth authentication login signin, credential secret password, dependency package library, doc docs documentation,
+    directory folder dir, environment env, production prod, development dev, kubernetes k8s, postgres postgresql pg,
+    javascript js, typescript ts, bug defect, error exception failure, delete remove erase, start launch boot,
+    slow latency performance, flaky intermittent, test spec, ci pipeline, rollback revert undo, memory ram,
+    app application, lint linter, upgrade bump, job task worker, customer client buyer, supplier vendor,
+    price cost, endpoint route, install setup, compile build, image photo picture
 """
 
 # Forms that a stemmer cannot undo. Those that are also other words, such as "left" and "bit", are left out.
