@@ -80,6 +80,7 @@ def main() -> None:
             "What links to a SKU": f"/kind?attribute=line/sku&to={sku}",
             "An order": f"/entity/{order}?",
             "A SKU on many lines": f"/entity/{sku}?",
+            "Review": "/review?",
             "Activity": "/activity?",
             "An actor's runs": f"/activity?actor={actor}",
             "A bulk transaction": f"/transaction/{written[0]}?",
@@ -97,6 +98,9 @@ def main() -> None:
             try:
                 assert explorer.stdout is not None
                 url = explorer.stdout.readline().strip()
+                start = time.perf_counter()
+                fetch(url, "/review?")
+                print(f"Gathering the review queue: {time.perf_counter() - start:.1f} s")
                 print(
                     "| Page, ms (processor ms) | Now | As stored halfway | As known halfway |\n|---|---|---|---|"
                 )

@@ -70,3 +70,27 @@ def test_the_place_is_marked_on_its_page(store, unsure):
     )
     left, _, right, _ = (edge * 595 / picture.width for edge in marked.getbbox())
     assert (290 < left < 301, 400 < right < 430, picture.height < picture.width) == (True, True, True)
+
+
+@pytest.mark.parametrize("quick_seconds", [0, 1000])
+def test_the_page_follows_verdicts_reverts_and_other_writes(
+    store, connect_as, unsure, monkeypatch, quick_seconds
+):
+    def shown():
+        return len(re.findall('<article class="review"', client.get("/review").text))
+
+    def guess(number):
+        store.transact(
+            [fact(["po/number", number], "po/status", "sent"), fact("tmp:tx", "core/confidence", "0.5")]
+        )
+
+    monkeypatch.setattr("factstore_review._remembered._QUICK_SECONDS", quick_seconds)
+    client = client_of(store, ann := connect_as("ann"))
+    guess("PO-80")
+    assert shown() == 2
+    client.post("/review", data=form_of(client) | {"verdict": "accept"})
+    assert shown() == 1
+    ann.revert(tx=store.head())
+    assert shown() == 2
+    guess("PO-90")
+    assert shown() == 3

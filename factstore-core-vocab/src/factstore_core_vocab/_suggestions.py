@@ -15,10 +15,13 @@ from ._sorts import DISTINCT, Profile, bare_number, is_a_name, read_distinct, re
 # Where very many share a name, each is paired with only so many others.
 _NEIGHBOURS = 5
 _STRENGTH = {likeness: place for place, likeness in enumerate(Likeness)}
-# Left out: digests, and the keys of lines, which spell their whole's. That whole is what would be suggested.
+# Left out: digests and systems' long IDs, which nobody spells; and the keys of lines, which spell their whole's.
 _LABELS = """
     select x.v, coalesce(d.survivor, x.e) from "{ident}" x left join core.duplicates d using (e)
-    where length(x.v) <= 200 and x.v !~ '^[0-9a-f]{{32,}}$'
+    where case when length(x.v) > 200 then false
+               when {is_id} and length(x.v) > 8 and ltrim(x.v, '0123456789-') = '' then false
+               when substr(x.v, 17, 1) = '-' and ltrim(left(x.v, 25), 'abcdefghijklmnop-') = '' then false
+               else length(x.v) < 32 or ltrim(x.v, '0123456789abcdef') <> '' end
       and not (strpos(x.v, '/') > 0 and exists (select from "core/part_of" p where p.e = x.e))
     order by x.e
 """
@@ -65,7 +68,9 @@ def _leads(store: Store, kinds: dict[str, Kind], kind: str | None) -> Iterator[_
         is_bookkeeping = attribute.role or ident.startswith("fs/") or (is_key and ident not in keys)
         if attribute.type != "string" or is_bookkeeping or not (is_key or register or is_a_name(attribute)):
             continue
-        labels = store.rows(_LABELS.format(ident=ident))
+        labels = store.rows(
+            _LABELS.format(ident=ident, is_id=not register and ident.endswith(("_id", "/id")))
+        )
         for text, e in labels:
             if register and len(bare := bare_number(text)) > 5:
                 numbers[register][bare].append(e)

@@ -91,6 +91,12 @@ def explorer_review(store: "factstore.Store", kind: str | None, limit: int) -> M
 
 @factstore.hookimpl(optionalhook=True)
 def explorer_decide(store: "factstore.Store", id: str, verdict: str, value: str | None) -> Mapping[str, Any]:
+    from ._queue import ReviewError
+    from ._remembered import forget
     from ._verdicts import decide
 
-    return decide(store, id, verdict, value)
+    try:
+        return decide(store, id, verdict, value)
+    except ReviewError:
+        forget()  # the page may have shown an item that is no more
+        raise
