@@ -13,7 +13,7 @@ from .._statements.stored import statements_where
 from .archive import at_hand
 
 _LIKE_ENOUGH = 60
-_AROUND, _MARGIN = 0.15, 6  # of the page's height; pixels
+_AROUND, _MARGIN = 0.15, 6  # of the page's longer side; pixels
 _INK = "#d9480f"
 
 
@@ -51,7 +51,7 @@ def _marked(content: bytes, page: int, quote: str, reading: tuple[int, list[Box]
             ImageDraw.Draw(picture).rectangle(outline, outline=_INK, width=4)
             heights += ys
     if heights:
-        around = _AROUND * picture.height
+        around = _AROUND * max(picture.size)
         top, bottom = max(0, min(heights) - around), min(picture.height, max(heights) + around)
         picture = picture.crop((0, int(top), picture.width, int(bottom)))
     return images.encode(picture)
