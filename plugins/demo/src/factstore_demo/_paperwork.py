@@ -50,8 +50,8 @@ def says(e: Any, a: str, v: Any, quote: str, confidence: str | None = None) -> S
     return {"e": e, "a": a, "v": v, "quote": quote} | ({"confidence": confidence} if confidence else {})
 
 
-def papers(seed: int = 2026) -> list[Paper]:
-    """Oldest first."""
+def _figures(seed: int = 2026) -> tuple[list[_Line], list[_Line], int]:
+    """The lines of both orders, and the first one's freight."""
     chance = random.Random(seed)
 
     def lines(order: list[str]) -> list[_Line]:
@@ -65,8 +65,12 @@ def papers(seed: int = 2026) -> list[Paper]:
             for n, sku in enumerate(SKUS, 1)
         ]
 
-    first, second = lines(ORDER), lines(NEXT_ORDER)
-    freight = chance.randint(1800, 2600)
+    return lines(ORDER), lines(NEXT_ORDER), chance.randint(1800, 2600)
+
+
+def papers() -> list[Paper]:
+    """Those of the purchases, oldest first."""
+    first, second, freight = _figures()
     return [
         _purchase_order(ORDER, first, "2026-02-02", "2 February 2026"),
         _proforma(),
@@ -77,12 +81,15 @@ def papers(seed: int = 2026) -> list[Paper]:
         _confirmation(),
         _inspection("QC-2604-007", "2026-04-01", "1 April 2026", "PASS", "The mugs have been glazed again."),
         _departure(first, freight),
-        _weighing(),
-        _invoice(first),
         _purchase_order(NEXT_ORDER, second, "2026-04-10", "10 April 2026"),
         _customs_entry(first),
-        *_bills_and_payments(first, Decimal(freight)),
     ]
+
+
+def further_papers() -> list[Paper]:
+    """A scan that gets misread, the invoices, and a bank statement."""
+    first, _, freight = _figures()
+    return [_weighing(), _invoice(first), *_bills_and_payments(first, Decimal(freight))]
 
 
 def _purchase_order(order: list[str], lines: list[_Line], day: str, written: str) -> Paper:

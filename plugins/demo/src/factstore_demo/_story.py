@@ -16,7 +16,7 @@ from factstore.cli import print_table
 
 from ._exports import WEEKS, exports
 from ._money import US
-from ._paperwork import FACTORY_ZONE, ORDER, papers, says
+from ._paperwork import FACTORY_ZONE, ORDER, further_papers, papers, says
 
 _READER = "demo reader"
 # As Larkspur's operator would have confirmed them.
@@ -88,7 +88,7 @@ def _read_paperwork(store: factstore.Store, folder: Path) -> dict[int, str]:
     folder.mkdir(parents=True, exist_ok=True)
     files: dict[int, str] = {}
     documents = 0
-    for paper in reversed(papers()):
+    for paper in reversed([*papers(), *further_papers()]):
         (path := folder / paper.name).write_bytes(paper.content)
         if not paper.readings:
             continue
@@ -97,7 +97,9 @@ def _read_paperwork(store: factstore.Store, folder: Path) -> dict[int, str]:
             recorded = factstore_documents.record(store, document, statements)
             files |= {one.statement: paper.name for one in recorded.statements}
             documents += 1
-    print(f"{documents} documents were read, newest first. Their {len(files)} statements are prepared ones,")
+    print(
+        f"{documents} documents were read, mostly the newest first. Their {len(files)} statements are prepared ones,"
+    )
     print("not a model's, and passed the same checks: a quote must be in its document, and state its value.")
     return files
 
