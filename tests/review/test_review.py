@@ -2,6 +2,7 @@ import getpass
 import hashlib
 from datetime import UTC, datetime
 from decimal import Decimal
+from random import Random
 
 import pytest
 
@@ -264,3 +265,25 @@ def test_erasing_an_entity_erases_what_vouches_for_its_values(store, connect_as)
     assert column(store, "select a from history.facts where a = 'verdict/checked' or v = '1939'") == []
     with pytest.raises(TransactError):
         store.transact([fact("tmp:tx", "verdict/checked", "x")])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_random_readings_verdicts_and_reverts_follow_a_naive_model(store, seed):
+    """Each day has one document. Odd days' are scans. The latest that gives a value decides."""
+    chance, said, verdicts = Random(seed), {}, {}
+    for _ in range(20):
+        found = items(store)
+        if found and chance.random() < 0.6:
+            verdict, day = chance.choice(["accept", "correct", "reject"]), found[0]["v"] // 100
+            tx = decide(store, found[0]["id"], verdict, day * 100 + 1 if verdict == "correct" else None)["tx"]
+            verdicts[day], said[day] = tx, {"accept": said[day], "correct": day * 100 + 1}.get(verdict)
+        elif verdicts and chance.random() < 0.3:
+            store.revert(tx=verdicts.pop(day := chance.choice(sorted(verdicts))))
+            said[day] = day * 100
+        else:
+            day = chance.choice([1, 2, 3, 4, 5, 7, 9])
+            misreads(store, day * 100, day) if day % 2 else says(store, day, day * 100)
+            said.setdefault(day, day * 100)
+        latest = max((day for day, value in said.items() if value), default=0)
+        assert weight(store) == ([said[latest]] if latest else [])
+        assert len(items(store)) == (latest % 2 and latest not in verdicts)
