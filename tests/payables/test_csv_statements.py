@@ -7,7 +7,7 @@ import pytest
 from factstore_catalogue import load
 from factstore_payables import owed
 from formats_support import at, raw_pdf
-from money_support import US, book, invoice, ofx, saved, totals, ubl, with_payables
+from money_support import US, book, invoice, ofx, saved, still_open, totals, ubl, with_payables
 from support import call, mcp_client
 
 pytestmark = with_payables
@@ -90,8 +90,12 @@ async def test_a_pdf_invoice_from_a_real_client_is_settled_by_a_line_of_a_csv(
         "21.03.2026;Kunde;Danke;;9,00;EUR\n",
         "Date,Description,Amount,Currency,State\n2026-03-19,To Birkholz Druck R-100,-40.00,EUR,DECLINED\n"
         "2026-03-20,To Birkholz Druck R-100,-40.00,EUR,COMPLETED\n",
+        "Date,Name,Reference,Amount\n2026-03-20,Birkholz Druck GmbH,R-100,-40.00\n"
+        f"2026-03-21,{US},Savings,-5.00\n",
+        "Buchungstag;Verwendungszweck;Betrag;Info\n20.03.2026;Birkholz Druck R-100;-40,00;Umsatz gebucht\n"
+        "21.03.2026;Birkholz Druck R-100;-9,00;Umsatz vorgemerkt\n",
     ],
-    ids=["name-column", "debit-and-credit", "declined"],
+    ids=["name-column", "debit-and-credit", "declined", "known-names", "pending"],
 )
 def test_layouts_of_banks(store, load_csv, text):
     book(store, invoice("R-100", "150"))
@@ -118,6 +122,16 @@ def test_an_account_has_one_currency_though_its_export_names_none(store, load_cs
     assert "names no currency, and is taken to be in USD" in owed(store)["warnings"][0]
     load_csv(rows, edit=lambda mapping: mapping.replace("statement = {", 'statement = { currency = "USD",'))
     assert ["for want of a rate" in warning for warning in owed(store)["warnings"]] == [True]
+
+
+def test_lines_that_may_be_the_invoices_themselves_are_suggested(store, load_csv):
+    book(store, invoice("S-100", "150.25", US, buyer="Quarry Lane Press"), invoice("R-100", "150"))
+    load_csv(
+        "Date,Type,Details,Amount\n2026-03-02,Sale,Quarry Lane Press S-100,150.25\n"
+        "2026-03-20,Bill,Birkholz Druck R-100,-40.00\n"
+    )
+    assert still_open(store) == {"S-100": Decimal("150.25"), "R-100": 150}
+    assert [one["invoice"]["number"] for one in owed(store)["suggestions"]] == ["S-100", "R-100"]
 
 
 def test_a_list_of_sales_pays_nothing(store, load_csv):

@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 
 from factstore import FactstoreError, TransactError
-from factstore_payables import owed
+from factstore_payables import due, owed
 from money_support import US, book, invoice, line, still_open, totals, with_payables
 
 pytestmark = with_payables
@@ -174,6 +174,41 @@ CASES = {
         ],
         {"R-101": 40},
     ),
+    "numbers with no space between": ([A, B, paid("-150", "R-101,R-102")], {}),
+    "also for an invoice that is not here": ([A, paid("-170", "R-099 R-101")], {}),
+    "a customer's number as the reference": (
+        [
+            invoice("F-1", "99", payment_reference="K-770012"),
+            *(paid("-99", "K-770012", f"2026-0{month}-05") for month in range(1, 6)),
+        ],
+        {},
+    ),
+    "an earlier month's fee with that reference": (
+        [invoice("F-1", "99", payment_reference="K-770012"), paid("-99", "K-770012", "2026-02-05")],
+        {"F-1": 99},
+    ),
+    "a deposit with an invoice of its own": (
+        [
+            invoice("D-1", "300", order_number="PO-77", issued_on="2026-01-05"),
+            invoice("F-1", "1000", order_number="PO-77", prepaid="300"),
+            paid("-300", "PO-77", "2026-01-08"),
+        ],
+        {"F-1": 700},
+    ),
+    "only the proforma says what is paid": (
+        [PROFORMA | {"trade_invoice/prepaid": "300"}, invoice("F-1", "1000", order_number="PO-77")],
+        {"F-1": 700},
+    ),
+    "only one copy says what is paid": (
+        [A | {"trade_invoice/prepaid": "40"}, invoice("R 101", "100", "Birkholz Druck")]
+        + [B, invoice("R-102", "50", "Birkholz Druck", prepaid="50", issued_on="2026-03-09")],
+        {"R 101": 60},
+    ),
+    "instalments on an invoice below zero": ([invoice("F-1", "-100", prepaid="50", payable="-150")], {"F-1": -150}),
+    "a party that is only the bank's spelling": (
+        [A, {"trade_party/name": "BIRKHOLZ DRUCK KASSEL"}, paid("-30", "KASSEL R-101")],
+        {"R-101": 70},
+    ),
     "written off": ([invoice("R-101", "100", written_off="2"), paid("-98", "R-101")], {}),
     "two spellings": ([A, invoice("R-101", "100", "Birkholz Druck"), paid("-30", "R-101")], {"R-101": 70}),
     "our own number": (
@@ -187,6 +222,48 @@ CASES = {
 def test_what_stays_open(store, things, wanted):
     book(store, *things)
     assert still_open(store) == wanted
+
+
+def causes(answer):
+    return [text.partition(":")[0] for text in answer["warnings"]]
+
+
+def test_what_is_paid_beyond_a_total_is_said(store):
+    book(store, A, B, paid("-100", "R-101"), paid("-100", "R-101", "2026-04-02"), paid("-80", "R-102 and 103"))
+    lacking, twice = owed(store)["warnings"]
+    assert "invoices that the store lacks: 30 of the payment of 2026-03-20" in lacking
+    assert "invoice R-101 of Birkholz Druck GmbH, 200 for 100" in twice
+    assert totals(store) == {"EUR": -100}
+
+
+def test_a_payment_through_another_party_is_suggested_and_due_says_so(store):
+    other = invoice("W-9001", "5", "Walletco Ltd")
+    book(store, invoice("R-1001", "100"), other, line("-100", "WALLETCO R-1001"))
+    [suggestion] = owed(store)["suggestions"]
+    assert (suggestion["invoice"]["number"], totals(store)) == ("R-1001", {"EUR": 105})
+    may_be_paid, unmatched = due(store)["warnings"]
+    assert "may be paid already: invoice R-1001" in may_be_paid
+    assert "name no invoice, and are not deducted: Walletco Ltd" in unmatched
+
+
+def test_confirming_a_purchase_that_a_card_writes_above_zero_pays_the_invoice(store, store_name, cli):
+    book(store, A, paid("100", "R-101"))
+    [suggestion] = owed(store)["suggestions"]
+    cli("settle", suggestion["payment"]["e"], suggestion["invoice"]["e"], "--store", store_name)
+    assert totals(store) == {}
+
+
+def test_one_number_under_two_spellings_with_two_totals_is_said(store):
+    book(store, A, invoice("R-101", "84", "Birkholz Druck"))
+    assert causes(owed(store))[0] == "Both count, though they have one number"
+
+
+def test_odd_values_still_give_an_answer(store, store_name, cli):
+    ring = [invoice(f"C-{n}", "7", type="correction", preceding_number=[f"C-{(n + 1) % 3}"]) for n in range(3)]
+    never = invoice("F-1", "1", due_on=None, issued_on="9999-12-31", payment_days=10**10)
+    book(store, *ring, never, invoice("F-2", str(10**27), currency="CNY"))
+    cli("rate", "CNY", "EUR", "2", "--on", "2026-03-01", "--store", store_name)
+    assert owed(store, currency="EUR")["converted"]["total"] == 2 * 10**27 + 8
 
 
 def test_currencies_meet_only_at_a_recorded_rate(store, store_name, cli):

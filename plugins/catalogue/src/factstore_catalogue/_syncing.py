@@ -31,11 +31,12 @@ def sync_exports(
     if PACK not in store.packs():
         return []
     notes, known = _tables(files), _known_layouts(store)
-    standing = {export.hash for export in Exports(store).newest_first if export.stands}
+    standing = _standing(store)
     due = [
         path
         for path, note in notes.items()
-        if note.get("is_unfinished") or not (note["hash"] in standing or note.get("unknown_to") == known)
+        if note.get("is_unfinished")
+        or not (note["hash"] in standing or known in (note.get("unknown_to"), note.get("empty_to")))
     ]
     lines: list[Line] = []
     if due:
@@ -44,9 +45,13 @@ def sync_exports(
         save()  # so that the next run finishes a load that is cut off
         reading = ReadOptions(day_first=options["day_first"], timezone=options["timezone"])
         report = Load(store, [], reading, progress=progress).run(due)
+        standing = _standing(store)
         for path in due:
             own = [file for file in report.files if file.path == printable(path)]
             lines += _outcome(notes[path], own, known)
+            # A file with no rows to write leaves nothing in the store, which must not pass for a revert.
+            if notes[path]["hash"] not in standing and notes[path].pop("was_loaded", False):
+                notes[path]["empty_to"] = known
         if made := sum(link.count for link in report.links):
             lines.append(("changed", f"Links made: {made:,}."))
         if doubts := len(report.review) + report.review_omitted:
@@ -59,6 +64,10 @@ def sync_exports(
             if note.get("problems") and path not in due:
                 lines.append(("waiting", f"{printable(path)} was loaded with problems: {note['problems']}"))
     return lines
+
+
+def _standing(store: Store) -> set[str]:
+    return {export.hash for export in Exports(store).newest_first if export.stands}
 
 
 def _tables(files: Mapping[Path, Note]) -> dict[Path, Note]:
@@ -80,7 +89,7 @@ def _known_layouts(store: Store) -> str:
 def _outcome(note: Note, tables: list[FileReport], known: str) -> Iterator[Line]:
     """Also brings the note up to date."""
     was_loaded = note.pop("was_loaded", False)
-    for name in ("is_unfinished", "unknown_to", "problems"):
+    for name in ("is_unfinished", "unknown_to", "empty_to", "problems"):
         note.pop(name, None)
     if not (note["is_converted"] or any(table.layout for table in tables)):
         note |= {"unknown_to": known, "error": tables[0].error if tables else ""}

@@ -2,6 +2,7 @@
 
 import calendar
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import date, timedelta
 from itertools import count
 from typing import Any
@@ -14,6 +15,7 @@ from ._view import View
 
 _DAY = timedelta(1)
 _DATES = ("terminated_on", "notice_by", "ends_on", "term_months")
+_LENGTHS = ("term_months", "renewal_months")
 
 Event = tuple[date, str, date | None]  # its day, what it is, and the last day of the term that it concerns
 
@@ -21,7 +23,7 @@ Event = tuple[date, str, date | None]  # its day, what it is, and the last day o
 def contract_dates(store: Store, view: View) -> list[dict[str, Any]]:
     found = store.query("select * from kinds.contracts", as_of=view.ledger.as_of, max_rows=10**6).dicts()
     add_other_parties(store, view.ledger, {one["party"] for one in found} - {None})
-    rows, unclear = [], []
+    rows, unclear, uneven = [], [], []
     for contract in found:
         name = contract["title"] or contract["number"] or contract["key"]
         party = view.ledger.parties.get(contract["party"]) or Party(
@@ -29,10 +31,12 @@ def contract_dates(store: Store, view: View) -> list[dict[str, Any]]:
         )
         if not view.includes(party):
             continue
-        try:
-            events = list(_events(contract, view.today))
-        except (OverflowError, ValueError):  # past the year 9999, which stands for never
-            events = []
+        if any(months and (months < 0 or months != int(months)) for months in map(contract.get, _LENGTHS)):
+            uneven.append(f"{name} with {party.name}")
+            contract |= dict.fromkeys(_LENGTHS)
+        events: list[Event] = []
+        with suppress(OverflowError, ValueError):  # past the year 9999, which stands for never
+            events.extend(_events(contract, view.today))
         if not (contract["ends_on"] or contract["terminated_on"] or contract["notice_by"] or events):
             unclear += (
                 [] if contract["starts_on"] and contract["term_months"] else [f"{name} with {party.name}"]
@@ -48,6 +52,7 @@ def contract_dates(store: Store, view: View) -> list[dict[str, Any]]:
     view.ledger.warn(
         "Contracts with no end of term, so no notice date", unclear, "Record one if they have one."
     )
+    view.ledger.warn("Terms that are no whole number of months, so renewals are not worked out", uneven)
     return sorted(rows, key=lambda row: (row["on"], row["party"], row["contract"]))
 
 

@@ -6,7 +6,8 @@ from typing import Any
 from factstore import FactstoreError, Point, Store
 
 from ._contracts import contract_dates
-from ._ledger import without_collection
+from ._ledger import Invoice, suggest, without_collection
+from ._ledger.invoices import grouped
 from ._view import UNKNOWN, View, direction_of, totals_of
 
 
@@ -38,6 +39,7 @@ def due(
         {one.party.name for one in view.invoices if one.open < 0} & {one.party.name for one in invoices}
     )
     view.ledger.warn("These also have credit, which is not deducted here", credits, "See owed.")
+    _warn_of_payments(view, invoices)
     answer: dict[str, Any] = {
         "as_of": view.ledger.as_of,
         "on": view.today,
@@ -55,3 +57,13 @@ def due(
         answer["invoices"].append(shown)
     view.citations.fill_in()
     return answer
+
+
+def _warn_of_payments(view: View, invoices: list[Invoice]) -> None:
+    """Lest someone pay twice, or remind a customer who has paid."""
+    suggested = {one.invoice for one in suggest(view.ledger)}
+    doubtful = [one.name for one in invoices if one in suggested]
+    view.ledger.warn("These may be paid already", doubtful, "See the suggestions in owed.")
+    by_side = grouped((one for one in invoices if one not in suggested), lambda one: (one.party, one.is_ours))
+    parties = [own[0].party.name for own in by_side.values() if view.unmatched(own)]
+    view.ledger.warn("These have payments that name no invoice, and are not deducted", parties, "See owed.")

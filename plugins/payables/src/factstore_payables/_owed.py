@@ -10,12 +10,11 @@ from iso4217 import Currency
 
 from factstore import FactstoreError, Point, Store
 
-from ._ledger import Invoice, Ledger, Payment, suggest, without_collection
+from ._ledger import Invoice, Ledger, suggest, without_collection
 from ._view import UNKNOWN, View, direction_of, totals_of
 
 AGES = ("not_due", "1-30", "31-60", "61-90", "over_90", "no_due_date", "credit")
 _MOST_SUGGESTIONS, _MOST_UNMATCHED = 10, 3
-_DAYS_AHEAD = 45
 
 
 @without_collection()
@@ -42,12 +41,11 @@ def owed(
         groups.items(),
         key=lambda one: (*one[0][:2], -sum(invoice.open for invoice in one[1]), one[0][2].name),
     )
-    unmatched = _unmatched(ledger)
     rows, room = [], max(0, limit)
     for place, (_, invoices) in enumerate(balances):
         # Every party gets a share of the room, so that the first doesn't take it all.
         shown = min(len(invoices), room, max(3, room // (len(balances) - place)))
-        rows.append(_balance(view, invoices, shown, unmatched))
+        rows.append(_balance(view, invoices, shown))
         room -= shown
     suggestions = [one for one in suggest(ledger) if view.includes(one.invoice.party)]
     answer: dict[str, Any] = {
@@ -75,18 +73,7 @@ def _age(invoice: Invoice, today: date) -> str:
     return AGES[min(4, max(0, ((today - invoice.due_on).days + 29) // 30))]
 
 
-def _unmatched(ledger: Ledger) -> dict[int, list[Payment]]:
-    by_family = defaultdict(list)
-    for payment in ledger.payments:
-        if not payment.is_applied and payment.source.is_bank:
-            for family in payment.families:
-                by_family[family].append(payment)
-    return by_family
-
-
-def _balance(
-    view: View, invoices: list[Invoice], shown: int, unmatched: dict[int, list[Payment]]
-) -> dict[str, Any]:
+def _balance(view: View, invoices: list[Invoice], shown: int) -> dict[str, Any]:
     first, ageing = invoices[0], defaultdict[str, Decimal](Decimal)
     for invoice in invoices:
         ageing[_age(invoice, view.today)] += invoice.open
@@ -101,14 +88,7 @@ def _balance(
         "invoices": [view.citations.invoice(invoice, view.today) for invoice in listed],
         "more_invoices": len(invoices) - shown,
     }
-    since = min((one.issued_on or date.min for one in invoices if one.open), default=date.max)
-    recent = [
-        payment
-        for payment in unmatched.get(first.party.family, ())
-        if payment.toward(first) > 0 and (payment.day is None or (since - payment.day).days <= _DAYS_AHEAD)
-    ]
-    if recent:  # they name the party and no invoice, so the balance may be lower
-        recent.sort(key=lambda payment: payment.place, reverse=True)
+    if recent := view.unmatched(invoices):
         row["unmatched_count"] = len(recent)
         row["unmatched_payments"] = [
             view.citations.payment(one) for one in recent[: _MOST_UNMATCHED * bool(shown)]

@@ -44,7 +44,8 @@ class PayablesHooks:
         """Return where you keep bank lines in attributes of your own, all of one kind.
 
         Each has a `name`; the idents of the lines' `key`, `date`, signed `amount`, and of their `currency` and
-        `account` or None; a list of those with `texts`; the `usual_currency` or None; and `is_bank`, if that is sure.
+        `account` or None; lists of those with `texts` and with `refs`, whose entities' names count as text; the
+        `usual_currency` or None; and `is_bank`, if that is sure.
         """
 
 

@@ -4,24 +4,35 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import date, datetime
 from decimal import Decimal
+from functools import cached_property
 
 from factstore import FactstoreError, Point, Store
 
 from ._citing import Citations
-from ._ledger import Invoice, Ledger, Party, ledger_of
+from ._ledger import Invoice, Ledger, Party, Payment, ledger_of
 from ._ledger.words import bare
 from ._own_attributes import own_attributes_advice
 from ._pack import require_pack
 
 UNKNOWN = "unknown"
+_DAYS_AHEAD = 45
 # One number for two invoices, or a misreading.
 _DISPUTED = """
     select e from factstore.claims('trade_invoice/total', %s::bigint[])
     where kind = 'stated' and source is not null group by e having count(distinct abs(v::numeric)) > 1
 """
+_REDATED = """
+    select e from factstore.claims('trade_invoice/issued_on', %s::bigint[])
+    where kind = 'stated' and source is not null group by e having count(distinct v) > 1
+"""
 _RESTATED = """
     select about.v from "statement/attribute" attribute join "statement/entity" about using (e)
     where attribute.v = 'trade_invoice/total' group by 1 having count(*) > 1
+"""
+_UNREAD = """
+    select count(*) from "document/is_unread" where e not in (
+        select source from factstore.readings where source is not null and tx not in (select factstore.voided())
+    )
 """
 
 
@@ -46,6 +57,26 @@ class View:
             self._party in bare(name) for name in (party.name, *party.other_names)
         )
 
+    def unmatched(self, invoices: list[Invoice]) -> list[Payment]:
+        """The payments, newest first, that name these invoices' party and no invoice, so that less may be open."""
+        since = min((one.issued_on or date.min for one in invoices if one.open), default=date.max)
+        recent = [
+            payment
+            for payment in self._unapplied.get(invoices[0].party.family, ())
+            if payment.toward(invoices[0]) > 0
+            and (payment.day is None or (since - payment.day).days <= _DAYS_AHEAD)
+        ]
+        return sorted(recent, key=lambda payment: payment.place, reverse=True)
+
+    @cached_property
+    def _unapplied(self) -> dict[int, list[Payment]]:
+        by_family = defaultdict(list)
+        for payment in self.ledger.payments:
+            if not payment.is_applied:
+                for family in payment.families if payment.source.is_bank else ():
+                    by_family[family].append(payment)
+        return by_family
+
 
 def _day(given: date | str | None) -> date | None:
     try:
@@ -69,14 +100,20 @@ def direction_of(invoice: Invoice) -> str:
 
 def _add_warnings(store: Store, ledger: Ledger) -> None:
     if restated := [e for (e,) in store.rows(_RESTATED, as_of=ledger.as_of)]:
-        disputed = {e for (e,) in store.rows(_DISPUTED, [restated], as_of=ledger.as_of)}
+        disputed = {
+            e for sql in (_DISPUTED, _REDATED) for (e,) in store.rows(sql, [restated], as_of=ledger.as_of)
+        }
         ledger.warn(
-            "Documents give different totals, and the latest counts",
+            "Documents give different totals or dates, and the latest counts",
             [invoice.name for invoice in ledger.counted if invoice.e in disputed],
             "See `factstore disagreements`. Two invoices with one number need a key each.",
         )
     if ledger.invoices and not ledger.payments:
         ledger.warnings.append(
             "No payment or bank statement is recorded, so invoices may have been paid since."
+        )
+    if unread := store.rows(_UNREAD, as_of=ledger.as_of)[0][0]:
+        ledger.warnings.append(
+            f"Documents that no agent has read yet: {unread:,}. Invoices, payments and contracts in them are not counted."
         )
     ledger.warnings += own_attributes_advice(store)

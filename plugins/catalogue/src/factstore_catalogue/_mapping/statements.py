@@ -27,13 +27,12 @@ def statement_layouts(store: Store) -> Iterator[dict[str, Any]]:
         if (statement := mapping.statement) is None or statement.is_bank is False:
             continue
         record = mapping.record
-        strings = [
-            ident
+        types = {
+            ident: attributes[current(ident)].type
             for ident in record.values
-            if ident != record.key
-            and current(ident) in attributes
-            and attributes[current(ident)].type == "string"
-        ]
+            if ident != record.key and current(ident) in attributes
+        }
+        strings = [ident for ident, type in types.items() if type == "string"]
         currencies = [ident for ident in strings if _is_currency(ident, record.values[ident])]
         currencies.sort(key=lambda ident: not ident.startswith(statement.amount))
         yield {
@@ -45,6 +44,7 @@ def statement_layouts(store: Store) -> Iterator[dict[str, Any]]:
             "usual_currency": statement.currency or _currency_in_header(record.values[statement.amount]),
             "account": "catalogue/account" if "catalogue/account" in attributes else None,
             "texts": [current(ident) for ident in strings if ident not in currencies],
+            "refs": [current(ident) for ident, type in types.items() if type == "ref"],
             "is_bank": _is_a_banks(mapping, statement),
         }
 

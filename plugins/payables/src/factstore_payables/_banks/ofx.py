@@ -21,6 +21,13 @@ class _Parser(OfxParser):  # type: ignore[misc]
         """The day as the bank gives it. In UTC it may be another."""
         return date.fromisoformat(text[:8]) if text[:8].strip("0") else None
 
+    @classmethod
+    def parseTransaction(cls, element: Any) -> Any:  # noqa: N802
+        """A line with a CURRENCY of its own has not been converted into the account's."""
+        line, own = super().parseTransaction(element), element.find("currency")
+        line.currency = own and own.cursym and own.cursym.text
+        return line
+
 
 def _closed(field: re.Match[str]) -> str:
     """ofxparse refuses empty fields, and takes quadratic time over those that have no end tag."""
@@ -43,7 +50,8 @@ def read(text: str) -> dict[str, Any]:
     for account in accounts:
         for line in getattr(account.statement, "transactions", ()):
             if hasattr(line, "payee"):  # and not a trade in securities
-                reference, currency = joined([line.memo, line.checknum]), (account.curdef or "").upper()
+                reference = joined([line.memo, line.checknum])
+                currency = (line.currency or account.curdef or "").upper()
                 entry = Entry(
                     account.account_id, line.date, Decimal(line.amount), currency, line.id, reference
                 )

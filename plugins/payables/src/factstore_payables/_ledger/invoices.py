@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
+from itertools import combinations
 
 from factstore_formats import name_likeness
 
@@ -25,6 +26,7 @@ def relate_invoices(ledger: Ledger) -> None:
         )
         return [one for one in found if one is not invoice and one.type in types and one.total >= 0]
 
+    _warn_of_namesakes(ledger, by_number.values())
     _apply_corrections(ledger, preceding)
     _replace_proformas(ledger, preceding)
     for credit in ledger.counted:
@@ -64,16 +66,14 @@ def _drop_copies(ledger: Ledger) -> None:
     numbered = [invoice for invoice in ledger.counted if invoice.number]
     for same in grouped(numbered, lambda one: (one.issuer, one.type, one.number_key)).values():
         for copy in same[:-1]:
-            _replace(copy, same[-1:])
+            _replace_copy(copy, same[-1])
             if (copy.total, copy.currency) != (same[-1].total, same[-1].currency):
                 differing.append(f"{copy.name}, {copy.total} and {same[-1].total}")
-    standing = (invoice for invoice in numbered if not invoice.is_replaced)
-    for same in grouped(
-        standing, lambda one: (one.total, one.currency, one.type, one.number.casefold())
-    ).values():
+    standing = [invoice for invoice in numbered if not invoice.is_replaced]
+    for same in grouped(standing, lambda one: (one.total, one.currency, one.type, one.number_key)).values():
         for place, copy in enumerate(same[:-1]):
             if other := next((one for one in same[place + 1 :][:5] if _may_be_one(copy, one)), None):
-                _replace(copy, [other])
+                _replace_copy(copy, other)
                 respelled.append(f"{copy.name} and of {other.issuer.name}")
     ledger.warn(
         "Recorded twice with different totals, and the later counts", differing, "Withdraw the wrong one."
@@ -83,10 +83,35 @@ def _drop_copies(ledger: Ledger) -> None:
     )
 
 
+def _replace_copy(copy: Invoice, kept: Invoice) -> None:
+    """What only one of the two records says still holds."""
+    _replace(copy, [kept])
+    _pass_on_what_is_paid(copy, kept)
+    for name in ("due_on", "order_number", "contract_number", "payment_reference", "preceding"):
+        setattr(kept, name, getattr(kept, name) or getattr(copy, name))
+
+
+def _pass_on_what_is_paid(old: Invoice, new: Invoice) -> None:
+    if old.currency == new.currency:
+        new.said_paid, new.written_off = new.said_paid or old.said_paid, new.written_off or old.written_off
+        new.open = new.total - new.said_paid - new.written_off
+
+
 def _may_be_one(one: Invoice, other: Invoice) -> bool:
     if one.issued_on and other.issued_on and one.issued_on != other.issued_on:
         return False
     return one.issuer.family == other.issuer.family or bool(name_likeness(one.issuer.name, other.issuer.name))
+
+
+def _warn_of_namesakes(ledger: Ledger, groups: Iterable[list[Invoice]]) -> None:
+    twice = [
+        f"{one.name} and of {other.issuer.name}"
+        for same in groups
+        if same[1:] and same[0].number
+        for one, other in combinations([one for one in same if not one.is_replaced], 2)
+        if one.type == other.type
+    ]
+    ledger.warn("Both count, though they have one number", twice, "If they are one, withdraw the wrong one.")
 
 
 def _apply_corrections(ledger: Ledger, preceding: Callable[..., list[Invoice]]) -> None:
@@ -134,6 +159,8 @@ def _replace_proformas(ledger: Ledger, preceding: Callable[..., list[Invoice]]) 
             guessed.append(f"{proforma.name} and {final.number}")
     for proforma in (one for one in proformas if finals[one]):
         _replace(proforma, finals[proforma])
+        if not any(final.said_paid for final in finals[proforma]):
+            _pass_on_what_is_paid(proforma, finals[proforma][0])
     _warn_of_proformas(ledger, proformas, guessed)
 
 

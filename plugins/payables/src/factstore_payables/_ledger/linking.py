@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from .copies import drop_copies
 from .invoices import standing_for
-from .model import Invoice, Ledger, Link, Payment
+from .model import NO_BANK, Invoice, Ledger, Link, Payment
 from .names import Names
 from .references import LONG, Hit, References
 from .words import bare, number_key, tokens_of
@@ -13,6 +13,7 @@ from .words import bare, number_key, tokens_of
 Named = tuple[Invoice, str]  # with what it is named by: number, order, contract, or a reference of its own
 
 _DAYS_AHEAD = 90  # a payment this long before an invoice may be for an earlier one with that number
+_DAYS_TO_INVOICE = 10  # after a payment in advance
 
 
 def link_payments(ledger: Ledger) -> None:
@@ -64,7 +65,7 @@ class _Linker:
         hits = self._references.find(text, tokens, payment.families or likely)
         if not (hits or payment.families or likely):
             return
-        doubts: list[tuple[Invoice, str]] = []
+        doubts = [] if hits else self._for_others(payment, text, tokens)
         found: dict[str, list[Invoice]] = {}
         for hit in hits:
             by, invoices = _narrowed(payment, hit)
@@ -80,6 +81,15 @@ class _Linker:
         if doubts and payment.link and payment.link.by != "number":
             payment.link = None
         payment.doubts = doubts
+
+    def _for_others(self, payment: Payment, text: str, tokens: list[str]) -> list[tuple[Invoice, str]]:
+        """A parent company or a payment provider may stand where the party would."""
+        return [
+            (invoice, "it has the reference and the amount, but names another party")
+            for hit in self._references.find(text, tokens, ())
+            for invoice in standing_for(invoice for invoice, _ in hit.items)
+            if _fits(payment, invoice)
+        ]
 
 
 def _fits(payment: Payment, invoice: Invoice) -> bool:
@@ -116,7 +126,7 @@ def _doubt(
     if not invoices:
         return None
     first, fits = invoices[0], any(_fits(payment, invoice) for invoice in invoices)
-    is_early = payment.day and first.issued_on and (first.issued_on - payment.day).days > _DAYS_AHEAD
+    days_early = (first.issued_on - payment.day).days if payment.day and first.issued_on else 0
     if not (payment.families or is_likely):
         # A long reference that the invoice asks for, such as a QR bill's, stands for its issuer too.
         is_enough = by == "own" and fits and len(bare(first.payment_reference or "")) >= LONG
@@ -128,8 +138,12 @@ def _doubt(
         return "several parties have an invoice with that number"
     if is_likely and (by != "number" or hit.strength < 2):
         return "it has the reference, but only a part of the party's name"
-    if is_early and by == "number" and first.number.isdecimal() and len(first.number) < 5:
+    if days_early > _DAYS_AHEAD and by == "number" and first.number.isdecimal() and len(first.number) < 5:
         return "it has the number, but is much older than the invoice"
-    if not payment.source.is_bank:
-        return f"{payment.source.name} may be no bank statement: if it is, give its mapping statement.is_bank = true"
-    return None
+    if by == "own" and days_early > _DAYS_TO_INVOICE and not first.replaces:
+        return "it is older than the invoice, whose payment reference may be a customer's number"
+    # A list of sales with a credit note in it has debits too.
+    is_the_sale = first.is_ours and (payment.day, payment.amount) == (first.issued_on, first.total)
+    if is_the_sale and payment.source.is_presumed:
+        return NO_BANK.format(payment.source.name)
+    return payment.source.doubt

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from .rates import Rates
 
 ZERO = Decimal(0)
+NO_BANK = "{} may be no bank statement: if it is, give its mapping statement.is_bank = true"
 
 
 @dataclass(eq=False, slots=True)
@@ -85,8 +86,13 @@ class Source:
 
     name: str
     amount_attribute: str
-    is_bank: bool = True  # if not, its lines are only suggested
+    doubt: str | None = None  # why its lines are only suggested
+    is_presumed: bool = False  # nothing but its debits says that it is a bank's
     is_document: bool = False
+
+    @property
+    def is_bank(self) -> bool:
+        return self.doubt is None
 
 
 class Link(NamedTuple):
@@ -117,6 +123,7 @@ class Payment:
     copies: Sequence["Payment"] = ()  # the same payment in other sources
     is_applied: bool = False
     deposit: Decimal | None = None  # what is left for its order's later invoices, in their currency
+    excess: Decimal | None = None  # what is left for invoices that the store seems to lack
 
     @property
     def place(self) -> tuple[date, str]:

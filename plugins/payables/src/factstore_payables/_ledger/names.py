@@ -29,14 +29,27 @@ class Names:
         self._own_words: dict[int, set[str]] = defaultdict(set)
         invoices = list(invoices)
         accounts = [(iban, invoice.party.family) for invoice in invoices for iban in invoice.payee_ibans]
-        for party in {*parties, *(invoice.party for invoice in invoices)}:
-            if party.family and party.family not in us:
-                accounts += [(iban, party.family) for iban in party.ibans]
-                for name in (party.name, *party.other_names):
-                    self._add(bare(name), party.family)
-                    for words in spellings_of(name):
-                        self._add("".join(words), party.family)
-                        self._own_words[party.family].update(words)
+        billed = {invoice.party.family for invoice in invoices}
+        others = [
+            one
+            for one in {*parties, *(invoice.party for invoice in invoices)}
+            if one.family and one.family not in us
+        ]
+        self._add_all([one for one in others if one.family in billed], accounts)
+        # A statement's mapping makes a party of each of the bank's spellings, which must not hide the real one.
+        self._add_all(
+            [one for one in others if one.family not in billed and not any(self.find(tokens_of(one.name)))],
+            [],
+        )
+
+    def _add_all(self, parties: list[Party], accounts: list[tuple[str, int]]) -> None:
+        for party in parties:
+            accounts += [(iban, party.family) for iban in party.ibans]
+            for name in (party.name, *party.other_names):
+                self._add(bare(name), party.family)
+                for words in spellings_of(name):
+                    self._add("".join(words), party.family)
+                    self._own_words[party.family].update(words)
         for iban, family in accounts:
             if len(account := bare(iban)) >= _SHORTEST_ACCOUNT:
                 self._add(account, family, may_be_cut=False)

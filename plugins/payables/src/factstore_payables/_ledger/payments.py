@@ -1,13 +1,14 @@
 """The store's payments: those that documents report, banks' own formats, and statements that the catalogue loaded."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from typing import Any
 
 from factstore import Store, plugin_manager
 
 from .bulk import read_rows
-from .model import Ledger, Payment, Source
+from .model import NO_BANK, Ledger, Payment, Source
 from .words import tokens_of
 
 _REPORTED = """
@@ -27,11 +28,14 @@ _BANK_LINES = [
     ("counterparty", "text"),
 ]
 _ROLES = ("key", "date", "amount", "currency", "account")
-# A cell with only one of these says that no money moved, or that the line is a ledger's entry for the invoice itself.
-_NO_PAYMENT = tokens_of(
-    "failed declined denied rejected reverted cancelled canceled pending storniert abgelehnt vorgemerkt "
-    "invoice bill rechnung facture factuur"
-)
+# Words that fill a cell, to say that no money moved, or that the line may be a ledger's entry for the invoice itself.
+_NOT_BOOKED = [
+    *tokens_of(
+        "failed declined denied rejected reverted cancelled canceled pending storniert abgelehnt vorgemerkt"
+    ),
+    "umsatz vorgemerkt",
+]
+_BILLED = tokens_of("invoice bill rechnung facture factuur")
 
 
 def read_payments(store: Store, ledger: Ledger, until: date | None) -> None:
@@ -91,7 +95,16 @@ def _statement_lines(store: Store, layout: Mapping[str, Any], ledger: Ledger) ->
 
     key, day, amount, currency, account = (column(layout[role]) for role in _ROLES)
     texts = [f"{column(ident)}::text" for ident in layout["texts"]] or ["''"]
+    refs = [column(ident) for ident in layout.get("refs", ()) if ident in columns]
+
+    def has_cell(words: list[str]) -> str:
+        is_short = f"between {min(map(len, words))} and {max(map(len, words))}"
+        tests = (f"(octet_length({text}) {is_short} and lower({text}) = any (%s::text[]))" for text in texts)
+        return f"({' or '.join(tests)})"
+
     wanted = [
+        (f"case when {has_cell(_BILLED)} then 1 end", "bigint"),
+        (f"array[{', '.join(f'{ref}::text' for ref in refs)}]::text[]", "text[]"),
         ("e", "bigint"),
         (key, "text"),
         (day, "date"),
@@ -100,12 +113,23 @@ def _statement_lines(store: Store, layout: Mapping[str, Any], ledger: Ledger) ->
         (account, "text"),
         (f"concat_ws(' | ', {', '.join(texts)}) || ' '", "text"),
     ]
-    is_none = " or ".join(
-        f"(octet_length({text}) < 12 and lower({text}) = any (%s::text[]))" for text in texts
-    )
     lines = f"""kinds."{kind.name}" where {key} is not null and {day} is not null and {amount} <> 0
-                and ({is_none}) is not true"""
-    params = [layout["usual_currency"], *[_NO_PAYMENT] * len(texts)]
+                and {has_cell(_NOT_BOOKED)} is not true"""
+    params = [*[_BILLED] * len(texts), layout["usual_currency"], *[_NOT_BOOKED] * len(texts)]
     rows = list(read_rows(store, ledger.as_of, wanted, lines, params))
-    source = Source(layout["name"], layout["amount"], layout["is_bank"] or any(row[3] < 0 for row in rows))
-    return [Payment(source, *row) for row in rows]
+    source = Source(layout["name"], layout["amount"], is_presumed=not layout["is_bank"])
+    if source.is_presumed and not any(row[5] < 0 for row in rows):
+        source.doubt = NO_BANK.format(source.name)
+    billed = replace(source, doubt="it is marked as an invoice, so it may be no payment")
+    payments = [Payment(billed if row[0] else source, *row[2:]) for row in rows]
+    if refs:
+        _add_names(store, ledger, payments, [row[1] or () for row in rows])
+    return payments
+
+
+def _add_names(store: Store, ledger: Ledger, payments: list[Payment], refs: list[Sequence[str]]) -> None:
+    """A mapping makes a ref of a column whose values the store knows, such as parties' names or orders' numbers."""
+    names = {e: party.name for e, party in ledger.parties.items()}
+    names |= store.names({int(e) for own in refs for e in own} - names.keys(), as_of=ledger.as_of)
+    for payment, own in zip(payments, refs, strict=True):
+        payment.text = " | ".join([*(names[int(e)] for e in own), payment.text])

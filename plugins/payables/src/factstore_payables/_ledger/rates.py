@@ -1,7 +1,7 @@
 """Recorded exchange rates. The rule for which one applies is the SQL function core.rate."""
 
 from datetime import date
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import MAX_PREC, ROUND_HALF_UP, Context, Decimal
 from functools import cache
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ class Rate(NamedTuple):
     def convert(self, amount: Decimal, currency: str) -> Decimal:
         places = Currency(currency).exponent
         return (amount * self.factor).quantize(
-            Decimal(10) ** -(2 if places is None else places), ROUND_HALF_UP
+            Decimal(10) ** -(2 if places is None else places), ROUND_HALF_UP, Context(MAX_PREC)
         )
 
 

@@ -1,7 +1,9 @@
 """The store's parties and invoices, as of one transaction."""
 
 from collections import defaultdict
+from contextlib import suppress
 from datetime import date, timedelta
+from decimal import Decimal
 from typing import Any
 
 from factstore import Store
@@ -102,10 +104,10 @@ def _read_invoices(ledger: Ledger, rows: list[Any]) -> list[Party]:
             lacking["issuer"] += [] if name else [label]
         if currency is None:
             lacking["currency"].append(label)
-        if prepaid is None:
-            prepaid = max(ZERO, abs(total + rounding) - abs(payable)) if payable is not None else ZERO
         if due_on is None and issued_on and days is not None:
-            due_on = issued_on + timedelta(int(days))
+            with suppress(OverflowError):  # past the calendar, and so never
+                due_on = issued_on + timedelta(int(days))
+        prepaid = _paid_before(total + rounding, prepaid, payable)
         sign = -1 if total < 0 or type == "credit_note" else 1
         invoice = Invoice(
             e=e,
@@ -120,8 +122,8 @@ def _read_invoices(ledger: Ledger, rows: list[Any]) -> list[Party]:
             due_on=due_on,
             currency=currency,
             total=sign * abs(total + rounding),
-            open=sign * (abs(total + rounding) - abs(prepaid) - abs(written_off)),
-            said_paid=sign * abs(prepaid),
+            open=sign * (abs(total + rounding) - prepaid - abs(written_off)),
+            said_paid=sign * prepaid,
             written_off=sign * abs(written_off),
             order_number=order,
             contract_number=contract,
@@ -137,3 +139,12 @@ def _read_invoices(ledger: Ledger, rows: list[Any]) -> list[Party]:
     )
     ledger.warn("With no currency, and so under `unknown`", lacking["currency"], "Record core/currency.")
     return list(by_name.values())
+
+
+def _paid_before(total: Decimal, prepaid: Decimal | None, payable: Decimal | None) -> Decimal:
+    """What the invoice takes off the size of its total. A deposit's sign counts only if the amount due bears it out."""
+    if prepaid is None:
+        return ZERO if payable is None else max(ZERO, abs(total) - abs(payable))
+    if total - prepaid == payable:
+        return -prepaid if total < 0 else prepaid
+    return abs(prepaid)

@@ -116,7 +116,8 @@ def _strength(tokens: list[str], gaps: list[str], start: int, end: int, *, is_li
     before, after = tokens[start - 1] if start else "", tokens[end] if end < len(tokens) else ""
     first, last = tokens[start], tokens[end - 1]
     if after and gaps[end] in _GLUE and after.isascii():
-        goes_on_as_list = gaps[end] in ("/", ",") and after.isdecimal() and len(after) >= max(3, len(last))
+        is_another = len(after) >= max(3, len(last)) if after.isdecimal() else after == first
+        goes_on_as_list = gaps[end] in ("/", ",") and is_another
         if not goes_on_as_list and (len(after) < 3 or (after.isdecimal() and gaps[end] != ",")):
             return 0
     if not first.isdecimal():

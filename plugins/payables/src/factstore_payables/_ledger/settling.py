@@ -4,8 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
+from itertools import pairwise
 
 from .model import ZERO, Invoice, Ledger, Payment, Share, Source
+from .words import number_key
 
 Account = tuple[Source, str | None]
 
@@ -48,6 +50,32 @@ def settle(ledger: Ledger) -> None:
     ledger.warn(
         "Payments that are not counted, for want of a rate", lacking, "Record one with `factstore rate`."
     )
+    _warn_of_excess(ledger, [payment for payment, _ in linked])
+
+
+def _warn_of_excess(ledger: Ledger, linked: list[Payment]) -> None:
+    ledger.warn(
+        "Not counted, since it seems to be for invoices that the store lacks",
+        [
+            f"{one.excess} of the payment of {one.day}, {one.text.strip()[:60]}"
+            for one in linked
+            if one.excess
+        ],
+        "Record them, or count it with `factstore settle`.",
+    )
+    ledger.warn(
+        "Paid more than their total, which is deducted as a credit",
+        [
+            f"{one.name}, {_paid(one)} for {one.total}"
+            for one in ledger.invoices
+            if one.open < 0 <= one.total < _paid(one)
+        ],
+        "If a payment is for something else or is there twice, rule it out with `factstore settle --no`.",
+    )
+
+
+def _paid(invoice: Invoice) -> Decimal:
+    return sum((share.amount for share in invoice.shares if isinstance(share.of, Payment)), ZERO)
 
 
 def _assume_currencies(ledger: Ledger, linked: list[Payment]) -> dict[Account, str | None]:
@@ -74,6 +102,8 @@ def _assume_currencies(ledger: Ledger, linked: list[Payment]) -> dict[Account, s
 
 def _share_out(payment: Payment, invoices: list[Invoice], amount: Decimal, by: str, how: str) -> str | None:
     """Returns why it was not, if it wasn't."""
+    if amount < 0 and by == "person" and not any(map(_room_to_refund, invoices)):
+        amount = -amount  # a card's statement may write purchases above zero
     if amount < 0:
         return _refund(payment, invoices, amount, by, how)
     if by == "contract":
@@ -89,11 +119,31 @@ def _share_out(payment: Payment, invoices: list[Invoice], amount: Decimal, by: s
     left = _fill(payment, debts, amount, how)
     if left and by == "order":
         payment.deposit = left
+    elif left and by == "number" and _may_pay_others(payment, invoices):
+        payment.excess = left
     elif left:
         credited = (one for one in debts if any(isinstance(share.of, Invoice) for share in one.shares))
         _give(payment, next(credited, debts[-1]), left, how)
-    payment.is_applied = left != amount or by != "order"
+    payment.is_applied = amount not in (payment.deposit, payment.excess)
     return None
+
+
+def _may_pay_others(payment: Payment, invoices: list[Invoice]) -> bool:
+    """Whether it has a further number of their series, or only a payment reference, which later ones may share."""
+    words = number_key(payment.text)
+    numbers = [
+        one.number_key for invoice in invoices for one in (invoice, *invoice.replaces) if one.number_key
+    ]
+    if any(one.payment_reference for one in invoices) and not any(number[-1] in words for number in numbers):
+        return True
+    credits = (share.of for one in invoices for share in one.shares if isinstance(share.of, Invoice))
+    known = {word for number in (*numbers, *(one.number_key for one in credits)) for word in number}
+    return any(
+        (before,) == number[-2:-1] or (len(word) == len(number[-1]) > 2 and word[:-2] == number[-1][:-2])
+        for before, word in pairwise(("", *words))
+        if word.isdecimal() and word not in known
+        for number in numbers
+    )
 
 
 def _precedes(payment: Payment, invoice: Invoice) -> bool:
@@ -113,10 +163,15 @@ def _fill(payment: Payment, invoices: list[Invoice], left: Decimal, how: str) ->
     """Oldest first: deposits that they state, then what is open, then anything else that they say was paid."""
 
     def back(invoice: Invoice) -> Decimal:
-        amount = min(left, invoice.said_paid)
+        amount = min(left, max(ZERO, invoice.said_paid))
         invoice.said_paid, invoice.open = invoice.said_paid - amount, invoice.open + amount
         return _give(payment, invoice, amount, how)
 
+    # A deposit that has an invoice of its own pays that, and not the one that deducts it.
+    deducted = {invoice.said_paid for invoice in invoices} if invoices[1:] else ()
+    for invoice in invoices:
+        if invoice.total in deducted and invoice.open == left:
+            left -= _give(payment, invoice, left, how)
     for invoice in invoices:
         if invoice.said_paid and _is_a_deposit(payment, invoice, left):
             left -= back(invoice)
@@ -149,12 +204,13 @@ def _set_off(invoices: Sequence[Invoice], amount: Decimal) -> None:
                 short -= part
 
 
+def _room_to_refund(invoice: Invoice) -> Decimal:
+    return max(ZERO, -invoice.open, _paid(invoice) + invoice.said_paid)
+
+
 def _refund(payment: Payment, invoices: list[Invoice], amount: Decimal, by: str, how: str) -> str | None:
     """Money that goes the other way repays a credit, or returns an earlier payment."""
-    paid = {
-        one: sum(share.amount for share in one.shares if isinstance(share.of, Payment)) for one in invoices
-    }
-    room = {one: max(ZERO, -one.open, paid[one] + one.said_paid) for one in invoices}
+    room = {one: _room_to_refund(one) for one in invoices}
     if by != "person" and (by != "number" or sum(room.values()) < -amount):
         return "the money goes the other way. A card's statement may write purchases above zero"
     for invoice in sorted(invoices, key=lambda one: one.open):
