@@ -135,3 +135,10 @@ def test_a_damaged_file_loads_nothing(store, tmp_path, files):
 def test_a_store_without_the_pack_is_told_to_install_it(store, tmp_path):
     [file] = load(store, saved(tmp_path, a_ofx=ofx(PAID)) / "a.ofx").files
     assert f"factstore install {store.name} payables" in file.error
+
+
+def test_an_ofx_line_may_have_a_currency_of_its_own_and_no_id(store, tmp_path):
+    text = ofx(("", "2026-03-20", "-40.00", "HAZEL", "A-1"), ("", "2026-03-21", "-40.00", "ALDER", "A-2"))
+    text = text.replace("A-1", "A-1\n<CURRENCY><CURRATE>0.9<CURSYM>USD</CURRENCY>").replace("CHECKING", "")
+    load(store, saved(tmp_path, a_ofx=text) / "a.ofx")
+    assert [row[2:4] for row in store.rows(LINES)] == [["USD", "HAZEL"], ["EUR", "ALDER"]]

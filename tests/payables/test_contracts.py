@@ -51,3 +51,9 @@ def test_due_has_invoices_and_contracts_within_some_days(store, store_name, cli)
 def test_a_contract_with_no_term_is_named(store):
     store.put(contract({"notice_months": 1}))
     assert "no notice date: Hosting with Hostwerk AG" in due(store)["warnings"][0]
+
+
+def test_a_part_of_a_month_is_not_rounded_away(store):
+    store.put(contract(YEARLY | {"renewal_months": "1.5"}))
+    answer = due(store)
+    assert (answer["contracts"], "no whole number of months" in str(answer["warnings"])) == ([], True)

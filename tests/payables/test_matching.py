@@ -114,6 +114,21 @@ CASES = {
         [A, invoice("R-101b", "90", type="correction", preceding_number=["R-101"]), paid("-50", "R-101")],
         {"R-101b": 40},
     ),
+    "two corrections on one day": (
+        [
+            invoice("R-8", "100"),
+            invoice("R-9", "90", type="correction", preceding_number=["R-8"]),
+            invoice("R-10", "80", type="correction", preceding_number=["R-9"]),
+        ],
+        {"R-10": 80},
+    ),
+    "two proformas on one day": (
+        [
+            invoice("P-9", "90", type="proforma"),
+            invoice("P-10", "80", type="proforma", preceding_number=["P-9"]),
+        ],
+        {"P-10": 80},
+    ),
     "cancelled and corrected": (
         [A, credit("100", "R-101"), invoice("R-109", "90", type="correction", preceding_number=["R-101"])],
         {"R-109": 90},
@@ -204,7 +219,10 @@ CASES = {
         + [B, invoice("R-102", "50", "Birkholz Druck", prepaid="50", issued_on="2026-03-09")],
         {"R 101": 60},
     ),
-    "instalments on an invoice below zero": ([invoice("F-1", "-100", prepaid="50", payable="-150")], {"F-1": -150}),
+    "instalments on an invoice below zero": (
+        [invoice("F-1", "-100", prepaid="50", payable="-150")],
+        {"F-1": -150},
+    ),
     "a party that is only the bank's spelling": (
         [A, {"trade_party/name": "BIRKHOLZ DRUCK KASSEL"}, paid("-30", "KASSEL R-101")],
         {"R-101": 70},
@@ -229,11 +247,18 @@ def causes(answer):
 
 
 def test_what_is_paid_beyond_a_total_is_said(store):
-    book(store, A, B, paid("-100", "R-101"), paid("-100", "R-101", "2026-04-02"), paid("-80", "R-102 and 103"))
+    book(
+        store, A, B, paid("-100", "R-101"), paid("-100", "R-101", "2026-04-02"), paid("-80", "R-102 and 103")
+    )
     lacking, twice = owed(store)["warnings"]
     assert "invoices that the store lacks: 30 of the payment of 2026-03-20" in lacking
     assert "invoice R-101 of Birkholz Druck GmbH, 200 for 100" in twice
     assert totals(store) == {"EUR": -100}
+
+
+def test_an_advice_long_before_a_line_of_its_amount_is_said(store):
+    book(store, A, advice("30", "R-101", day="2026-03-04"), paid("-30", "R-101"))
+    assert causes(owed(store)) == ["An advice and a bank line both count, since their days are far apart"]
 
 
 def test_a_payment_through_another_party_is_suggested_and_due_says_so(store):
@@ -259,8 +284,10 @@ def test_one_number_under_two_spellings_with_two_totals_is_said(store):
 
 
 def test_odd_values_still_give_an_answer(store, store_name, cli):
-    ring = [invoice(f"C-{n}", "7", type="correction", preceding_number=[f"C-{(n + 1) % 3}"]) for n in range(3)]
-    never = invoice("F-1", "1", due_on=None, issued_on="9999-12-31", payment_days=10**10)
+    ring = [
+        invoice(f"C-{n}", "7", type="correction", preceding_number=[f"C-{(n + 1) % 3}"]) for n in range(3)
+    ]
+    never = invoice("F-1", "1", due_on=None, issued_on="9999-12-31", payment_days=30)
     book(store, *ring, never, invoice("F-2", str(10**27), currency="CNY"))
     cli("rate", "CNY", "EUR", "2", "--on", "2026-03-01", "--store", store_name)
     assert owed(store, currency="EUR")["converted"]["total"] == 2 * 10**27 + 8

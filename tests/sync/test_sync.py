@@ -7,9 +7,10 @@ import sys
 import pytest
 
 from factstore_documents import open_document, record, search
+from factstore_payables import owed
 from factstore_sync import sync
 from mail_support import mail
-from money_support import ofx, saved, totals, ubl, with_payables
+from money_support import book, ofx, saved, totals, ubl, with_payables
 from support import call, column, mcp_client
 
 pytestmark = with_payables
@@ -157,3 +158,22 @@ def test_watching_takes_files_as_they_arrive(store, store_name, server_environme
         finally:
             process.send_signal(signal.SIGINT)
     assert process.returncode == 0
+
+
+def test_a_statement_with_no_lines_is_loaded_once(store, tmp_path):
+    assert len(sync(store, saved(tmp_path, a_ofx=ofx())).changed) == 1
+    assert sync(store, tmp_path).changed == []
+
+
+def test_owed_says_what_nobody_has_read(store, tmp_path):
+    book(store)
+    sync(store, saved(tmp_path, a_xml=ubl(), b_ofx=PAID, c_txt="Invoice 7, 90 EUR"))
+    [warning] = owed(store)["warnings"]
+    assert warning.startswith("Documents that no agent has read yet: 1.")
+    record(store, open_document(tmp_path / "c.txt"), [])
+    assert owed(store)["warnings"] == []
+
+
+def test_one_number_and_total_in_two_years_is_said(store, tmp_path):
+    sync(store, saved(tmp_path, a_xml=ubl(), b_xml=ubl(day="2025-03-02")))
+    assert "different totals or dates" in str(owed(store)["warnings"])

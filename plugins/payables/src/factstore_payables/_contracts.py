@@ -31,7 +31,7 @@ def contract_dates(store: Store, view: View) -> list[dict[str, Any]]:
         )
         if not view.includes(party):
             continue
-        if any(months and (months < 0 or months != int(months)) for months in map(contract.get, _LENGTHS)):
+        if any(months and months % 1 for months in map(contract.get, _LENGTHS)):
             uneven.append(f"{name} with {party.name}")
             contract |= dict.fromkeys(_LENGTHS)
         events: list[Event] = []

@@ -12,7 +12,18 @@ from ofxparse import OfxParser
 from .table import Entry, Table, damaged, joined
 
 _FIELD = re.compile(r"<([\w.]+)>((?:<!\[CDATA\[.*?\]\]>|[^<])*+)(</\1>)?", re.DOTALL)
-_OPTIONAL = ("NAME", "MEMO", "CHECKNUM", "SIC", "DTUSER", "BALAMT", "DTASOF")
+_OPTIONAL = (
+    "NAME",
+    "MEMO",
+    "CHECKNUM",
+    "SIC",
+    "DTUSER",
+    "BALAMT",
+    "DTASOF",
+    "CURDEF",
+    "BRANCHID",
+    "ACCTTYPE",
+)
 
 
 class _Parser(OfxParser):  # type: ignore[misc]
@@ -33,6 +44,8 @@ def _closed(field: re.Match[str]) -> str:
     """ofxparse refuses empty fields, and takes quadratic time over those that have no end tag."""
     if field[2].strip():
         return f"<{field[1]}>{field[2].strip()}</{field[1]}>"
+    if field[1].upper() == "FITID":
+        return "<FITID>NONREF</FITID>"
     return "" if field[1].upper() in _OPTIONAL else field[0]
 
 
@@ -52,9 +65,8 @@ def read(text: str) -> dict[str, Any]:
             if hasattr(line, "payee"):  # and not a trade in securities
                 reference = joined([line.memo, line.checknum])
                 currency = (line.currency or account.curdef or "").upper()
-                entry = Entry(
-                    account.account_id, line.date, Decimal(line.amount), currency, line.id, reference
-                )
+                id = joined([line.id]) or joined([line.payee, reference])
+                entry = Entry(account.account_id, line.date, Decimal(line.amount), currency, id, reference)
                 table.entries.append(entry._replace(counterparty=line.payee))
     if len(table.entries) != (count := content.upper().count(b"<STMTTRN>")):
         raise damaged("OFX", f"{len(table.entries):,} of its {count:,} lines could be read")

@@ -120,7 +120,10 @@ def _apply_corrections(ledger: Ledger, preceding: Callable[..., list[Invoice]]) 
         named = preceding(correction, "invoice", "correction")
         # An earlier correction of the same invoice gives way too.
         earlier = [
-            one for one in standing_for(named) if one.type != "correction" or one.place < correction.place
+            one
+            for one in standing_for(named)
+            if one in named or one.type != "correction" or one.place < correction.place
+            if one not in standing_for([correction])  # in a ring of corrections, one must stay
         ]
         for old in earlier:
             _replace(old, [correction])
@@ -140,7 +143,7 @@ def _replace_proformas(ledger: Ledger, preceding: Callable[..., list[Invoice]]) 
     finals = defaultdict(list)
     for later in billed:
         for named in standing_for(preceding(later, "proforma")):
-            if later.type != "proforma" or named.place < later.place:
+            if later.type != "proforma" or named.place < later.place or not preceding(named, "proforma"):
                 finals[named].append(later)
     billed = [one for one in billed if one.type != "proforma"]
     by_order = grouped(billed, _order_of)

@@ -51,6 +51,7 @@ def settle(ledger: Ledger) -> None:
         "Payments that are not counted, for want of a rate", lacking, "Record one with `factstore rate`."
     )
     _warn_of_excess(ledger, [payment for payment, _ in linked])
+    _warn_of_advices(ledger, [payment for payment, _ in linked if payment.source.is_document])
 
 
 def _warn_of_excess(ledger: Ledger, linked: list[Payment]) -> None:
@@ -71,6 +72,23 @@ def _warn_of_excess(ledger: Ledger, linked: list[Payment]) -> None:
             if one.open < 0 <= one.total < _paid(one)
         ],
         "If a payment is for something else or is there twice, rule it out with `factstore settle --no`.",
+    )
+
+
+def _warn_of_advices(ledger: Ledger, advices: list[Payment]) -> None:
+    twice = [
+        f"{abs(advice.amount)} for {invoice.name}, on {advice.day} and on {line.day}"
+        for advice in advices
+        if advice.link and not advice.copies
+        for invoice in advice.link.invoices[:1]
+        for line, *_ in invoice.shares
+        if isinstance(line, Payment) and line.amount == advice.amount
+        if not any(one.source.is_document for one in (line, *line.copies))
+    ]
+    ledger.warn(
+        "An advice and a bank line both count, since their days are far apart",
+        twice,
+        "If they are one payment, rule one out with `factstore settle --no`.",
     )
 
 
