@@ -215,8 +215,12 @@ CASES = {
         {"F-1": 700},
     ),
     "only one copy says what is paid": (
-        [A | {"trade_invoice/prepaid": "40"}, invoice("R 101", "100", "Birkholz Druck")]
-        + [B, invoice("R-102", "50", "Birkholz Druck", prepaid="50", issued_on="2026-03-09")],
+        [
+            A | {"trade_invoice/prepaid": "40"},
+            invoice("R 101", "100", "Birkholz Druck"),
+            B,
+            invoice("R-102", "50", "Birkholz Druck", prepaid="50", issued_on="2026-03-09"),
+        ],
         {"R 101": 60},
     ),
     "instalments on an invoice below zero": (

@@ -170,7 +170,7 @@ def test_owed_says_what_nobody_has_read(store, tmp_path):
     sync(store, saved(tmp_path, a_xml=ubl(), b_ofx=PAID, c_txt="Invoice 7, 90 EUR"))
     [warning] = owed(store)["warnings"]
     assert warning.startswith("Documents that no agent has read yet: 1.")
-    record(store, open_document(tmp_path / "c.txt"), [])
+    record(store, open_document(tmp_path / "c.txt"), [], issued_at="2026-03-02")
     assert owed(store)["warnings"] == []
 
 

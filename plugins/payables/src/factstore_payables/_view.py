@@ -114,6 +114,6 @@ def _add_warnings(store: Store, ledger: Ledger) -> None:
         )
     if unread := store.rows(_UNREAD, as_of=ledger.as_of)[0][0]:
         ledger.warnings.append(
-            f"Documents that no agent has read yet: {unread:,}. Invoices, payments and contracts in them are not counted."
+            f"Documents that no agent has read yet: {unread:,}. What they state is not counted."
         )
     ledger.warnings += own_attributes_advice(store)
