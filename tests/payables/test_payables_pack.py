@@ -167,7 +167,7 @@ def test_an_agents_attribute_of_another_type_does_not_block_the_ecom_packs(store
     store.register_attribute([spec("po/total"), spec("qc/remarks", "ref"), spec("po/remarks")])
     store.put({"e": "tmp:order", "po/total": "about 900"})
     for _ in range(2):
-        assert "does without po/total, qc/remarks:" in cli("install", store_name, "ecom-index").out
+        assert "does without po/total, qc/remarks:" in cli("install", store_name, "ecom-ops").out
     store.put({"po/number": "PO-1", "po/total": "USD 12"})
     tool = next(one.item for one in factstore.collect("register_tools") if one.item.name == "order_balances")
     assert tool.run(factstore.ToolContext(store), tool.arguments())["orders"][0]["value"] is None

@@ -6,7 +6,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from factstore import ConnectionFailed, FactstoreError, OutcomeUnknown, Store, plugin_manager
+from factstore import (
+    ConnectionFailed,
+    FactstoreError,
+    OutcomeUnknown,
+    PermissionDenied,
+    Store,
+    plugin_manager,
+)
 
 from ._folder import Notes, printable, scan
 
@@ -56,6 +63,10 @@ def sync(
             progress=progress or (lambda doing, share: None),
             save=notes.save,
         )
+    except PermissionDenied as error:
+        raise PermissionDenied(
+            f"sync writes to the store, so it needs a writer's credential. {error}"
+        ) from None
     finally:
         notes.save()
     lists = {"changed": report.changed, "waiting": report.waiting, "problems": report.problems}
