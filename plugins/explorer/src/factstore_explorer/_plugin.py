@@ -48,11 +48,14 @@ class ExplorerHooks:
 
     @factstore.hookspec(firstresult=True)
     def explorer_titles(self, store: "factstore.Store", entities: Sequence[int]) -> Mapping[int, str] | None:
-        """Return what to call those of these documents that you know a better name for than their URL."""
+        """Return what to call those of these documents for which you have more than their short name."""
 
     @factstore.hookspec(firstresult=True)
     def explorer_search(self, store: "factstore.Store", text: str) -> Sequence[Mapping[str, Any]] | None:
-        """Return passages that have these words, each with its `document`, `issued_at`, `page` and `passage`."""
+        """Return passages that have these words, each with its `document`, `issued_at`, `page` and `passage`.
+
+        The best come first. Over 100 means that there are more.
+        """
 
     @factstore.hookspec(firstresult=True)
     def explorer_document(self, store: "factstore.Store", entity: int) -> Mapping[str, Any] | None:

@@ -1,6 +1,12 @@
 -- Gives the transactions of formats 1 and 2 the readings and claims that they would have had in format 3.
 -- It runs once, after the routines and the built-in packs. It only adds rows: the log and the present stay as they are.
 --
+-- A statement, or its withdrawal, becomes the same claim or withdrawal, in its original transaction.
+-- What a load wrote becomes that export's values, blanks and lists of parts. Exports with one date, or none, keep
+-- their order of loading. A record that an export held unchanged becomes that export's claim of the values that its
+-- layout had written, and of its blanks and parts. The values of an excised document become no claim if another
+-- source states the attribute, and else direct writes.
+--
 -- It reads packs' attributes by name. Where a store lacks a pack, their numbers are NULL and match nothing.
 
 SET LOCAL DateStyle = 'ISO, YMD';
