@@ -1,8 +1,9 @@
-"""The README's first store, and the SDK page's example, run as printed."""
+"""The manual's examples run as printed, and its links lead somewhere."""
 
 import os
 import re
 import secrets
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -32,13 +33,26 @@ def test_the_guard_example(store):
     assert store.query('select v from "po/number"').rows == [["PO-1"]]
 
 
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_links_between_pages_lead_somewhere():
-    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("factstore-*/README.md")]
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("[cf]*/README.md")]
     links = [
-        (page, link) for page in pages for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+        (page.name, page.parent / (path or page.name), anchor)
+        for page in pages
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text())
     ]
     assert links
-    assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
+    assert [link for link in links if not link[1].exists()] == []
+    assert [(name, to, anchor) for name, to, anchor in links if anchor and anchor not in anchors_of(to)] == []
+
+
+def test_ci_runs_the_readmes_test_command():
+    assert "\n./run nox " in (ROOT / "README.md").read_text()
+    assert (ROOT / ".ci/run").read_text().rstrip().endswith("./run nox")
 
 
 @pytest.mark.factstore_packs("memory")
@@ -54,6 +68,7 @@ def test_the_shell_examples_run_and_print_what_is_shown(
     name, printed = f"test_{secrets.token_hex(6)}", ""
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}"
     environment = server_environment | {"PATH": path, "HOME": str(tmp_path)}
+    shutil.copytree(ROOT / "examples/invoices", tmp_path / "examples/invoices")
     try:
         for language, code in re.findall(r"```(\w+)\n(.*?)```", (ROOT / page).read_text(), re.DOTALL):
             if language == "sh" and "./run" not in code:
@@ -62,7 +77,8 @@ def test_the_shell_examples_run_and_print_what_is_shown(
                     ["sh", "-ec", script], env=environment, cwd=tmp_path, text=True
                 )
             elif language == "text":
-                assert [line for line in code.splitlines() if line not in printed] == [], printed
+                shown = [" ".join(line.split()) for line in code.splitlines()]
+                assert [line for line in shown if line not in " ".join(printed.split())] == [], printed
     finally:
         factstore_admin.drop(name)
 

@@ -208,7 +208,11 @@ def test_a_misread_scan_is_corrected_by_keyboard_and_stays_so(chromium, demo_und
         first.locator("img").scroll_into_view_if_needed()
         expect(first.locator("img")).to_have_js_property("naturalWidth", 900)
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
-        page.keyboard.type("jc1939\n")
+        page.keyboard.type("jc1939")
+        first.get_by_role("button", name="Accept").click()
+        expect(first.get_by_role("textbox")).to_be_focused()
+        assert "Press Correct" in first.get_by_role("textbox").evaluate("box => box.validationMessage")
+        page.keyboard.press("Enter")
         expect(page.get_by_role("status")).to_contain_text("factstore revert --tx")
         expect(first).to_be_focused()
         expect(first).to_contain_text("PL-311")

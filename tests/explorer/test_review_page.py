@@ -37,6 +37,7 @@ def form_of(client):
 def test_without_the_flag_nothing_takes_a_post(store, unsure):
     client = client_of(store)
     assert "factstore review accept value-" in words(client.get("/review"))
+    assert "Nothing of this kind awaits" in words(client.get("/review?kind=tie"))
     assert (form_of(client), client.post("/review", data={"verdict": "accept"}).status_code) == ({}, 405)
 
 

@@ -14,6 +14,7 @@ from support import call, column, fact, mcp_client
 
 pytestmark = pytest.mark.factstore_packs("ecom-index", "payables")
 
+VENDORS = "Vendor,Phone numbers,Email\nHexi Ceramics,,\n"
 SHIPMENT, WEIGHT = ["shipment/hbl", "H-1"], "shipment/gross_weight_kg"
 
 
@@ -99,6 +100,27 @@ def test_an_agent_cannot_undo_a_correction(store):
     assert (weight(store), column(store, "select hbl from kinds.shipments")) == ([1939], ["H-1"])
 
 
+def test_a_corrected_key_stays_when_the_scan_is_misread_again(store):
+    scan = document(10, "", kind="image", page_starts=(0,), scanned_pages=(1,))
+    said = [fact(SHIPMENT, a, v, quote=v, page=1) for a, v in (SHIPMENT, (WEIGHT, "1939"))]
+    record(store, scan, said)
+    for item in items(store):
+        decide(store, item["id"], *(["accept"] if item["a"] == WEIGHT else ["correct", "H-7"]))
+    assert (record(store, scan, said).tx, items(store)) == (None, [])
+    record(store, scan, [fact(SHIPMENT, "shipment/status", "booked", quote="booked", page=1)])
+    assert store.rows("select hbl, gross_weight_kg, status from kinds.shipments") == [["H-7", 1939, "booked"]]
+
+
+def test_a_rejected_merge_does_not_come_back_as_a_duplicate(store, tmp_path):
+    store.put({"supplier/code": "HEXI", "supplier/name": "Hexi Ceramics Co., Ltd."})
+    load(store, saved(tmp_path, vendors_csv=VENDORS))
+    done = decide(store, the_item(store), "reject")
+    load(store, tmp_path)
+    assert (items(store), column(store, 'select e from "core/same_as"')) == ([], [])
+    store.revert(tx=done["tx"])
+    assert the_item(store) == done["id"]
+
+
 def test_a_rejected_value_goes_back_and_stays_away(store):
     says(store, 1, 1900)
     misreads(store)
@@ -120,8 +142,13 @@ def test_reverting_the_document_takes_its_correction_along(store):
 async def test_agents_see_what_is_checked_and_can_check_nothing(store, store_name, cli, agent_environment):
     misreads(store)
     [item] = cli("review", "--json", "--store", store_name).json["items"]
+    assert "Leave out --kind" in cli("review", "--kind", "values", "--store", store_name).out
     assert "factstore revert --tx" in cli("review", "accept", item["id"], "--store", store_name).out
     assert cli("review", "--store", store_name).lines == ["Nothing awaits review."]
+    assert (
+        f"checked: accepted by {getpass.getuser()}, "
+        in cli("entity", "shipment/hbl=H-1", "--store", store_name).out
+    )
     misreads(store, day=12)
     assert items(store) == []
     async with mcp_client(agent_environment) as client:
@@ -200,6 +227,9 @@ def test_links_stay_as_a_person_left_them(store, tmp_path):
     products = "Handle,Title,Variant SKU,Variant Price\nmug,Mug,MUG-1,18\ncup,Cup,CUP-7,9\n"
     load(store, saved(tmp_path, a_csv=listings, b_csv=products))
     ids = {item["entity"]: item["id"] for item in items(store, "link")}
+    says(store, 1, 1900)
+    with pytest.raises(ReviewError, match="That names H-1"):
+        decide(store, ids["XYZ"], "correct", "H-1")
     for name, verdict, value in (
         ("MUG-1-FBA", "reject", None),
         ("MUG-11", "accept", None),

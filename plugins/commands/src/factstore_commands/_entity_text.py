@@ -92,7 +92,13 @@ def _print_value(words: Words, value: Value, shown: str, width: int) -> None:
         print_wrapped(*_quoted(words, value.a, _QUOTING[name], quote), indent=4)
     for name, note in value.notes.items():
         for item in note if isinstance(note, list) else [note]:
-            if not _is_quote(name, item):
+            if name == "checked" and isinstance(item, dict) and {"verdict", "by", "on", "tx"} <= item.keys():
+                print_wrapped(
+                    "checked:",
+                    f"{item['verdict']} by {item['by']}, {day(item['on'])} (tx {item['tx']})",
+                    indent=4,
+                )
+            elif not _is_quote(name, item):
                 text = item if isinstance(item, str) else to_json(item)
                 print_wrapped(f"{name.replace('_', ' ')}:", text, indent=4)
 

@@ -43,10 +43,10 @@ def review(
 
         with open_store(store, kind="read-only") as opened:
             found = queue(opened, kind=kind, limit=limit or (sys.maxsize if as_json else 20))
-        print_result(as_json, found, "\n".join(map(printable, _lines(found, store))))
+        print_result(as_json, found, "\n".join(map(printable, _lines(found, store, kind))))
 
 
-def _lines(found: Mapping[str, Any], store: str | None) -> Iterator[str]:
+def _lines(found: Mapping[str, Any], store: str | None, kind: str | None) -> Iterator[str]:
     for item in found["items"]:
         yield f"{item['id']}  {item['entity']}  {item['a']}  {_value(item)}"
         yield f"  {item['reason']}"
@@ -58,14 +58,16 @@ def _lines(found: Mapping[str, Any], store: str | None) -> Iterator[str]:
         yield ""
     yield from found["notes"]
     counts = ", ".join(f"{kind} {count:,}" for kind, count in found["counts"].items())
-    yield (
-        f"Listed {len(found['items']):,} of {found['total']:,}: {counts}."
-        if counts
-        else "Nothing awaits review."
-    )
-    if counts:
+    if not counts:
+        yield (
+            f"No item is of the kind {kind!r}. Leave out --kind to see all."
+            if kind
+            else "Nothing awaits review."
+        )
+    else:
+        yield f"Listed {len(found['items']):,} of {found['total']:,}: {counts}."
         where = f" --store {store}" if store else ""
-        yield f"To decide: factstore review accept ID, reject ID, or correct ID VALUE{where}"
+        yield f"To decide: factstore review accept ID{where}. Likewise reject ID, or correct ID VALUE."
         yield f"To see each beside its page: factstore explore --review{where}"
 
 

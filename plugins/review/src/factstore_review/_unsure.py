@@ -64,7 +64,11 @@ def _item(
         for text in texts
         if attributes[a].type == "string" and not attributes[a].role
     ]
-    how = f"It was linked by {remarks[0][:200]}" if is_link and remarks else "Its writer was not sure of it"
+    how = (
+        f"The link is a guess, matched by {remarks[0][:200]}"
+        if is_link and remarks
+        else "Its writer was not sure of it"
+    )
     return {
         "kind": "link" if is_link else "value",
         "identity": (
@@ -99,6 +103,8 @@ def _decide(
     facts = [*stamp, *({"e": "tmp:tx", "a": "core/evidence", "v": document} for document in cited)]
     if verdict != "accept":
         facts.append(old | ({"op": "withdraw", "source": source} if source else {"op": "retract"}))
+        if old["a"] == "core/same_as" and "core/not_same_as" in store.attributes():
+            facts.append(old | {"a": "core/not_same_as"})  # or the pair would come back as likely duplicates
     if verdict != "correct" or source is None:
         return store.transact(facts + [old | {"v": value}] * (verdict == "correct")).tx
     sql = "select max(issued_at) from factstore.readings where source = %s and tx not in (select factstore.voided())"

@@ -22,7 +22,7 @@ def decide(store: Store, id: str, verdict: str, value: object = None) -> dict[st
     id, notes = id.strip().lower(), list[str]()
     item = next((one for one in open_items(store, id.rpartition("-")[0], notes) if id_of(one) == id), None)
     if item is None:
-        cause = " ".join(notes) or "It has been settled, or its value has changed."
+        cause = " ".join(notes) or "It is mistyped or settled, or its value has changed."
         raise ReviewError(
             f"The queue has no item {id[:60]!r}. {cause} `factstore review` lists what is open."
         )
@@ -56,7 +56,12 @@ def _typed(store: Store, item: Item, attribute: Attribute, given: object) -> obj
         elif attribute.type == "boolean":
             given = _BOOLEANS.get(given.lower(), given)
     if problems := store.check([{"e": item["e"], "a": attribute.ident, "v": given}]):
-        raise ReviewError(problems[0]["message"])
+        whose = (
+            f"That names {store.names([given])[given]} (entity {given}). "
+            if isinstance(given, int) and attribute.type == "ref"
+            else ""
+        )
+        raise ReviewError(whose + problems[0]["message"])
     is_text = attribute.type != "string" and not isinstance(given, bool)
     value = attribute.parse(str(given)) if is_text else given
     if "v" in item and value == item["v"] and "accept" in item["verdicts"]:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from factstore import Attribute, Store
@@ -13,6 +14,31 @@ from .given import Checked, is_bookkeeping
 from .places import Place
 from .stored import Stored
 from .values import Node, as_text, native
+
+
+def following_corrected_keys(
+    checked: Sequence[Checked], earlier: Sequence[Stored], attributes: Mapping[str, Attribute]
+) -> list[Checked]:
+    """Where a person has corrected a key that was misread in this document, the misreading stands for that entity.
+
+    As a lookup it would put the wrong key back, or make a second entity.
+    """
+    corrected = {(old.e, old.a) for old in earlier if old.basis == "corrected"}
+    misread: dict[Node, int] = {
+        (old.a, old.v): old.e
+        for old in earlier
+        if old.withdrawn and (old.e, old.a) in corrected and attributes[old.a].unique == "identity"
+    }
+    if not misread:
+        return list(checked)
+    return [
+        replace(
+            one,
+            e=misread.get(one.e, one.e),
+            v=misread.get(one.v, one.v) if one.attribute.type == "ref" else one.v,
+        )
+        for one in checked
+    ]
 
 
 def resolve(

@@ -186,6 +186,7 @@ class _Recording:
         self, checked: list[Checked], problems: list[Problem]
     ) -> tuple[list[Checked], dict[int, Stored]]:
         """The new statements and the repeated ones. Raises the problems, with any that the store adds."""
+        checked = naming.following_corrected_keys(checked, self._earlier, self._attributes)
         self._ids = naming.resolve(self._store, self._document, checked, self._earlier, self._basis)
         fresh, matched, conflicts = self._sort_out(checked)
         if problems or conflicts:
@@ -193,6 +194,7 @@ class _Recording:
         return fresh, matched
 
     def run(self, checked: list[Checked], archives: bool = True) -> Recorded:
+        checked = naming.following_corrected_keys(checked, self._earlier, self._attributes)
         fresh, matched = self.plan(checked, [])
         namings = self._namings(fresh)
         if not self._is_parsed:

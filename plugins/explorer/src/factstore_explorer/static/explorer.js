@@ -34,6 +34,19 @@ addEventListener("keydown", (event) => {
   }
 });
 
+// After typing the right value, "Accept" would vouch for the wrong one.
+for (const box of document.querySelectorAll('.review [data-key="c"]')) {
+  box.closest(".review").querySelector('[data-key="a"]')?.addEventListener("click", (event) => {
+    if (!box.value.trim()) return;
+    event.preventDefault();
+    box.setCustomValidity("Press Correct to use this value. To accept the one above, clear this box.");
+    box.reportValidity();
+  });
+  for (const [target, name] of [[box, "input"], [box.form.querySelector("button"), "click"]]) {
+    target.addEventListener(name, () => box.setCustomValidity(""));
+  }
+}
+
 for (const button of document.querySelectorAll("[data-copy]")) {
   button.hidden = false;
   button.addEventListener("click", async () => {
