@@ -227,6 +227,7 @@ def test_links_stay_as_a_person_left_them(store, tmp_path):
     )
     products = "Handle,Title,Variant SKU,Variant Price\nmug,Mug,MUG-1,18\ncup,Cup,CUP-7,9\n"
     load(store, saved(tmp_path, a_csv=listings, b_csv=products))
+    assert all(item["sources"] for item in items(store, "link"))
     ids = {item["entity"]: item["id"] for item in items(store, "link")}
     says(store, 1, 1900)
     with pytest.raises(ReviewError, match="That names H-1"):

@@ -49,8 +49,14 @@ def unlinked_items(store: Store) -> Iterator[dict[str, Any]]:
                 "a": doubt.attribute,
                 "reason": f"It is not linked, since {doubt.reason}.{like}",
                 "verdicts": ("accept", "correct", "reject") if only else ("correct", "reject"),
+                "sources": partial(_sources, store, e, doubt.entity[0]),
                 "decide": partial(_decide, store, e, doubt.attribute, only),
             }
+
+
+def _sources(store: Store, e: int, key: str) -> list[dict[str, int]]:
+    sql = "select source from factstore.claims(%s, array[%s::bigint]) where source is not null order by rank desc"
+    return [{"document": source} for (source,) in store.rows(sql, [key, e])[:1]]
 
 
 def _only_candidate(store: Store, doubt: Doubt, attributes: Collection[str]) -> int | None:

@@ -55,7 +55,9 @@ def sync_exports(
         if made := sum(link.count for link in report.links):
             lines.append(("changed", f"Links made: {made:,}."))
         if doubts := len(report.review) + report.review_omitted:
-            lines.append(("waiting", f"Records that were not linked, for review: {doubts:,}."))
+            lines.append(
+                ("waiting", f"Records with no link: {doubts:,}. `factstore review` has the undecided ones.")
+            )
     for path, note in notes.items():
         if "unknown_to" in note and note["hash"] not in standing:
             files[path]["why_left"] = _advice(store, path, note["error"])

@@ -151,7 +151,7 @@ def _print_doubts(answer: Mapping[str, Any], store: str | None) -> None:
     if rows:
         more = f"There are {answer['more_suggestions']:,} more. " * bool(answer["more_suggestions"])
         print(
-            f"{more}To decide: factstore settle PAYMENT INVOICE [--no]{f' --store {store}' if store else ''}"
+            f"{more}To decide: factstore review, or factstore settle PAYMENT INVOICE [--no]{f' --store {store}' if store else ''}"
         )
 
 

@@ -21,7 +21,7 @@ def after_sync(store: Store, since: int) -> Iterator[tuple[str, str]]:
     if count := len(suggest(ledger)):
         yield (
             "waiting",
-            f"Payments that may settle an invoice, for a person to decide: {count:,}. See `factstore owed`.",
+            f"Payments that may settle an invoice, for a person to decide: {count:,}. See `factstore review`.",
         )
     yield from (("waiting", warning) for warning in ledger.warnings)
 

@@ -14,7 +14,7 @@ Account = tuple[Source, str | None]
 _DAYS_TO_BOOK = 10
 _ORDER = ("person", "number", "contract", "order")
 _HOW = {
-    "person": "matched by hand",
+    "person": "recorded as match/settles",
     "number": "reference and party",
     "contract": "contract, party and amount",
     "order": "order and party",
