@@ -35,7 +35,7 @@ def sync_files(
     options: Mapping[str, Any],
     progress: Callable[[str, float], object],
 ) -> list[tuple[str, str]]:
-    from ._syncing import sync_documents
+    from ._syncing.plan import sync_documents
 
     return sync_documents(store, files, options, progress)
 

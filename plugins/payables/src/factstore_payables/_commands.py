@@ -150,9 +150,7 @@ def _print_doubts(answer: Mapping[str, Any], store: str | None) -> None:
     _print_section(["payment", "", "may settle", "", "but is not counted, since"], rows)
     if rows:
         more = f"There are {answer['more_suggestions']:,} more. " * bool(answer["more_suggestions"])
-        print(
-            f"{more}To decide: factstore review, or factstore settle PAYMENT INVOICE [--no]{f' --store {store}' if store else ''}"
-        )
+        print(f"{more}To decide: factstore review{f' --store {store}' if store else ''}")
 
 
 def _print_warnings(answer: Mapping[str, Any]) -> None:
