@@ -12,6 +12,7 @@ from .._redaction import redact
 from .._remember import remember_all
 from .edits import FileEdit, stored_among, write_edits
 from .projects import project_of
+from .recognizing import captured_before
 from .transcripts import Edit, Event, Request
 from .wording import statements
 
@@ -59,7 +60,8 @@ def record(store: Store, requests: Sequence[Request], edits: Sequence[Edit], tal
 
 
 def _record_turns(store: Store, turns: list[_Turn], tally: Tally) -> None:
-    planned = [_memories_of(request, edits) for request, edits in turns]
+    known = captured_before(store, {request: _forms_of(request) for request, _ in turns if request})
+    planned = [_memories_of(None if request in known else request, edits) for request, edits in turns]
     results = remember_all(store, [memory for memories in planned for memory in memories])
     tally.memories += sum(result.status == "created" for result in results)
 
@@ -67,7 +69,9 @@ def _record_turns(store: Store, turns: list[_Turn], tally: Tally) -> None:
     rows = []
     for (request, edits), memories in zip(turns, planned, strict=True):
         own = list(islice(ids, len(memories)))
-        asked = own.pop(0) if request and edits else None
+        asked = None
+        if request and edits:
+            asked = known[request] if request in known else own.pop(0)
         linked = [*filter(None, own)]
         rows += [FileEdit(e.key, e.path, e.operation, e.at, e.session, asked, memories=linked) for e in edits]
     tally.edits += write_edits(store, rows, tally.problems)
@@ -79,9 +83,7 @@ def _memories_of(request: Request | None, edits: list[Edit]) -> list[Memory]:
     if request and not request.delegated:
         memories += _said_by_user(request)
     elif request and (edits or len(request.text) >= _SHORTEST_BRIEF):
-        # A model wrote it, so its "do not" is no caveat of the user's.
-        brief = _shortened(_without_secrets(request.text), _LONGEST_REQUEST // 3)
-        memories.append(_memory(request, "context", f"Asked of a subagent: {brief}", INCIDENTAL))
+        memories.append(_brief(request, request.text))
     if edits:
         first = edits[0]
         paths = list(dict.fromkeys(edit.path.removeprefix(f"{first.cwd}/")[-300:] for edit in edits))
@@ -90,6 +92,25 @@ def _memories_of(request: Request | None, edits: list[Edit]) -> list[Memory]:
             _memory(first, "implementation", f"Edited {', '.join(paths[:_FILES_NAMED])}{rest}", INCIDENTAL)
         )
     return memories
+
+
+def _brief(request: Request, text: str) -> Memory:
+    """A model wrote it, so its "do not" is no caveat of the user's."""
+    brief = _shortened(_without_secrets(text), _LONGEST_REQUEST // 3)
+    return _memory(request, "context", f"Asked of a subagent: {brief}", INCIDENTAL)
+
+
+def _forms_of(request: Request) -> list[Memory]:
+    """What its own memory can be, in any release. One that is a single statement may lie in that one's layer."""
+    texts = {request.text, request.former_text} - {""}
+    if request.delegated:
+        return [_brief(request, text) for text in texts]
+    forms = []
+    for text in map(_without_secrets, texts):
+        forms.append(_memory(request, "context", _shortened(text, _LONGEST_REQUEST), SAID_BY_USER))
+        if len(text) <= _LONGEST_REQUEST:
+            forms += [_memory(request, layer, text, SAID_BY_USER) for layer in ("goal", "caveat", "learning")]
+    return forms
 
 
 def _said_by_user(request: Request) -> list[Memory]:

@@ -78,8 +78,8 @@ def _messages(item: Record) -> list[tuple[str, object]]:
 def _as_typed(block: object) -> object:
     match block:
         case {"type": "text", "text": str(text)}:
-            text = _PIPED.sub(r"<pasted_content>\1</pasted_content>", text)
-            return {"type": "text", "text": _EDITOR_CONTEXT.sub("", text)}
+            marked = _PIPED.sub(r"<pasted_content>\1</pasted_content>", text)
+            return {"type": "text", "text": _EDITOR_CONTEXT.sub("", marked), "as_sent": text}
     return block
 
 

@@ -23,6 +23,7 @@ _TAG = (
 )
 # Up to the last closing tag before another opens: a selection or a command's output can hold a forged one.
 _WRAPPED = re.compile(rf"<({_TAG})\b[^>]*>.*?</\1>(?:(?:(?!<\1\b).)*</\1>)?|\A\s*<(?:{_TAG})\b.*", re.S)
+_WRAPPED_FORMERLY = re.compile(rf"<({_TAG})\b[^>]*>.*?</\1>|\A\s*<(?:{_TAG})\b.*", re.S)
 _COMMAND = re.compile(r"<command-name>([^<]*)</command-name>(?:.*?<command-args>(.*?)</command-args>)?", re.S)
 _HOUSEKEEPING = re.compile(
     r"/(?:compact|clear|model|resume|exit|help|config|cost|context|status|login|logout|mcp|permissions)(?:\s|$)"
@@ -51,9 +52,13 @@ class Event:
 
 @dataclass(frozen=True)
 class Request(Event):
-    """What the user asked for, or, if `delegated`, what the agent asked of a subagent."""
+    """What the user asked for, or, if `delegated`, what the agent asked of a subagent.
+
+    `former_text` is how the first release read it, by which a store of that time knows it.
+    """
 
     text: str
+    former_text: str
     delegated: bool = False
 
 
@@ -160,19 +165,21 @@ class _Reader:
         return self.reading
 
     def _prompt(self, blocks: list[Record], *, delegated: bool, mid_turn: bool) -> None:
-        raw = "\n".join(_text(block.get("text")) for block in blocks if block.get("type") == "text")
-        raw = with_pastes_quoted(raw)
+        blocks = [block for block in blocks if block.get("type") == "text"]
+        raw = with_pastes_quoted("\n".join(_text(block.get("text")) for block in blocks))
+        sent = "\n".join(_text(block.get("as_sent", block.get("text"))) for block in blocks)
+        former = _WRAPPED_FORMERLY.sub("", sent).strip() or _command_in(sent)
         text = _WRAPPED.sub("", raw).strip()
         self.command = None
         if _UNATTENDED.match(raw):
             self.request = None
-        elif not text and (command := _COMMAND.search(raw)):
-            if not _HOUSEKEEPING.match(typed := " ".join(filter(None, command.groups())).strip()):
-                self.command = Request(**vars(self.here), text=typed, delegated=delegated)
+        elif not text and (typed := _command_in(raw)):
+            if not _HOUSEKEEPING.match(typed):
+                self.command = Request(**vars(self.here), text=typed, former_text=former, delegated=delegated)
         elif not (text.startswith(_CLIENT_NOTICES) or _HOUSEKEEPING.match(text) or is_assent(text)):
             if not (mid_turn or delegated):
                 self.awaiting_result.clear()  # a call that has no result by now will never get one
-            self._begin(Request(**vars(self.here), text=text, delegated=delegated))
+            self._begin(Request(**vars(self.here), text=text, former_text=former, delegated=delegated))
 
     def _begin(self, request: Request) -> None:
         self.reading.requests.append(request)
@@ -200,6 +207,11 @@ class _Reader:
             edit = self.awaiting_result.pop(_text(result.get("tool_use_id")), None)
             if edit and not _has_failed(result, summary if len(results) == 1 else None):
                 self.reading.edits.append(replace(edit, offset=self.here.offset))
+
+
+def _command_in(message: str) -> str:
+    command = _COMMAND.search(message)
+    return " ".join(filter(None, command.groups())).strip() if command else ""
 
 
 def _has_failed(result: Record, summary: object) -> bool:
