@@ -3,7 +3,7 @@
 ./run nox -s bench -- coding [--model english]
 
 The memories and questions in coding_set/ are model-written and model-labelled. The ranking was tuned on
-tuning.tsv, and never on held_out.tsv. Each half is one store, with two projects and the user.
+tuning.tsv and tuning_2.tsv, and never on held_out.tsv. Each part is one store, with two projects and the user.
 A question is answered if its memory is among the first five, or in `nearest`. One of the kind `none` has no
 answer in its project, though it may have one in the other.
 """
@@ -19,9 +19,11 @@ from memory_agent import Agent, add_options, agent_on, new_store, setting, wait_
 
 Row = dict[str, str]
 
+_PARTS = ["tuning", "tuning_2", "held_out"]
 
-def rows_of(half: str) -> list[Row]:
-    with (Path(__file__).with_name("coding_set") / f"{half}.tsv").open(encoding="utf-8") as file:
+
+def rows_of(part: str) -> list[Row]:
+    with (Path(__file__).with_name("coding_set") / f"{part}.tsv").open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
     return [row | {"text": row["text"].replace("\\n", "\n")} for row in rows]
 
@@ -55,19 +57,19 @@ def measure(agents: dict[str, Agent], rows: list[Row]) -> dict[str, list[bool]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--halves", nargs="+", choices=["tuning", "held_out"], default=["tuning", "held_out"])
+    parser.add_argument("--parts", nargs="+", choices=_PARTS, default=_PARTS)
     add_options(parser)
     options = parser.parse_args()
     with setting(options) as admin_dsn:
-        for half in options.halves:
-            rows, agents = rows_of(half), {}
+        for part in options.parts:
+            rows, agents = rows_of(part), {}
             with new_store(admin_dsn) as dsn, tempfile.TemporaryDirectory() as folder, ExitStack() as servers:
                 for project in sorted({row["project"] for row in rows} - {"user"}):
                     Path(folder, project, ".git").mkdir(parents=True)
                     agents[project] = servers.enter_context(agent_on(dsn, Path(folder, project)))
                 for title, values in sorted(measure(agents, rows).items()):
                     print(
-                        f"{half:9} {title:35} {sum(values):3} of {len(values):3}  {sum(values) / len(values):.0%}"
+                        f"{part:9} {title:35} {sum(values):3} of {len(values):3}  {sum(values) / len(values):.0%}"
                     )
 
 
