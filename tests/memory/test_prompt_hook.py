@@ -4,6 +4,7 @@ import json
 import os
 import socket
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -87,6 +88,18 @@ def test_the_hook_gives_up_on_a_listener_that_never_answers(hook, note, monkeypa
         os.replace("silent", path.name)  # noqa: PTH105
         assert hook(prompt="is the kiln gas-fired?") == ""
     wait_until(lambda: hook(prompt="is the kiln gas-fired?"))
+
+
+def test_a_hook_that_starts_too_late_adds_nothing_but_still_starts_the_listener(hook, note, store_name):
+    note("The kiln is gas-fired", project="user")
+    late = "import sys, time; time.sleep(0.3); from factstore.__main__ import main; main()"
+    ran = subprocess.run(
+        [sys.executable, "-c", late, "memory", "prompt-hook", "--store", store_name],
+        input=json.dumps({"prompt": "is the kiln gas-fired?"}).encode(),
+        capture_output=True,
+    )
+    assert (ran.returncode, ran.stdout, ran.stderr) == (0, b"", b"")
+    assert wait_until(lambda: list(factstore.home().glob("memory/*.sock")))
 
 
 def test_it_is_an_option_and_needs_a_client_with_hooks(cli, store_name):

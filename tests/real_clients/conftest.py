@@ -9,6 +9,9 @@ from pathlib import Path
 
 import pytest
 
+import factstore
+from factstore_memory import Entity, Memory, remember_all
+
 QUIET = {
     "DISABLE_TELEMETRY": "1",
     "DISABLE_AUTOUPDATER": "1",
@@ -57,3 +60,13 @@ def sandbox(tmp_path, factstore_admin_dsn):
     return Sandbox(
         home, project, {"HOME": str(home), "PATH": os.pathsep.join(map(str, path)), **ours, **QUIET}
     )
+
+
+@pytest.fixture
+def a_memory_for_prompts(store):
+    """Its text. It is of a layer that the digest leaves out."""
+    text = "The kiln is gas-fired and takes nine hours"
+    remember_all(store, [Memory(Entity("pottery", "concept"), "context", text)])
+    yield text
+    for path in factstore.home().glob("memory/*.sock"):
+        path.unlink()  # which ends the listener

@@ -86,6 +86,18 @@ def test_memory_beside_the_store_repeats_no_tool_and_captures(sandbox, store_nam
     assert "Never flush the cache on Fridays" in json.dumps(greeted)
 
 
+@pytest.mark.factstore_packs("memory")
+def test_a_prompt_is_given_a_sure_memory(sandbox, store_name, a_memory_for_prompts):
+    sandbox.run("factstore", "memory", "setup", "--store", store_name, "--auto-recall")
+
+    def given(prompt):
+        return json.dumps(converse(sandbox, (call for call in ()), "Write", prompt))
+
+    # The first prompt may come before the listener is ready.
+    assert any(a_memory_for_prompts in given("Is the kiln gas-fired?") for _ in range(10))
+    assert "From memory" not in given("Rename the shipping module")
+
+
 @pytest.mark.parametrize("path", [".", "claude-plugins/factstore", "claude-plugins/factstore-memory"])
 def test_the_plugins_validate_without_a_warning(sandbox, path):
     assert "⚠" not in (printed := sandbox.run("claude", "plugin", "validate", ROOT / path).stdout), printed

@@ -79,3 +79,16 @@ def test_memory_is_captured_greets_and_reads_whole_pages(sandbox, store_name, st
     assert "Never flush the cache on Fridays" in json.dumps(requests[0])
     assert "Asked: Add a cache." in json.dumps(requests[0])
     assert "".join(page["content"] for page in results(requests)) == text
+
+
+@pytest.mark.factstore_packs("memory")
+def test_a_prompt_is_given_a_sure_memory(sandbox, store_name, a_memory_for_prompts):
+    sandbox.run("factstore", "memory", "setup", "codex", "--store", store_name, "--auto-recall")
+
+    def given(prompt):
+        trust = "--dangerously-bypass-hook-trust"  # the hooks are ours
+        return json.dumps(converse(sandbox, (call for call in ()), trust, prompt=prompt))
+
+    # The first prompt may come before the listener is ready.
+    assert any(a_memory_for_prompts in given("Is the kiln gas-fired?") for _ in range(10))
+    assert "From memory" not in given("Rename the shipping module")

@@ -19,6 +19,7 @@ from .._search.terms import prose_of
 _MOST = 3
 _TOKENS_EACH = 100
 _CERTAINTY = 1.2
+_CERTAINTY_WITH_MEANING = 1.5
 # "Yes", "go on" and "thanks" are about nothing.
 _FEWEST_WORDS = 3
 _MOST_SENTENCES = 4
@@ -46,7 +47,8 @@ def addition_to(store: factstore.Store, prompt: str, cwd: str, session: str) -> 
             if all(term.weight < TELLING for term in asked.question.terms):
                 continue
             closeness, _ = closeness_to(store, index, text, wait=None)
-            for match in Search(asked, allowed, closeness).sure_alone(_CERTAINTY):
+            least = _CERTAINTY_WITH_MEANING if closeness else _CERTAINTY
+            for match in Search(asked, allowed, closeness).sure_alone(least):
                 best = sure.get(match.entry.memory, (0, None))[0]
                 sure[match.entry.memory] = max(best, match.certainty), match.entry
     # A captured request tells what was once asked, and may quote a paste.
