@@ -37,7 +37,7 @@ def download_model(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def home_with_the_model(download_model):
-    return download_model()
+    return download_model("english")
 
 
 @pytest.fixture

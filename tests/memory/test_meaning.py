@@ -37,6 +37,20 @@ def test_other_words_find_a_memory_and_other_subjects_do_not(model, store, note,
     assert "memory model multilingual" in recall(store, "火星天气")["note"]
 
 
+def test_the_default_model_answers_across_languages(download_model, monkeypatch, store, note, found):
+    monkeypatch.setenv("FACTSTORE_HOME", str(download_model()))
+    ship, violin, backup = note("Releases go out with `make ship`."), note(VIOLIN), note("数据库每晚备份")
+    assert (found("how do we deploy?")[0], found(QUESTION)[0]) == (ship, violin)
+    for question, answer in {
+        "¿Qué instrumento toca la niña?": violin,
+        "На чём играет девочка?": violin,
+        "how often is the database backed up?": backup,
+    }.items():
+        reply = recall(store, question)
+        assert (reply["memories"] or reply["nearest"])[0]["id"] == answer, question
+    assert found("how are taxes calculated?") == found("火星天气") == []
+
+
 def test_no_call_waits_for_the_model_and_earlier_memories_get_their_vectors(
     choose_model, store, note, monkeypatch
 ):
@@ -144,7 +158,7 @@ def test_a_damaged_model_or_a_missing_extra_leaves_words_working(
     assert "extra semantic" in cli("memory", "model", code=1).err
 
 
-@pytest.mark.parametrize(("answer", "wanted"), [("y\n", ["english"]), ("n\n", []), (None, [])])
+@pytest.mark.parametrize(("answer", "wanted"), [("y\n", ["multilingual"]), ("n\n", []), (None, [])])
 def test_setup_offers_the_model_and_downloads_only_on_a_yes(
     cli, store_name, home_with_the_model, monkeypatch, answer, wanted
 ):

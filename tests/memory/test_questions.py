@@ -97,3 +97,11 @@ def test_the_days_that_a_phrase_means(question, first, last):
     period = period_in(question, today=date(2026, 5, 13))
     days = [str(day) for n in range(730) if period.holds(day := date(2025, 1, 1) + timedelta(n))]
     assert (days[0], days[-1]) == (first, last)
+
+
+def test_a_products_users_are_not_the_user(store, note, found):
+    own = note("Prefers short answers", about="user", kind="person")
+    assert found("what does the user prefer?") == found("user") == [own]
+    for query in ("how many users are there?", "AccessError: user has no role"):
+        reply = recall(store, query)
+        assert (reply["memories"], reply.get("nearest")) == ([], None), query

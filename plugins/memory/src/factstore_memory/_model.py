@@ -11,6 +11,7 @@ PACK = "factstore-memory"
 KINDS = ("person", "company", "project", "concept", "file", "other")
 LAYERS = ("goal", "context", "emotion", "implementation", "caveat", "learning")
 # These tell of an occasion. The other layers hold statements that stand until they are corrected.
+NAMES_OF_THE_USER = ("user", "the user", "me")
 EPISODIC_LAYERS = ("context", "emotion", "implementation")
 
 CONTENT_CHARACTERS = 20_000

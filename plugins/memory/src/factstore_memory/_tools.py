@@ -12,7 +12,7 @@ import factstore
 from ._consolidate import consolidate
 from ._corrections import replaced, similar_to
 from ._forget import forget
-from ._model import Entity, Link, Memory, MemoryRefused, Remembered, layer_named
+from ._model import NAMES_OF_THE_USER, Entity, Link, Memory, MemoryRefused, Remembered, layer_named
 from ._recall import recall
 from ._remember import remember_all
 from ._scope import USER, has_projects, keys_of, project_key, project_name
@@ -22,7 +22,6 @@ from ._warming import warm_up
 
 Kind = Literal["person", "company", "project", "concept", "file", "other"]
 _ENTITIES_OF_SESSION = "memory.entities"
-_NAMES_OF_THE_USER = ("user", "the user", "me")
 
 
 class LinkArguments(BaseModel):
@@ -106,7 +105,7 @@ def _owner(context: factstore.ToolContext, given: RememberArguments, corrected: 
             return owners.pop()
     return (
         USER
-        if given.entity_name.strip().lower() in _NAMES_OF_THE_USER and given.entity_kind == "person"
+        if given.entity_name.strip().lower() in NAMES_OF_THE_USER and given.entity_kind == "person"
         else here
     )
 

@@ -1,5 +1,6 @@
-"""Turns a BERT model's published weights into a network for ONNX Runtime, since many are published without one."""
+"""Turns a BERT or RoBERTa model's published weights into a network for ONNX Runtime, since many are published without one."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,20 +12,19 @@ from onnx import TensorProto, helper, numpy_helper
 from safetensors.numpy import load_file
 
 _RUNTIME = "com.microsoft"  # the domain of ONNX Runtime's own operators
+# RoBERTa differs from BERT only in where it starts to count the tokens' positions.
+_FIRST_POSITION = {"bert": 0, "roberta": 2, "xlm-roberta": 2}
 
 
 def can_convert(config: Mapping[str, Any]) -> bool:
-    kind = (
-        config.get("model_type"),
-        config.get("hidden_act"),
-        config.get("position_embedding_type", "absolute"),
-    )
-    return kind == ("bert", "gelu", "absolute")
+    kind = config.get("hidden_act"), config.get("position_embedding_type", "absolute")
+    return config.get("model_type") in _FIRST_POSITION and kind == ("gelu", "absolute")
 
 
 def convert(weights: Path, config: Mapping[str, Any], target: Path) -> None:
     """The network takes one text with no padding. Its matrices have 8-bit numbers, for size and speed."""
-    graph = _Graph({name.removeprefix("bert."): w for name, w in load_file(weights).items()}, config)
+    named = {re.sub(r"^(bert|roberta)\.", "", name): w for name, w in load_file(weights).items()}
+    graph = _Graph({name: w.astype(np.float32, copy=False) for name, w in named.items()}, config)
     state = graph.embedded("input_ids")
     for number in range(config["num_hidden_layers"]):
         state = graph.layer(state, f"encoder.layer.{number}")
@@ -78,6 +78,7 @@ class _Graph:
             self._weights[f"embeddings.{kind}_embeddings.weight"]
             for kind in ("word", "position", "token_type")
         )
+        positions = positions[_FIRST_POSITION[self._config["model_type"]] :]
         table, scales = _in_bytes(words, 1, 127)
         rows = self._node("Cast", self._node("Gather", table, ids), to=TensorProto.FLOAT)
         scaled = self._node("Mul", rows, self._node("Gather", scales, ids))

@@ -95,7 +95,7 @@ def _install(name: str, files: Collection[str], path_of: Callable[[str], Path]) 
     source = source or next((network for network in _NETWORKS if network in files), None)
     if source is None or TOKENIZER not in files:
         raise FactstoreError(
-            f"{name} must have a {TOKENIZER}, and either a model.onnx or a BERT model's {_WEIGHTS} "
+            f"{name} must have a {TOKENIZER}, and either a model.onnx or a BERT or RoBERTa model's {_WEIGHTS} "
             f"with its config.json. {_ADVICE}"
         )
     weights, tokenizer = path_of(source), path_of(TOKENIZER)

@@ -9,7 +9,7 @@ import factstore
 
 SHORT_NAMES = {
     "english": "sentence-transformers/all-MiniLM-L6-v2",
-    "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "multilingual": "ibm-granite/granite-embedding-107m-multilingual",
 }
 INSTALL_THE_EXTRA = "Install factstore with the extra semantic: pip install '.[semantic]' in its clone."
 _LIBRARIES = ("huggingface_hub", "numpy", "onnx", "onnxruntime", "safetensors", "tokenizers")

@@ -7,7 +7,7 @@ import typer
 
 import factstore
 
-_OFFER = "Download a small English model (90 MB, from huggingface.co), so that recall finds other words too?"
+_OFFER = "Download a model (230 MB, from huggingface.co), so that recall finds other words and languages?"
 
 
 def model(
@@ -15,8 +15,8 @@ def model(
         str | None,
         typer.Argument(
             metavar="[NAME or FOLDER]",
-            help="english, multilingual, a model on huggingface.co, or its folder. "
-            "Default: the chosen one, else english.",
+            help="multilingual, english (smaller), a model on huggingface.co, or its folder. "
+            "Default: the chosen one, else multilingual.",
         ),
     ] = None,
     off: Annotated[bool, typer.Option("--off", help="Remove the model, and match only words.")] = False,
@@ -28,7 +28,7 @@ def model(
     \b
     Examples:
       factstore memory model
-      factstore memory model multilingual
+      factstore memory model english
     """
     import shutil
 
@@ -47,7 +47,7 @@ def model(
 
     chosen = chosen_model()
     if name or chosen is None or not works(chosen):
-        chosen = choose(name or (chosen.name if chosen else "english"))
+        chosen = choose(name or (chosen.name if chosen else "multilingual"))
     languages = "many languages" if chosen.is_multilingual else "English"
     print(f"recall matches meaning with {chosen.name}, which reads {languages}.")
 

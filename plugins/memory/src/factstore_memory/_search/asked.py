@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, field
 from datetime import date
 
+from .._model import NAMES_OF_THE_USER
 from .entries import Entry
 from .index import DAY, Index
 from .question import Question, Term
@@ -58,6 +59,8 @@ class Asked:
         self.has_unknown_name = any(term.is_name and not self.having[term.text] for term in question.terms)
         self.days = self._days_meant()
         self.date_weight = _DATE * self._idf(sum(len(index.by_day[day]) for day in self.days))
+        words = {term.word.lower() for term in question.terms}
+        self._may_mean_the_user = not question.pasted and "users" not in words
         self.named = self._entities_named()
 
     def _idf(self, count: int, padding: int = 0) -> float:
@@ -100,8 +103,15 @@ class Asked:
         return [
             e
             for e in dict.fromkeys(touched)
-            if entities[e].kind == "person" or entities[e].terms <= self.needs.keys()
+            if self.name_of(e) and (entities[e].kind == "person" or entities[e].terms <= self.needs.keys())
         ]
+
+    def name_of(self, entity: int | None) -> frozenset[str]:
+        """The terms by which the question can name it. A product's "users" are not the person called user."""
+        named = self.index.entities.get(entity or 0)
+        if not named or (named.name.lower() in NAMES_OF_THE_USER and not self._may_mean_the_user):
+            return frozenset()
+        return named.terms
 
     def share_of_date(self, entry: Entry) -> float:
         return self.days.get(int(entry.at // DAY), 0.0)
@@ -125,7 +135,7 @@ class Asked:
             reasons.append(f"synonyms: {' '.join(words)}")
         if (match.closeness or 0) >= CLOSE:
             reasons.append("meaning")
-        if match.gains.keys() & self.index.entity_of(entry).terms:
+        if match.gains.keys() & self.name_of(entry.entity):
             reasons.append("entity")
         if self.share_of_date(entry):
             reasons.append("date")

@@ -29,7 +29,7 @@ _ASKS = 0.85
 _TAIL = 0.15
 
 # With a model, the best score by words is 1 if they cover the question, and as little as this if they don't.
-_WEAK_WORDS = 0.1
+_WEAK_WORDS = 0.05
 _FULL_FIT = 2.2
 _MEANING = 0.6
 _MEANING_OF_NEIGHBOURS = {-1: 0.3, 1: 0.15}
@@ -160,7 +160,7 @@ class Search:
         return match
 
     def _gains(self, entry: Entry) -> dict[str, float]:
-        text, name = entry.terms, self._index.entity_of(entry).terms
+        text, name = entry.terms, self._asked.name_of(entry.entity)
         gains, terms = {}, None
         for term, weight in self._asked.weights.items():
             if term in text or term in name:  # most neighbours have none, and are never split
