@@ -50,6 +50,20 @@ def test_the_default_model_answers_across_languages(download_model, monkeypatch,
         assert (reply["memories"] or reply["nearest"])[0]["id"] == answer, question
     assert found("how are taxes calculated?") == found("火星天气") == []
 
+    # This model finds a short, vague question close to any note about software.
+    others = {
+        note(text)
+        for text in ("Never flush the cache in production.", "Edited /a.py", "Webhooks arrive twice")
+    }
+    assert others.isdisjoint(before := found("how do we deploy?"))
+
+    # Forgotten memories have no part in what counts as usual.
+    gone = [note(f"Shipment {number} arrived") for number in range(30)]
+    found("how do we deploy?")
+    for memory in gone:
+        forget(store, memory)
+    assert (found("how do we deploy?"), found("how are taxes calculated?")) == (before, [])
+
 
 def test_no_call_waits_for_the_model_and_earlier_memories_get_their_vectors(
     choose_model, store, note, monkeypatch

@@ -130,7 +130,7 @@ class Meaning:
             from .vectors import Vectors
 
             encoder = _encoder_of(self.model)
-            vectors = Vectors(self.model, len(encoder("")))
+            vectors = Vectors(self.model, encoder)
         except Exception as error:
             self.problem = f"{type(error).__name__}: {error}"[:200]
             return None

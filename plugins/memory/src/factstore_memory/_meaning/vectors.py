@@ -1,13 +1,27 @@
 """The memories' vectors in a process, and how close each is to a question."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from .chosen import Model
 from .encoder import Vector
 
-# A few memories say little about what is usual, so the model's own figure counts as this many.
+# A vague question is close to any note, and a few memories cannot show that. These count as `_PRIOR` more.
+_ORDINARY_NOTES = (
+    "The tests run on every push.",
+    "Use the staging server for demos.",
+    "Edited src/main.py, README.md",
+    "Keep functions short.",
+    "Please update the changelog",
+    "The cache is cleared at startup.",
+    "We moved the service to a new host.",
+    "Never commit large files.",
+    "The client asked for a weekly report.",
+    "Add a button to the settings page",
+    "The import script skips empty rows.",
+    "Meetings are on Tuesday mornings.",
+)
 _PRIOR = 20
 _SAMPLE = 2000
 
@@ -20,10 +34,13 @@ def packed(vector: Vector) -> bytes:
 class Closeness:
     """For one question: 0 is as close as memories usually are to it, and 1 as close as an answer usually is."""
 
-    def __init__(self, cosines: Vector, ids: list[int], rows: dict[int, int], model: Model) -> None:
+    def __init__(
+        self, cosines: Vector, ordinary: float, ids: list[int], rows: dict[int, int], model: Model
+    ) -> None:
         sample = cosines[:: len(cosines) // _SAMPLE + 1]
+        sample = sample[sample != 0]  # the rows of what was forgotten or changed
         middle = float(np.median(sample)) if len(sample) else 0.0
-        usual = (len(sample) * middle + _PRIOR * model.unrelated) / (len(sample) + _PRIOR)
+        usual = (len(sample) * middle + _PRIOR * ordinary) / (len(sample) + _PRIOR)
         self._values = (cosines - usual) / (model.related - model.unrelated)
         self._ids, self._rows = ids, rows
 
@@ -42,9 +59,10 @@ class Closeness:
 class Vectors:
     """Rows are only added, so that a `Closeness` stays right while more are."""
 
-    def __init__(self, model: Model, width: int) -> None:
+    def __init__(self, model: Model, encode: Callable[[str], Vector]) -> None:
         self._model = model
-        self._matrix = np.zeros((0, width), np.float32)
+        self._ordinary = np.array([encode(note) for note in _ORDINARY_NOTES])
+        self._matrix = np.zeros((0, self._ordinary.shape[1]), np.float32)
         self._ids: list[int] = []
         self._rows: dict[int, int] = {}
 
@@ -70,4 +88,5 @@ class Vectors:
     def closeness(self, question: Vector) -> Closeness:
         # Not `@`, whose threads wait for each other on a busy machine.
         cosines = np.einsum("ij,j->i", self._matrix[: len(self._ids)], question)
-        return Closeness(cosines, self._ids, self._rows, self._model)
+        ordinary = float(np.median(np.einsum("ij,j->i", self._ordinary, question)))
+        return Closeness(cosines, ordinary, self._ids, self._rows, self._model)
