@@ -8,6 +8,7 @@ import pytest
 import factstore
 from factstore_memory import Entity, Memory, MemoryRefused, project_key, recall, remember_all
 from releases_support import restore_as_it_was
+from factstore_memory._search import ranking
 from support import column
 
 pytestmark = pytest.mark.factstore_packs("memory")
@@ -129,3 +130,12 @@ def test_a_released_store_works_before_and_after_its_upgrade(model, released_sto
     ]
     assert remember_all(store, [replace(captured, project=SHOP)])[0].status == "duplicate"
     assert factstore_admin.verify(store.name).ok
+
+
+def test_this_projects_answer_leads_though_anothers_is_a_little_surer(store, note, found, monkeypatch):
+    own = note("Stripe webhooks come twice", "caveat", "Stripe", "company", project=SHOP)
+    other = note("Stripe webhooks are signed", "caveat", "Stripe", "company", project=BLOG)
+    for certainty, order in ((0.95, [own, other]), (0.5, [other, own])):
+        certainties = {own: certainty, other: 1.05}
+        monkeypatch.setattr(ranking, "certainty_of", lambda _, match, of=certainties: of[match.entry.memory])
+        assert found("Stripe webhooks", project=SHOP) == order

@@ -28,6 +28,8 @@ _ROOM_FOR_REMARKS = 150
 _PATIENCE_SECONDS = 30
 _MOST_TO_WAIT_FOR = 10_000
 _NOT_OF_THIS_PROJECT = 0.9
+# This project's answer doesn't give way to another's for being a little less certain.
+_NEARLY_SURE = 0.8
 _MOST_LINKS = 12
 _EXAMPLES = 3
 _BANDS = ("hot", "warm", "cold", "frozen")
@@ -172,8 +174,9 @@ def _ordered(
             result.composite *= _NOT_OF_THIS_PROJECT
 
     def place(result: _Result) -> tuple[bool, bool, float]:
-        is_doubtful = bool(found.later) and not result.match.is_sure
-        return is_doubtful, result.match.entry.memory in found.later, -result.composite
+        is_later = result.match.entry.memory in found.later
+        is_doubtful = bool(found.later) and result.match.certainty < (1 if is_later else _NEARLY_SURE)
+        return is_doubtful, is_later, -result.composite
 
     return sorted(results, key=place)
 

@@ -7,7 +7,7 @@ import numpy as np
 from .chosen import Model
 from .encoder import Vector
 
-# A vague question is close to any note, and a few memories cannot show that. These count as `_PRIOR` more.
+# A few memories say little about what is usual. So these and the model's own figure count as `_PRIOR` more.
 _ORDINARY_NOTES = (
     "The tests run on every push.",
     "Use the staging server for demos.",
@@ -40,7 +40,8 @@ class Closeness:
         sample = cosines[:: len(cosines) // _SAMPLE + 1]
         sample = sample[sample != 0]  # the rows of what was forgotten or changed
         middle = float(np.median(sample)) if len(sample) else 0.0
-        usual = (len(sample) * middle + _PRIOR * ordinary) / (len(sample) + _PRIOR)
+        expected = (ordinary + model.unrelated) / 2
+        usual = (len(sample) * middle + _PRIOR * expected) / (len(sample) + _PRIOR)
         self._values = (cosines - usual) / (model.related - model.unrelated)
         self._ids, self._rows = ids, rows
 

@@ -13,7 +13,7 @@ _SHARE_OF_A_SYNONYM = 0.6
 _ENOUGH_OF_A_PASTE = 2.3
 
 # With a model, words and closeness add up. Alone, this much closeness is sure.
-_CLOSE_ENOUGH = 0.7
+_CLOSE_ENOUGH = 0.75
 # A shared word or two make texts close already, so only what is covered beyond this adds anything.
 _BY_CHANCE = 0.6
 _SHARE_OF_WORDS = 0.6
