@@ -7,8 +7,8 @@ import pytest
 
 import factstore
 from factstore_memory import Entity, Memory, MemoryRefused, project_key, recall, remember_all
-from releases_support import restore_as_it_was
 from factstore_memory._search import ranking
+from releases_support import restore_as_it_was
 from support import column
 
 pytestmark = pytest.mark.factstore_packs("memory")

@@ -1,4 +1,4 @@
-"""Turns a BERT or RoBERTa model's published weights into a network for ONNX Runtime, since many are published without one."""
+"""Turns a BERT or RoBERTa model's weights into a network for ONNX Runtime, since many are published without one."""
 
 import re
 from collections.abc import Mapping
