@@ -103,7 +103,12 @@ def main() -> None:
         with factstore.connect() as store:
             if (found := owed(store)["totals"]) != {"EUR": wanted}:
                 raise SystemExit(f"owed gives {found}, and the files {wanted}")
-            print(f"owed, in a running process: {seconds(lambda: owed(store), 5):.2f} s")
+            print(f"owed, asked again: {seconds(lambda: owed(store), 5):.2f} s")
+            times = []
+            for turn in range(5):
+                store.put({"trade_party/name": f"Newcomer {turn}"})
+                times.append(seconds(lambda: owed(store)))
+            print(f"owed, after a write: {median(times):.2f} s")
         print(f"owed, as a command: {seconds(command('owed'), 5):.2f} s")
 
 

@@ -14,7 +14,11 @@ _CLAIMS = """
     where kind = 'stated' and v = (select v from facts where e = claim.e and a = claim.a) order by rank desc
 """
 _PASSAGES = """
-    select e, passage, basis from documents.statements where e = any (%s::bigint[]) and a = %s and not withdrawn
+    select about.v, (select v from "statement/quote" where e = about.e),
+           (select v from "statement/basis" where e = about.e)
+    from unnest(%s::bigint[]) given, lateral (select e, v from "statement/entity" where v = given offset 0) about
+    where (select v from "statement/attribute" where e = about.e) = %s
+      and (select v from "statement/withdrawn" where e = about.e) is not true
 """
 _MOST_SOURCES, _LONGEST_TEXT = 3, 200
 

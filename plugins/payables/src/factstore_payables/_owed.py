@@ -98,14 +98,14 @@ def _balance(view: View, invoices: list[Invoice], shown: int) -> dict[str, Any]:
 
 def _statement_ends(ledger: Ledger) -> dict[str, date]:
     """The last day of each source's lines. What was paid later is not known."""
-    ends: dict[tuple[str, str | None], date] = {}
-    for payment in ledger.payments:
-        for one in (payment, *payment.copies) if payment.copies else (payment,):
-            if one.day and one.day > ends.get(account := (one.source.name, one.account), date.min):
-                ends[account] = one.day
-    return {
-        " ".join(filter(None, account)): day for account, day in ends.items() if account[0] != "documents"
-    }
+    days = {(one.source, one.account, one.day) for one in ledger.payments}
+    days |= {(one.source, one.account, one.day) for payment in ledger.payments for one in payment.copies}
+    ends: dict[str, date] = {}
+    for source, account, day in days:
+        if day and not source.is_document:
+            name = f"{source.name} {account or ''}".strip()
+            ends[name] = max(day, ends.get(name, day))
+    return dict(sorted(ends.items()))
 
 
 def _converted(view: View, answer: dict[str, Any], currency: str) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 import time
 from threading import Lock
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 from factstore import Store
 
@@ -25,7 +24,7 @@ class _Gathered(NamedTuple):
 
 
 _lock = Lock()
-_queues: "WeakKeyDictionary[Store, _Gathered]" = WeakKeyDictionary()
+_queues: dict[Store, _Gathered] = {}
 
 
 def remembered_queue(store: Store, kind: str | None, limit: int) -> dict[str, Any]:

@@ -1,6 +1,8 @@
 """Who owes what, worked out whenever it is asked. Nothing of it is stored, so no order of loading can change it."""
 
+from dataclasses import replace
 from datetime import date
+from functools import lru_cache
 
 from factstore import Store
 
@@ -25,9 +27,18 @@ __all__ = [
 ]
 
 
-@without_collection()
 def ledger_of(store: Store, as_of: int, until: date | None = None) -> Ledger:
-    """With `until`, later invoices and payments are left out."""
+    """With `until`, later invoices and payments are left out. Callers may add warnings, and change nothing else.
+
+    The latest is kept until the next write, since one question about money is usually followed by others.
+    """
+    ledger = _worked_out(store, store.head(), as_of, until)
+    return replace(ledger, parties=dict(ledger.parties), warnings=list(ledger.warnings))
+
+
+@lru_cache(1)
+@without_collection()
+def _worked_out(store: Store, head: int, as_of: int, until: date | None) -> Ledger:
     ledger = read_ledger(store, as_of, until)
     relate_invoices(ledger)
     link_payments(ledger)

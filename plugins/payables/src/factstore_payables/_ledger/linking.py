@@ -20,7 +20,8 @@ def link_payments(ledger: Ledger) -> None:
     linker, by_entity = _Linker(ledger), {invoice.e: invoice for invoice in ledger.invoices}
     for payment in ledger.payments if ledger.invoices else ():
         linker.link(payment)
-        if chosen := [by_entity[e] for e in ledger.settles.get(payment.e, ()) if e in by_entity]:
+    for payment in (one for one in ledger.payments if one.e in ledger.settles) if ledger.settles else ():
+        if chosen := [by_entity[e] for e in ledger.settles[payment.e] if e in by_entity]:
             named = payment.link.invoices if payment.link and payment.link.by == "number" else ()
             payment.link, payment.doubts = Link(standing_for([*chosen, *named]), "person"), ()
     drop_copies(ledger)

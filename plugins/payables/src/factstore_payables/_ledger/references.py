@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import Generic, NamedTuple, TypeVar
 
-from .words import TOKEN, bare, folded, number_key, tokens_of
+from .words import TOKEN, bare, folded, number_key, tokens_of, unpadded
 
 T = TypeVar("T")
 Form = tuple[str, ...]
@@ -25,7 +25,9 @@ _OTHER_WORDS = frozenset(
 _GLUE = ("", "-", "/", ".", "_", ":", ",")
 _GROUPED_DIGITS = re.compile(r"(?<=[0-9])[ /](?=[0-9])")
 _HAS_GROUPS = re.compile(r"[0-9][ /][0-9]{3,5}[ /][0-9]").search
-_MAY_BE_SPELLED_OTHERWISE = re.compile(r"(?<![0-9])0[0-9]|[0-9][ /][0-9]{3}").search  # padded, or in groups
+_MAY_BE_SPELLED_OTHERWISE = re.compile(
+    r"[0-9](?:(?<=0)(?<![0-9]0)[0-9]|[ /][0-9]{3})"
+).search  # padded, or in groups
 _IS_PLAIN = re.compile(
     r"[A-Za-z]*[ /#-]?[0-9]+"
 ).fullmatch  # so that it has the same tokens with no separators
@@ -47,7 +49,7 @@ class References(Generic[T]):
     """INV-0042/7 is also found as `inv 42 7`, `INV00427` and, among its own party's, `0042/7`."""
 
     def __init__(self) -> None:
-        self._forms: dict[Form, dict[int, list[T]]] = defaultdict(dict)
+        self._forms: dict[Form, dict[int, list[T]]] = {}
         self._lengths: dict[str, list[int]] = defaultdict(list)  # of the forms that start with each token
         self._distinctive_starts: set[str] = set()
 
@@ -55,15 +57,21 @@ class References(Generic[T]):
         whole = number_key(reference)
         for form in {whole, number_key(bare(reference))} if not _IS_PLAIN(reference) else [whole]:
             self._add_form(form, family, item)
-            first = next((place for place, token in enumerate(form) if token.isdecimal()), 0)
+            first = 0
+            while first < len(form) and not form[first].isdecimal():
+                first += 1
             if first and len("".join(form[first:])) >= 3:
                 self._add_form(form[first:], family, item)
 
     def _add_form(self, form: Form, family: int, item: T) -> None:
-        if form and item not in (items := self._forms[form].setdefault(family, []))[-1:]:
-            items.append(item)
+        if form in self._forms:
+            if item not in (items := self._forms[form].setdefault(family, []))[-1:]:
+                items.append(item)
+        elif form:
+            self._forms[form] = {family: [item]}
             if len(form) not in (lengths := self._lengths[form[0]]):
-                lengths[:] = sorted([*lengths, len(form)], reverse=True)
+                lengths.append(len(form))
+                lengths.sort(reverse=True)
             if _is_distinctive(form):
                 self._distinctive_starts.add(form[0])
 
@@ -83,7 +91,7 @@ class References(Generic[T]):
         return hits
 
     def _hits(self, text: str, tokens: list[str], families: Collection[int]) -> Iterator[Hit[T]]:
-        words, covered, listed_to = number_key(text), 0, -1
+        words, covered, listed_to = unpadded(tokens), 0, -1
         if self._lengths.keys().isdisjoint(words):
             return
         gaps: list[str] = []
