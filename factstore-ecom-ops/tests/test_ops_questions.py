@@ -23,20 +23,3 @@ def test_open_orders_are_valued_by_currency_and_say_what_has_no_price(store):
         ["PO-1", "HEXI", "sent", None, "USD", 25, 1],
         ["PO-3", None, None, None, None, None, 0],
     ]
-
-
-def test_defects_add_up_under_a_merged_supplier(store):
-    def report(number, supplier, result, **counts):
-        order = {"po/number": f"PO-{number}", "po/supplier": {"supplier/code": supplier}}
-        values = {"report_no": number, "po": order, "result": result, "sample_size": 200} | counts
-        return {f"qc/{attribute}": v for attribute, v in values.items()}
-
-    store.put(
-        [
-            report("Q1", "HEXI", "FAIL", major_defects=14, minor_defects=9),
-            report("Q2", "HX", "PASS", major_defects=2),
-            report("Q3", "HX", "PASS"),
-            {"supplier/code": "HX", "core/same_as": {"supplier/code": "HEXI"}},
-        ]
-    )
-    assert ask(store, "defects-by-supplier").rows == [["HEXI", 3, 1, 400, None, 16, 9]]

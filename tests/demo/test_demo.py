@@ -76,7 +76,7 @@ def test_the_evidence_outlasts_the_paperwork_and_reaches_a_colleague(
     try:
         shutil.rmtree(factstore.home() / "demo" / "paperwork")
         with factstore.connect(factstore_admin.actor(name, "colleague", kind="read-only").dsn) as store:
-            assert len(here := sources(store)) == 100
+            assert len(here := sources(store)) == 101
             assert search(store, "Which document mentions rework?")[0]["file_name"] == "new-etd.eml"
             assert "The archive has all" in cli("doctor", name).out
             monkeypatch.setenv("FACTSTORE_HOME", str(tmp_path))

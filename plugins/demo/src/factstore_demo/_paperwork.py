@@ -208,6 +208,7 @@ def _invoice(lines: list[_Line]) -> Paper:
     invoice = ["trade_invoice/key", f"{_FACTORY}/HX26-0406"]
     said = [
         says(invoice, "trade_invoice/number", "HX26-0406", title),
+        says(_SUPPLIER, "supplier/name", _FACTORY, _FACTORY),
         says(invoice, "trade_invoice/issuer", _SUPPLIER, _FACTORY),
         says(invoice, "trade_invoice/order_number", "PO-1042", order),
         says(invoice, "trade_invoice/issued_on", "2026-04-06", day),
