@@ -64,7 +64,7 @@ def test_only_our_own_form_gives_a_verdict(store, connect_as, unsure):
 
 
 def test_the_place_is_marked_on_its_page(store, unsure):
-    picture = Image.open(BytesIO(client_of(store).get(f"/statement/{unsure}/place").content))
+    picture = Image.open(BytesIO(client_of(store).get(f"/entity/{unsure}/place").content))
     red, _, blue = picture.split()
     marked = Image.frombytes(
         "L", picture.size, bytes(r - b > 150 for r, b in zip(red.tobytes(), blue.tobytes(), strict=True))

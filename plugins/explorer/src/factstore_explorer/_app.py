@@ -44,7 +44,7 @@ _PAGES: dict[str, tuple[str, Callable[[Visit], dict[str, Any] | Response]]] = {
     "/entity/{e}/sources": ("sources.html", statements.page),
     "/entity/{e}/original": ("problem.html", files.original),
     "/entity/{e}/page/{page}": ("problem.html", files.page_image),
-    "/statement/{statement}/place": ("problem.html", review.place),
+    "/entity/{e}/place": ("problem.html", review.place),
     "/activity": ("activity.html", activity.feed),
     "/transaction/{tx}": ("transaction.html", activity.transaction),
     "/search": ("search.html", search.page),

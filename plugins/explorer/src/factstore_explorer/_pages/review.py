@@ -50,7 +50,7 @@ def page(reviewer: Reviewer | None, visit: Visit, refused: dict[str, str] | None
 
 
 def place(visit: Visit) -> Response:
-    found = visit.ask("explorer_place", statement=visit.number("statement"))
+    found = visit.ask("explorer_place", statement=visit.number("e"))
     if found is None:
         raise NotFound("The archive on this machine has no image of that place.")
     return Response(found[0], media_type=found[1])
