@@ -109,7 +109,7 @@ _memory.command()(model)
 def prompt_hook(context: typer.Context, store: MemoryStore = None) -> None:
     """Handle a UserPromptSubmit event, given as JSON on stdin: add up to three memories that surely fit.
 
-    It always exits 0, and gives up after 250 ms. `memory setup --auto-recall` installs it.
+    It always exits 0, and gives up after 200 ms. `memory setup --auto-recall` installs it.
 
     \b
     Example:
