@@ -164,9 +164,8 @@ def run_query_known_at(
             "No plugin provides known_at for this store, and nothing in it has a source. "
             "as_of shows what the store itself held at a time."
         )
-    if not whole and _MAY_NARROW(
-        sql
-    ):  # otherwise it would rank a few dozen entities singly, only to start again
+    # A query that narrows nothing would rank a few dozen entities singly, only to start again.
+    if not whole and _MAY_NARROW(sql):
         with suppress(_TooManyEntities):
             return run_query(session, rewrite(vocabulary, sql, moment, whole=False), *rest)
     return run_query(session, rewrite(vocabulary, sql, moment, whole=True), *rest)

@@ -66,8 +66,3 @@ def find_again(url: str | None, digest: str, allows: Allows) -> Path | None:
         except (OSError, TableError):
             continue
     return None
-
-
-def printable(path: Path) -> str:
-    """A name in another charset can't be put in JSON as it is."""
-    return os.fsencode(path).decode(errors="replace")

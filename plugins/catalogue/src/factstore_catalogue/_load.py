@@ -9,8 +9,9 @@ from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
 from factstore import FactstoreError, QueryError, RegistrationRefused, Store
+from factstore.files import printable_path
 
-from ._files import Allows, find_files, hash_of, printable
+from ._files import Allows, find_files, hash_of
 from ._identity import (
     account_for,
     account_named,
@@ -119,7 +120,7 @@ class Load:
     def run(self, paths: Iterable[Path]) -> Report:
         report = self._report
         files, ignored = find_files(paths, self.allows, Formats(self.store.packs()))
-        report.ignored = list(map(printable, ignored))
+        report.ignored = list(map(printable_path, ignored))
         if PACK not in self.store.packs():
             raise FactstoreError(
                 f"The store lacks {PACK}. Run: factstore install {self.store.name} catalogue"
@@ -176,7 +177,7 @@ class Load:
         return any(mapping.text is other.text for other in self._pack_mappings)  # also of an adapted copy
 
     def _load_file(self, path: Path) -> None:
-        files, name = self._report.files, printable(path)
+        files, name = self._report.files, printable_path(path)
         try:
             modified = path.stat().st_mtime_ns
             digest = hash_of(path)

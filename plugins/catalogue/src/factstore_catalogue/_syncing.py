@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from factstore import Store
+from factstore.files import printable_path
 
-from ._files import hash_of, printable
+from ._files import hash_of
 from ._load import PACK, Load
 from ._mapping import Remembered, pack_mappings
 from ._report import FileReport
@@ -47,7 +48,7 @@ def sync_exports(
         report = Load(store, [], reading, progress=progress).run(due)
         standing = _standing(store)
         for path in due:
-            own = [file for file in report.files if file.path == printable(path)]
+            own = [file for file in report.files if file.path == printable_path(path)]
             lines += _outcome(notes[path], own, known)
             # A file with no rows to write leaves nothing in the store, which must not pass for a revert.
             if notes[path]["hash"] not in standing and notes[path].pop("was_loaded", False):
@@ -64,7 +65,9 @@ def sync_exports(
         else:
             del files[path]
             if note.get("problems") and path not in due:
-                lines.append(("waiting", f"{printable(path)} was loaded with problems: {note['problems']}"))
+                lines.append(
+                    ("waiting", f"{printable_path(path)} was loaded with problems: {note['problems']}")
+                )
     return lines
 
 
@@ -122,7 +125,7 @@ def _outcome(note: Note, tables: list[FileReport], known: str) -> Iterator[Line]
 def _advice(store: Store, path: Path, error: str) -> str:
     if not error.startswith("Unknown layout"):
         return error
-    given = f"{shlex.quote(printable(path))} --store {store.name}"
+    given = f"{shlex.quote(printable_path(path))} --store {store.name}"
     return (
         f"Its layout is new. Load it once with `factstore profile {given} --save m.toml` and "
         f"`factstore catalogue {given} --mapping m.toml`, and later files need nothing."

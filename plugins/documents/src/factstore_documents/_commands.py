@@ -111,12 +111,12 @@ def _tell_charsets(documents: list["Document"]) -> None:
 
 
 def _print_as_json(found: "Listing", stored: list[bool] | None) -> None:
-    from ._reading import disk
+    from factstore.files import printable_path
 
     rows = [
         {
             **_fields(entry.document),
-            "path": disk.printable(entry.path),
+            "path": printable_path(entry.path),
             "characters": entry.characters,
             "in_store": stored[place] if stored else None,
         }

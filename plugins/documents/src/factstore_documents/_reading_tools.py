@@ -93,7 +93,8 @@ def _summary(document: Document, is_stored: bool) -> dict[str, Any]:
 
 
 def _list_documents(context: ToolContext, given: ListArguments) -> dict[str, Any]:
-    from ._reading.disk import printable
+    from factstore.files import printable_path
+
     from ._reading.index import listing
     from ._reading.stored import were_read
     from ._statements.evidence import mend
@@ -104,7 +105,7 @@ def _list_documents(context: ToolContext, given: ListArguments) -> dict[str, Any
 
     def row(place: int) -> dict[str, Any]:
         entry = entries[place]
-        where = {} if entry.path == path else {"path": printable(entry.path)}
+        where = {} if entry.path == path else {"path": printable_path(entry.path)}
         return {**_summary(entry.document, stored[place]), "characters": entry.characters, **where}
 
     # Offsets count all documents, so that recording some between two calls makes none go missing.

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from factstore import FactstoreError
+from factstore.files import printable_path
 from factstore.replies import size_of, to_json
 
 from ._document import Document
-from ._reading.disk import Allows, printable
+from ._reading.disk import Allows
 from ._reading.index import Entry, listing
 from ._reading.opening import open_found
 from ._reading.options import Options
@@ -39,7 +40,7 @@ def oldest_first(entries: Sequence[Entry]) -> list[Entry]:
 
 def heading(entry: Entry, document: Document, folder: Path) -> dict[str, Any]:
     """Where it is from, and its date or the arguments that would give it one."""
-    file = printable(entry.path.relative_to(folder) if entry.path != folder else entry.path.name)
+    file = printable_path(entry.path.relative_to(folder) if entry.path != folder else entry.path.name)
     is_inside = entry.route and entry.route[-1][0] in ("part", "member")
     described: dict[str, Any] = {"file": f"{document.title[:200]} in {file}" if is_inside else file}
     if document.issued_at is None:
@@ -68,7 +69,7 @@ def conversation(unread: Iterable[Entry], options: Options, room: int) -> tuple[
     first, *rest = unread
     messages, start = messages_of(first, options), first.route[-1][1]
     if start not in messages or messages[start].hash != first.document.hash:
-        raise FactstoreError(f"{printable(first.path)} changed while it was being read. Try again.")
+        raise FactstoreError(f"{printable_path(first.path)} changed while it was being read. Try again.")
     earlier = [_one_line(messages[n])[:300] for n in range(max(1, start - _EARLIER_MESSAGES), start)]
     shown, room = {start: _one_line(messages[start])}, room - size_of(to_json(earlier))
     for number, entry in enumerate(rest[: _MOST_MESSAGES - 1], start + 1):
@@ -97,7 +98,7 @@ def documents_of(id: str, path: Path, options: Options, allows: Allows) -> dict[
         for end in (n for n, message in messages.items() if n >= start and message.hash.startswith(parts[2])):
             return {number: messages[number] for number in range(start, end + 1)}
     raise FactstoreError(
-        f"No chat in {printable(path)} has the messages {id}. It may have changed: read it again."
+        f"No chat in {printable_path(path)} has the messages {id}. It may have changed: read it again."
     )
 
 

@@ -6,14 +6,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from factstore import Store
-from factstore.files import paths_of
+from factstore.files import paths_of, printable_path
 
 from ._document import Document, UnreadableDocument
-from ._reading.disk import files_under, printable
+from ._reading.disk import files_under
 from ._reading.index import index_of
 from ._reading.options import MEGABYTE, Options
 from ._reading.stored import were_read
-from ._statements.reviewing import DIFFERING
+from ._statements.reviewing import DIFFERING, UNSURE
 from ._statements.writing import PACK
 
 _SECONDS = 3
@@ -31,8 +31,7 @@ _LATEST_PLACES = """
 _DOUBTS = f"""
     select (select count(distinct (e, a)) from documents.disagreements
             where tied and e = any (array(select e from ({DIFFERING}) differing))),
-           (select count(*) from "statement/basis" b where v in ('interpreted', 'unchecked')
-              and not exists (select from "statement/withdrawn" where e = b.e and v))
+           (select count(*) from ({UNSURE}) unsure)
 """
 
 
@@ -60,9 +59,9 @@ def _unread(store: Store) -> Iterator[str]:
         with suppress(UnreadableDocument):
             count, is_whole = _count(store, folder, give_up_at)
             if not is_whole:
-                yield f"Unread documents in {printable(folder)}: {count:,} or more. read_documents finds them all."
+                yield f"Unread documents in {printable_path(folder)}: {count:,} or more. read_documents finds them all."
             elif count:
-                yield f"Unread documents in {printable(folder)}: {count:,}."
+                yield f"Unread documents in {printable_path(folder)}: {count:,}."
 
 
 def _count(store: Store, folder: Path, give_up_at: float) -> tuple[int, bool]:

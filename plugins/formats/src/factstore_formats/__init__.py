@@ -8,6 +8,7 @@
 """
 
 from ._charsets import detect_charset, parse_charset
+from ._garbage import without_garbage_collection
 from ._isolation import TooCostly, run_isolated
 from ._likeness import Likeness, alike_keys, alike_names, key_likeness, name_likeness, name_words
 from ._months import ENGLISH_MONTHS, MONTHS
@@ -40,4 +41,5 @@ __all__ = [
     "parse_zone",
     "read_workbook",
     "run_isolated",
+    "without_garbage_collection",
 ]

@@ -11,8 +11,6 @@ from enum import StrEnum
 from functools import lru_cache
 from itertools import accumulate, chain, pairwise
 
-from rapidfuzz.distance import OSA
-
 Words = tuple[str, ...]
 
 _LOOKALIKES = str.maketrans("oil", "011")
@@ -191,6 +189,8 @@ def _has_a_typo(one: Words, other: Words) -> bool:
     differing = [pair for pair in zip(one, other, strict=False) if pair[0] != pair[1]]
     if len(one) != len(other) or len(differing) != 1:
         return False
+    from rapidfuzz.distance import OSA  # late, since most users of this library compare nothing
+
     return any(map(_may_have_a_typo, differing[0])) and OSA.distance(*differing[0]) == 1
 
 

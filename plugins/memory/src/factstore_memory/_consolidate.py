@@ -132,10 +132,9 @@ def _write_summaries(
     basis: int,
 ) -> list[int]:
     ids = [memory.id for originals, _ in summaries for memory in originals]
-    facts = [
-        one for place, summary in enumerate(summaries) for one in _summary_facts(f"tmp:{place}", *summary)
-    ]
-    for place, (originals, _) in enumerate(summaries):
+    facts = []
+    for place, (originals, sentences) in enumerate(summaries):
+        facts += _summary_facts(f"tmp:{place}", originals, sentences)
         if project := projects.get(originals[0].id):
             facts.append(fact(f"tmp:{place}", "memory/project", project))
     try:

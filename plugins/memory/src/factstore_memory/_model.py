@@ -11,8 +11,8 @@ PACK = "factstore-memory"
 KINDS = ("person", "company", "project", "concept", "file", "other")
 LAYERS = ("goal", "context", "emotion", "implementation", "caveat", "learning")
 # These tell of an occasion. The other layers hold statements that stand until they are corrected.
-NAMES_OF_THE_USER = ("user", "the user", "me")
 EPISODIC_LAYERS = ("context", "emotion", "implementation")
+NAMES_OF_THE_USER = ("user", "the user", "me")
 
 CONTENT_CHARACTERS = 20_000
 NAME_CHARACTERS = 500

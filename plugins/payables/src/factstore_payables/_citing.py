@@ -66,7 +66,7 @@ class Citations:
             "on": payment.day,
             "payment": payment.amount,
             "currency": payment.currency,
-            "text": " | ".join(filter(None, [payment.counterparty, payment.text.strip()]))[:_LONGEST_TEXT],
+            "text": payment.wording[:_LONGEST_TEXT],
             "also_in": [copy.source.name for copy in payment.copies],
         }
         return self.cited(payment.source.amount_attribute, payment.e, values | more)

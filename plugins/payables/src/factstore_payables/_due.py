@@ -4,14 +4,15 @@ from datetime import date
 from typing import Any
 
 from factstore import FactstoreError, Point, Store
+from factstore_formats import without_garbage_collection
 
 from ._contracts import contract_dates
-from ._ledger import Invoice, suggest, without_collection
+from ._ledger import Invoice, suggest
 from ._ledger.invoices import grouped
 from ._view import UNKNOWN, View, direction_of, totals_of
 
 
-@without_collection()
+@without_garbage_collection()
 def due(
     store: Store,
     *,

@@ -9,15 +9,16 @@ from typing import Any
 from iso4217 import Currency
 
 from factstore import FactstoreError, Point, Store
+from factstore_formats import without_garbage_collection
 
-from ._ledger import Invoice, Ledger, suggest, without_collection
+from ._ledger import Invoice, Ledger, suggest
 from ._view import UNKNOWN, View, direction_of, totals_of
 
 AGES = ("not_due", "1-30", "31-60", "61-90", "over_90", "no_due_date", "credit")
 _MOST_SUGGESTIONS, _MOST_UNMATCHED = 10, 3
 
 
-@without_collection()
+@without_garbage_collection()
 def owed(
     store: Store,
     *,

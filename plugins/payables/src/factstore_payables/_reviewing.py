@@ -38,9 +38,8 @@ def payment_items(store: Store) -> Iterator[dict[str, Any]]:
 
 def _sources(store: Store, suggestion: Suggestion) -> Iterator[dict[str, Any]]:
     payment, invoice, _ = suggestion
-    line = " | ".join(filter(None, [payment.counterparty, payment.text.strip()]))
     for (source,) in store.rows(_SOURCES, [payment.source.amount_attribute, payment.e]):
-        yield {"document": source, "passage": line}
+        yield {"document": source, "passage": payment.wording}
     for (source,) in store.rows(_SOURCES, ["trade_invoice/total", invoice.e]):
         yield {
             "document": source,

@@ -1,6 +1,7 @@
 """Gathers what plugins want a person to look at, and puts it in order."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -49,12 +50,13 @@ def queue(store: Store, *, kind: str | None = None, limit: int = 50, offset: int
     return page_of(store, open_items(store, kind, notes), notes, limit, offset)
 
 
+def counts_of(items: list[Item]) -> dict[str, int]:
+    return dict(Counter(item["kind"] for item in items))
+
+
 def page_of(store: Store, items: list[Item], notes: list[str], limit: int, offset: int) -> dict[str, Any]:
-    counts = {
-        kind: sum(item["kind"] == kind for item in items) for kind in dict.fromkeys(i["kind"] for i in items)
-    }
     shown = list(_described(store, items[offset : offset + limit]))
-    return {"items": shown, "total": len(items), "counts": counts, "notes": notes}
+    return {"items": shown, "total": len(items), "counts": counts_of(items), "notes": notes}
 
 
 def _described(store: Store, items: list[Item]) -> Iterator[dict[str, Any]]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from factstore import Store
 
 from . import _marks
-from ._queue import Item, id_of, open_items, page_of
+from ._queue import Item, counts_of, id_of, open_items, page_of
 
 _QUICK_SECONDS = 0.2
 _SINCE = f"""
@@ -40,7 +40,7 @@ def remembered_queue(store: Store, kind: str | None, limit: int) -> dict[str, An
             if not notes:
                 _queues[store] = _Gathered(head, items, time.monotonic() - start > _QUICK_SECONDS)
     page = page_of(store, [item for item in items if kind in (None, item["kind"])], notes, limit, 0)
-    return page | {"counts": page_of(store, items, notes, 0, 0)["counts"]}
+    return page | {"counts": counts_of(items)}
 
 
 def _still_open(store: Store, last: _Gathered, head: int) -> list[Item] | None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from factstore import FactstoreError, Store
-from factstore.files import atomic_write
+from factstore.files import atomic_write, printable_path
 
 # Hidden files, what office programs and operating systems leave behind, and downloads that are under way.
 _LITTER = (".", "~$", "__MACOSX", "Thumbs.db", "desktop.ini")
@@ -42,16 +42,12 @@ def scan(path: Path, unreadable: list[str] | None = None) -> dict[str, Version]:
                     f"Cannot read {path}: {error.strerror}. Name a file or folder."
                 ) from None
             if unreadable is not None:
-                unreadable.append(f"Cannot read {printable(name)}: {error.strerror}.")
+                unreadable.append(f"Cannot read {printable_path(name)}: {error.strerror}.")
     return found
 
 
 def _is_wanted(name: str) -> bool:
     return not (name.startswith(_LITTER) or name.lower().endswith(_UNFINISHED))
-
-
-def printable(name: object) -> str:
-    return os.fsencode(str(name)).decode(errors="replace")
 
 
 def _notes_folder(store: Store) -> Path:

@@ -14,8 +14,9 @@ from factstore import (
     Store,
     plugin_manager,
 )
+from factstore.files import printable_path
 
-from ._folder import Notes, printable, scan
+from ._folder import Notes, scan
 
 _POLL_SECONDS = 1
 _RETRY_SECONDS = 10
@@ -73,7 +74,7 @@ def sync(
     for kind, sentence in (line for lines in answers for line in lines):
         lists[kind].append(sentence)
     for left, note in files.items():
-        report.waiting.append(f"{printable(left)}: {note.get('why_left', 'No plugin reads it.')}")
+        report.waiting.append(f"{printable_path(left)}: {note.get('why_left', 'No plugin reads it.')}")
     report.files, report.ok = len(versions), not report.problems
     return report
 

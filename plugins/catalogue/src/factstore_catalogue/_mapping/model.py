@@ -86,6 +86,12 @@ class Statement(_Strict):
     currency: Annotated[str, StringConstraints(pattern="^[A-Z]{3}$")] | None = None  # of lines that name none
     is_bank: bool | None = None  # whether its lines pay invoices, where its columns don't show that
 
+    @property
+    def idents(self) -> dict[str, str]:
+        """The attributes that it names, by their role."""
+        roles = {"date": self.date, "amount": self.amount, "balance": self.balance, "fee": self.fee}
+        return {role: ident for role, ident in roles.items() if ident is not None}
+
 
 class Value(_Strict):
     """Where one attribute's value comes from. A plain string is short for `{ column = "..." }`."""
@@ -313,8 +319,8 @@ class Mapping(_Strict):
     def _record_problems(self) -> Iterator[str]:
         if any(entity.fingerprint or entity.alike for entity in list(self.entity.values())[1:]):
             yield "only the first entity can have a fingerprint or `alike`"
-        for role, ident in self.statement or ():
-            if isinstance(ident, str) and role != "currency" and ident not in self.record.values:
+        for role, ident in self.statement.idents.items() if self.statement else ():
+            if ident not in self.record.values:
                 yield f"statement.{role}: {ident} is not among the first entity's values"
 
     def is_numbered(self, name: str) -> bool:

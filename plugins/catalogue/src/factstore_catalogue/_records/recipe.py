@@ -99,13 +99,9 @@ class Recipe:
         """Returns the places of its `per` columns."""
         if (statement := self.mapping.statement) is None:
             return []
-        for role, ident in statement:
+        for role, ident in statement.idents.items():
             types = ("date", "instant") if role == "date" else ("decimal",)
-            if (
-                isinstance(ident, str)
-                and role != "currency"
-                and (self._attributes[ident].type not in types or self._attributes[ident].many)
-            ):
+            if self._attributes[ident].type not in types or self._attributes[ident].many:
                 raise self._fault(ident, f"a statement's {role} must be a single {' or '.join(types)}")
         return [self._slots.value(column, "text") for column in statement.per]
 

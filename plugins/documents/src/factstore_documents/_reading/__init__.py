@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from datetime import date, tzinfo
 from pathlib import Path
 
+from factstore.files import printable_path
+
 from .._document import Document, UnreadableDocument
-from .disk import OnSkip, files_under, printable
+from .disk import OnSkip, files_under
 from .index import named, rank, stream
 from .opening import find, open_found
 from .options import Options
@@ -81,4 +83,4 @@ def _read(path: Path, options: Options, on_skip: OnSkip) -> Iterator[Document]:
         except UnreadableDocument as error:
             if not is_folder:
                 raise named(path, error) from None
-            on_skip(printable(file), str(error))
+            on_skip(printable_path(file), str(error))

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO
 
+from factstore.files import printable_path
+
 from .._document import UnreadableDocument
 
 OnSkip = Callable[[str, str], object]
@@ -17,10 +19,6 @@ _LITTER = (".DS_Store", "Thumbs.db", "desktop.ini", "__MACOSX", "._", "~$", ".~l
 def is_litter(name: str) -> bool:
     """What operating systems and office programs leave beside documents."""
     return name.startswith(_LITTER)
-
-
-def printable(name: object) -> str:
-    return os.fsencode(str(name)).decode(errors="replace")
 
 
 def reason_for(error: Exception) -> str:
@@ -48,15 +46,17 @@ def files_under(folder: Path, on_skip: OnSkip, allows: Allows | None) -> Iterato
             children = sorted(child for child in parent.iterdir() if not is_litter(child.name))
         except OSError as error:
             if parent == folder:
-                raise UnreadableDocument(f"Cannot read {printable(folder)}: {reason_for(error)}") from None
-            on_skip(printable(parent), reason_for(error))
+                raise UnreadableDocument(
+                    f"Cannot read {printable_path(folder)}: {reason_for(error)}"
+                ) from None
+            on_skip(printable_path(parent), reason_for(error))
             continue
         folders = []
         for child in children:
             if child.name.startswith("."):
-                on_skip(printable(child), "It is hidden. Give its own path to read it.")
+                on_skip(printable_path(child), "It is hidden. Give its own path to read it.")
             elif allows and not allows(child):
-                on_skip(printable(child), "It links to a place outside the folders that tools may read.")
+                on_skip(printable_path(child), "It links to a place outside the folders that tools may read.")
             elif (real := os.path.realpath(child)) not in seen:
                 seen.add(real)
                 if os.path.isdir(real):  # noqa: PTH112 - Path.is_dir can raise

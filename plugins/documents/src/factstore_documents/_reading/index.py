@@ -12,10 +12,11 @@ from cachetools import LRUCache
 
 import factstore_formats
 from factstore import plugin_manager
+from factstore.files import printable_path
 
 from .._document import Document, UnreadableDocument
 from . import cache
-from .disk import Allows, OnSkip, files_under, printable, reason_for
+from .disk import Allows, OnSkip, files_under, reason_for
 from .ocr import with_ocr
 from .options import Options
 from .places import Route
@@ -137,7 +138,7 @@ def index_of(path: Path, options: Options, *, any_options: bool = False) -> Inde
 
 
 def named(path: Path, error: UnreadableDocument) -> UnreadableDocument:
-    return UnreadableDocument(f"Cannot read {printable(path)}: {error}")
+    return UnreadableDocument(f"Cannot read {printable_path(path)}: {error}")
 
 
 def indexes_under(
@@ -152,7 +153,7 @@ def indexes_under(
         except UnreadableDocument as error:
             if not is_folder:
                 raise named(path, error) from None
-            rest.skipped.append((printable(file), str(error)))
+            rest.skipped.append((printable_path(file), str(error)))
     yield rest
 
 

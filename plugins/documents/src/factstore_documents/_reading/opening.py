@@ -7,10 +7,10 @@ from dataclasses import replace
 from itertools import chain, product
 from pathlib import Path
 
-from factstore.files import paths_of
+from factstore.files import paths_of, printable_path
 
 from .._document import Document, UnreadableDocument
-from .disk import Allows, printable
+from .disk import Allows
 from .index import Entry, Index, index_of, indexes_under, load, named, rank
 from .ocr import with_ocr
 from .options import Options
@@ -38,7 +38,7 @@ def open_found(path: Path, hash: str | None, options: Options, allows: Allows | 
     except UnreadableDocument as error:
         raise named(path, error) from None
     if best is None:
-        raise UnreadableDocument(f"{printable(path)} changed while it was being read. Try again.")
+        raise UnreadableDocument(f"{printable_path(path)} changed while it was being read. Try again.")
     return best._replace(document=with_ocr(best.document, best.content))
 
 
@@ -47,11 +47,11 @@ def _matching(path: Path, indexes: list[Index], hash: str) -> list[Entry]:
     copies = [entry for entry in near if any(one.startswith(hash) for one in entry.document.hashes)]
     if not copies:
         raise UnreadableDocument(
-            f"No document in {printable(path)} has the hash {hash}. The file may have changed: list it again."
+            f"No document in {printable_path(path)} has the hash {hash}. The file may have changed: list it again."
         )
     if len({copy.document.hash for copy in copies}) > 1:
         raise UnreadableDocument(
-            f"Several hashes in {printable(path)} start with {hash}. Give the whole hash."
+            f"Several hashes in {printable_path(path)} start with {hash}. Give the whole hash."
         )
     return copies
 
@@ -63,9 +63,13 @@ def _only_one(path: Path, indexes: list[Index]) -> list[Entry]:
         return outer
     if not entries:
         reasons = "".join(f" {name}: {why}" for index in indexes for name, why in index.skipped[:1])
-        raise UnreadableDocument(f"{printable(path)} holds no document that can be read.{reasons[:1000]}")
+        raise UnreadableDocument(
+            f"{printable_path(path)} holds no document that can be read.{reasons[:1000]}"
+        )
     count = len({entry.document.hash for entry in entries})
-    raise UnreadableDocument(f"{printable(path)} holds {count:,} documents. List them, and give one's hash.")
+    raise UnreadableDocument(
+        f"{printable_path(path)} holds {count:,} documents. List them, and give one's hash."
+    )
 
 
 def find(location: str, hash: str, fits: Callable[[Document], object] = lambda _: True) -> Found | None:

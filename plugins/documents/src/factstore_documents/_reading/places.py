@@ -5,9 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import quote
 
-from factstore.files import holds_personal_data, url_of
+from factstore.files import holds_personal_data, printable_path, url_of
 
-from .disk import printable
 from .mail import Mail
 
 # The way from a file to a document in it, such as (("byte", 5120), ("part", 2)).
@@ -35,7 +34,7 @@ def file_url(path: Path, names: Iterable[str] = (), *, may_hold_chat: bool = Fal
     A chat's file and its folder always are: they may be called after a group, or a nickname that no sender has.
     """
     of_a_chat = may_hold_chat or _CHAT_MEDIA.search(path.name) or _has_chat_beside(path)
-    private = {printable(path.name), printable(path.parent.name)} if of_a_chat else set()
+    private = {printable_path(path.name), printable_path(path.parent.name)} if of_a_chat else set()
     people = {word for name in names for word in _words(_DOMAIN.sub(" ", name)) if len(word) > 1}
     unspaced = [word for word in people if not word.isascii()]
 

@@ -13,9 +13,11 @@ from io import BytesIO
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
+from factstore.files import printable_path
+
 from .._document import Document, UnreadableDocument
 from . import cache, formats, issue_times, mbox, outlook, places
-from .disk import OnSkip, is_litter, open_regular, printable, reason_for
+from .disk import OnSkip, is_litter, open_regular, reason_for
 from .isolation import Exhausted, isolated, isolated_if_long
 from .mail import Attachment, as_lines, parse_mail
 from .options import MAX_ARCHIVE_MEMBERS, MAX_FILE_BYTES, MAX_NESTING, MAX_UNPACKED_BYTES, Options, day_start
@@ -104,7 +106,7 @@ class Walk:
 
     def _top(self) -> _Results:
         with open_regular(self._path) as stream:
-            yield from self._any(stream, _Item(printable(self._path.name), printable(self._path)))
+            yield from self._any(stream, _Item(printable_path(self._path.name), printable_path(self._path)))
 
     def _any(self, stream: IO[bytes], item: _Item) -> _Results:
         if item.depth > MAX_NESTING:
@@ -306,7 +308,7 @@ class Walk:
                 kind="chat",
                 title=said.title,
                 sender=said.title,
-                file_name=printable(self._path.name),
+                file_name=printable_path(self._path.name),
                 location=places.location(file_url, route),
                 needs=None if given else needs,
                 charset=chat.charset,
@@ -333,7 +335,7 @@ class Walk:
             issued_at=issued_at,
             needs=None if issued_at else needs,
             dated_by_carrier=carried_at is not None,
-            file_name=printable(self._path.name),
+            file_name=printable_path(self._path.name),
             location=places.location(self._file_url(), item.route),
         )
         return Found(document, item.route)

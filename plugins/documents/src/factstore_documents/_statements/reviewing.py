@@ -13,7 +13,7 @@ from .values import as_text
 from .withdraw import withdrawal
 from .writing import PACK, Fact, fact, write
 
-_UNSURE = """
+UNSURE = """
     select e from "statement/basis" basis where v in ('interpreted', 'unchecked')
       and not exists (select from "statement/withdrawn" where e = basis.e and v)
 """
@@ -65,7 +65,7 @@ def unsure_items(store: Store) -> Iterator[dict[str, Any]]:
         return
     attributes, basis = store.attributes(), store.head()
     unsure: dict[str, dict[tuple[int, Any], list[Stored]]] = defaultdict(lambda: defaultdict(list))
-    for one in statements_where(store, attributes, "statement", [e for (e,) in store.rows(_UNSURE)], basis):
+    for one in statements_where(store, attributes, "statement", [e for (e,) in store.rows(UNSURE)], basis):
         unsure[one.a][one.e, one.v].append(one)
     for ident, values in unsure.items():
         # An upcoming value will become current with nobody looking, so it counts too.

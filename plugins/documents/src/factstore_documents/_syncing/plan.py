@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from factstore import FactstoreError, Store
+from factstore.files import printable_path
 
 from .._archive.archive import at_hand
 from .._archive.settings import settings_of
-from .._reading.disk import printable
 from .._reading.index import program_version
 from .._reading.ocr import is_available
 from .._reading.options import Options
@@ -33,7 +33,7 @@ def sync_documents(
 
         run = Run(store, reading)
         for done, path in enumerate(stale):
-            progress(printable(path.name), done / len(stale))
+            progress(printable_path(path.name), done / len(stale))
             files[path]["documents"] = run.read(path) | {"version": version}
         run.flush()
         lines += run.lines()
@@ -67,7 +67,7 @@ def _waiting(store: Store, notes: Mapping[Path, Note]) -> Iterator[Line]:
         yield "waiting", f"E-invoices that are not recorded: {count:,}. {advice}"
     hashes = {path: [hash for one in note["hashes"] for hash in one] for path, note in notes.items()}
     if unread := unread_hashes(store, [hash for own in hashes.values() for hash in own]):
-        names = [printable(path.name) for path, own in hashes.items() if not unread.isdisjoint(own)]
+        names = [printable_path(path.name) for path, own in hashes.items() if not unread.isdisjoint(own)]
         yield (
             "waiting",
             f"Documents for an agent to read (read_documents): {len(unread):,}, in {some_of(names)}",

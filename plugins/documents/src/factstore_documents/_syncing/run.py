@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from factstore import Store
+from factstore.files import printable_path
 
 from .._archive.settings import settings_of
 from .._document import Document, UnreadableDocument
-from .._reading.disk import printable
 from .._reading.ocr import with_ocr
 from .._reading.options import Options
 from .._reading.stored import UNREAD, all_hashes, as_stored, unread_hashes
@@ -53,7 +53,7 @@ class Run:
                 if len(self._batch) >= _BATCH_DOCUMENTS or self._bytes > _BATCH_BYTES:
                     self.flush()
         except UnreadableDocument as error:
-            note["skipped"] += [] if is_table else [f"{printable(path)}: {error}"]
+            note["skipped"] += [] if is_table else [f"{printable_path(path)}: {error}"]
         return note | {"is_unfinished": not walk.is_repeatable}
 
     def flush(self) -> None:
@@ -84,7 +84,7 @@ class Run:
         except StatementsRefused as refusal:
             return reason_of(refusal)
         self._recorded.append(parsed.summary)
-        self._lines += [("waiting", f"{printable(path)}: {note}") for note in recorded.notes]
+        self._lines += [("waiting", f"{printable_path(path)}: {note}") for note in recorded.notes]
         return None
 
     def _describe(self, documents: list[Document]) -> None:
@@ -119,4 +119,4 @@ class Run:
 
 
 def _name(found: Found, path: Path) -> str:
-    return f"{found.document.title} in {printable(path)}" if found.route else printable(path)
+    return f"{found.document.title} in {printable_path(path)}" if found.route else printable_path(path)

@@ -4,7 +4,6 @@ Memories are facts, and anything may change them: `transact`, a revert, an excis
 tells the index of a change. Before each use it reads the log from where it left off.
 """
 
-import gc
 import threading
 from bisect import bisect_left
 from collections import defaultdict
@@ -16,6 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import factstore
+from factstore_formats import without_garbage_collection
 
 from .._model import PACK, MemoryRefused
 from .._scope import USER, has_projects, implied_project
@@ -108,7 +108,7 @@ class Index:
         try:
             changes = changes_since(store, self.tx) if self.tx else None
             if changes is None or changes.since_at != self._tx_at:
-                with _without_garbage_collection():
+                with without_garbage_collection():
                     changes = self._load(store)
             self._apply(store, changes)
             self.by_term.sort_some()
@@ -222,18 +222,6 @@ class Index:
         strike(ids, self.by_day, {int(entry.at // DAY) for entry in gone})
         strike(ids, self.by_thread, {entry.thread for entry in gone})
         strike(ids, self.by_entity, {entry.entity for entry in gone})
-
-
-@contextmanager
-def _without_garbage_collection() -> Iterator[None]:
-    """Loading makes many objects and no garbage, and looking for some would take a third of its time."""
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_collecting:
-            gc.enable()
 
 
 _indexes: WeakKeyDictionary[factstore.Store, Index] = WeakKeyDictionary()

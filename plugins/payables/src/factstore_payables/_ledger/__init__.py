@@ -5,8 +5,8 @@ from datetime import date
 from functools import lru_cache
 
 from factstore import Store
+from factstore_formats import without_garbage_collection
 
-from .bulk import without_collection
 from .invoices import relate_invoices
 from .linking import link_payments
 from .model import Invoice, Ledger, Party, Payment, Share, Suggestion
@@ -23,7 +23,6 @@ __all__ = [
     "Suggestion",
     "ledger_of",
     "suggest",
-    "without_collection",
 ]
 
 
@@ -37,7 +36,7 @@ def ledger_of(store: Store, as_of: int, until: date | None = None) -> Ledger:
 
 
 @lru_cache(1)
-@without_collection()
+@without_garbage_collection()
 def _worked_out(store: Store, head: int, as_of: int, until: date | None) -> Ledger:
     ledger = read_ledger(store, as_of, until)
     relate_invoices(ledger)

@@ -1,8 +1,6 @@
-"""For tens of thousands of rows."""
+"""Reads tens of thousands of rows quickly."""
 
-import gc
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from datetime import date
 from decimal import Decimal
 from functools import lru_cache
@@ -44,15 +42,3 @@ def read_rows(
             [read(cell) if cell else None for cell in own] if read else [cell or None for cell in own]
         )
     return zip(*typed, strict=True)
-
-
-@contextmanager
-def without_collection() -> Iterator[None]:
-    """A ledger's objects stay in use to the end, and looking through them for garbage would double its time."""
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_collecting:
-            gc.enable()

@@ -129,6 +129,10 @@ class Payment:
     def place(self) -> tuple[date, str]:
         return self.day or date.max, self.key
 
+    @property
+    def wording(self) -> str:
+        return " | ".join(filter(None, [self.counterparty, self.text.strip()]))
+
     def toward(self, invoice: Invoice) -> Decimal:
         """Above zero if it goes from the invoice's buyer to its seller."""
         return self.amount if invoice.is_ours else -self.amount
