@@ -1,4 +1,5 @@
 import ctypes
+import re
 from decimal import Decimal
 from io import BytesIO
 
@@ -6,10 +7,11 @@ import pypdfium2
 import pytest
 
 from factstore_documents import open_document
+from factstore_payables import owed
 from factstore_sync import sync
 from formats_support import at, raw_pdf
 from mail_support import archive, attachment, mail
-from money_support import naming, saved, totals, ubl, with_payables
+from money_support import naming, saved, still_open, totals, ubl, with_payables
 from support import column
 
 pytestmark = with_payables
@@ -153,3 +155,41 @@ def test_other_xml_is_only_archived(store, tmp_path):
     order = ubl().replace("<Invoice ", "<Order ").replace("</Invoice>", "</Order>")
     assert sync(store, saved(tmp_path, a_xml=order, b_xml="<Invoice><Total>5</Total></Invoice>")).ok
     assert column(store, "select count(*) from kinds.invoices") == [0]
+
+
+LINES = "select net from kinds.invoice_lines where part_of is not null or net is not null order by key"
+
+
+@pytest.mark.parametrize("names", ["ab", "ba"])
+def test_a_reissue_ends_the_lines_and_the_deposit_that_it_lacks(store, cli, store_name, tmp_path, names):
+    first = ubl(nets=["100.00", "25.00", "75.00"], prepaid="40.00")
+    again = re.sub("<cbc:PrepaidAmount.*?</cbc:PrepaidAmount>", "", ubl(nets=["90.00"], day="2026-03-09"))
+    for name in names:
+        assert sync(store, saved(tmp_path, **{f"{name}_xml": {"a": first, "b": again}[name]})).ok
+    assert store.rows("select total, prepaid, payable from kinds.invoices") == [[108, None, 108]]
+    assert (column(store, LINES), totals(store)) == ([90], {"EUR": 108})
+    assert column(store, "select count(*) from kinds.invoice_lines") == [1]
+    assert any("different amounts or dates" in warning for warning in owed(store)["warnings"])
+
+    cli("revert", "--file", tmp_path / "b.xml", "--store", store_name)
+    assert (column(store, LINES), totals(store)) == ([100, 25, 75], {"EUR": 200})
+
+
+def test_a_reissue_of_the_same_day_with_another_amount_due_is_reported(store, tmp_path):
+    sync(store, saved(tmp_path, a_xml=ubl(), b_xml=ubl(prepaid="50.00")))
+    [warning] = [one for one in owed(store)["warnings"] if "different amounts" in one]
+    assert "R-100" in warning
+    assert "factstore review" in warning
+
+
+def test_a_reissued_credit_note_reduces_only_the_invoice_that_it_now_names(store, tmp_path):
+    wrong = ubl("C-1", root="CreditNote", extra=naming("R-100"))
+    right = ubl("C-1", root="CreditNote", extra=naming("R-101"), day="2026-03-09")
+    sync(store, saved(tmp_path, a_xml=ubl(), b_xml=ubl("R-101"), c_xml=right, d_xml=wrong))
+    assert still_open(store) == {"R-100": 150}
+
+
+def test_a_copy_with_only_the_sums_leaves_the_lines(store, tmp_path):
+    sums = re.sub("(?s)<IncludedSupply.*LineItem>|<(LineTotal|AllowanceTotal)Amount>.*?Amount>", "", CII)
+    assert sync(store, saved(tmp_path, a_xml=CII, b_xml=sums.replace("20260305", "20260306"))).ok
+    assert (column(store, LINES), column(store, "select allowances from kinds.invoices")) == ([200], [20])

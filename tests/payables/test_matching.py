@@ -388,3 +388,22 @@ def test_what_cannot_be_counted_is_said(store):
 def test_an_invoice_that_would_mislead_is_refused(store, values, message):
     with pytest.raises(TransactError, match=message):
         store.put({f"trade_invoice/{name}": value for name, value in values.items()})
+
+
+@pytest.mark.parametrize(
+    ("first", "again", "left"),
+    [
+        ({"total": 600, "payable": 600}, {"total": 800}, 800),
+        ({"total": 600, "prepaid": 100, "payable": 500}, {"total": 800}, 700),
+        ({"total": 600, "prepaid": 100, "payable": 500}, {"total": 600, "payable": 600}, 600),
+        ({"total": 600, "prepaid": 100, "payable": 500}, {"total": 800, "payable": 650}, 650),
+        ({"total": 600, "payable": 500}, {"total": 600}, 500),
+    ],
+)
+def test_amounts_of_an_earlier_issue_do_not_pass_for_a_deposit(store, first, again, left):
+    book(store, invoice("R-100", None))
+    for day, amounts in (("2026-03-09", again), ("2026-03-02", first)):
+        e = ["trade_invoice/key", "Birkholz Druck GmbH/R-100"]
+        facts = [{"e": e, "a": f"trade_invoice/{name}", "v": v} for name, v in amounts.items()]
+        store.transact(facts, source=["document/hash", day[-1] * 64], issued_at=day)
+    assert still_open(store) == {"R-100": left}

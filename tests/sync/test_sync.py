@@ -177,7 +177,7 @@ def test_owed_says_what_nobody_has_read(store, tmp_path):
 
 def test_one_number_and_total_in_two_years_is_said(store, tmp_path):
     sync(store, saved(tmp_path, a_xml=ubl(), b_xml=ubl(day="2025-03-02")))
-    assert "different totals or dates" in str(owed(store)["warnings"])
+    assert "different amounts or dates" in str(owed(store)["warnings"])
 
 
 def test_a_reader_is_told_that_it_takes_a_writer(connect_as, tmp_path):

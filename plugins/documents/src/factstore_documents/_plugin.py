@@ -18,8 +18,10 @@ class DocumentsHooks:
         """Return what a document's XML states, if you know its kind. Tags and attributes have no namespaces.
 
         The result has a one-line `summary`, the day it was `issued_on`, perhaps `notes`, and `statements`: tuples of
-        a lookup, an attribute, a value and the element that states it. Or else it has only what the store `needs`
-        first, as a sentence. Raise ValueError, with the cause and the fix, if the XML is of your kind but faulty.
+        a lookup, an attribute, a value and the element that states it. It may have `gaps`: tuples of a lookup, an
+        attribute and the op `blank` or `all_parts`, which end what earlier parsed documents gave and this one lacks.
+        Or else it has only what the store `needs` first, as a sentence. Raise ValueError, with the cause and the fix,
+        if the XML is of your kind but faulty.
         """
 
 

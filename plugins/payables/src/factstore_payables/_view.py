@@ -18,12 +18,10 @@ UNKNOWN = "unknown"
 _DAYS_AHEAD = 45
 # One number for two invoices, or a misreading.
 _DISPUTED = """
-    select e from factstore.claims('trade_invoice/total', %s::bigint[])
-    where kind = 'stated' and source is not null group by e having count(distinct abs(v::numeric)) > 1
-"""
-_REDATED = """
-    select e from factstore.claims('trade_invoice/issued_on', %s::bigint[])
-    where kind = 'stated' and source is not null group by e having count(distinct v) > 1
+    select e from unnest(array['total', 'payable', 'issued_on']) name,
+                  factstore.claims('trade_invoice/' || name, %s::bigint[])
+    where kind = 'stated' and source is not null group by e, name
+    having count(distinct case when name = 'issued_on' then v else trim_scale(abs(v::numeric))::text end) > 1
 """
 _RESTATED = """
     select about.v from "statement/attribute" attribute join "statement/entity" about using (e)
@@ -100,13 +98,12 @@ def direction_of(invoice: Invoice) -> str:
 
 def _add_warnings(store: Store, ledger: Ledger) -> None:
     if restated := [e for (e,) in store.rows(_RESTATED, as_of=ledger.as_of)]:
-        disputed = {
-            e for sql in (_DISPUTED, _REDATED) for (e,) in store.rows(sql, [restated], as_of=ledger.as_of)
-        }
+        disputed = {e for (e,) in store.rows(_DISPUTED, [restated], as_of=ledger.as_of)}
         ledger.warn(
-            "Documents give different totals or dates, and the latest counts",
+            "Documents give different amounts or dates, and the latest counts",
             [invoice.name for invoice in ledger.counted if invoice.e in disputed],
-            "See `factstore disagreements`. Two invoices with one number need a key each.",
+            "See `factstore disagreements`, and for documents of one day `factstore review`. "
+            "Two invoices with one number need a key each.",
         )
     if ledger.invoices and not ledger.payments:
         ledger.warnings.append(

@@ -22,15 +22,15 @@ from .._reading.walk import Found, Walk
 from .earlier_text import found_again
 from .masking import masked_quote
 from .places import Place
-from .writing import MENDED, PACK, QUOTE, Fact, fact, write
+from .writing import MENDED, PACK, PARSED_SERIES, QUOTE, Fact, fact, write
 
 _BATCH = 500
 # The catalogue cites exports by hash too. They are full of personal data, and no evidence for statements.
-_KNOWN = """
+_KNOWN = f"""
     select given, h.e, (select v from "document/url" where e = h.e), (select v from "document/location" where e = h.e),
            exists (select from "fs/excised_entity" where v = h.e)
     from unnest(%s::text[]) given, lateral (select e from "document/hash" where v = given offset 0) h
-    where h.e not in (select source from factstore.readings where series is not null and source is not null)
+    where h.e not in (select source from factstore.readings where series <> '{PARSED_SERIES}' and source is not null)
        or exists (select from "statement/document" where v = h.e)
 """
 _UNQUOTED = """

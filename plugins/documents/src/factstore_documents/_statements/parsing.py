@@ -52,7 +52,9 @@ def record_parsed(
     if document.issued_at is None or document.dated_by_carrier:
         issued_at = day_start(parsed.answer["issued_on"], options.timezone)
         document = replace(document, issued_at=issued_at, dated_by_carrier=False)
-    recorded = record_checked(store, document, list(_checked(store, document, parsed)), archives=archives)
+    gaps = [{"e": e, "a": a, "op": op} for e, a, op in parsed.answer.get("gaps", ())]
+    checked = list(_checked(store, document, parsed))
+    recorded = record_checked(store, document, checked, gaps, archives=archives)
     recorded.notes.extend(parsed.answer.get("notes", ()))
     return recorded
 

@@ -1,6 +1,6 @@
 """`record`: checked statements into the store, with the current values that follow from them."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from typing import Any
@@ -28,7 +28,7 @@ from .masking import masked_quote
 from .places import Place
 from .stored import Stored, statements_where
 from .values import Node, as_text, native, tells_apart
-from .writing import PARSED, QUOTE, Fact, fact, require_pack, write
+from .writing import PARSED, PARSED_SERIES, QUOTE, Fact, fact, require_pack, write
 
 _HELD = """
     select given, f.a, f.v from unnest(%s::bigint[]) given, lateral (select a, v from facts where e = given offset 0) f
@@ -117,13 +117,18 @@ def prepare(
     return lambda: retry_on_conflict(lambda: recording().run(checked))
 
 
-def record_checked(store: Store, document: Document, checked: list[Checked], *, archives: bool) -> Recorded:
-    """For the statements that a plugin has parsed, whose keys need no second look."""
+def record_checked(
+    store: Store, document: Document, checked: list[Checked], gaps: list[Fact], *, archives: bool
+) -> Recorded:
+    """For the statements that a plugin has parsed, whose keys need no second look.
+
+    `gaps` are the blanks and lists of parts by which it ends what an earlier issue of it had.
+    """
     store.require_claims("Recording statements")
 
     def attempt() -> Recorded:
         recording = _Recording(store, document, Source(document.text), restore=False, is_parsed=True)
-        return recording.run(checked, archives)
+        return recording.run(checked, archives, gaps)
 
     return retry_on_conflict(attempt)
 
@@ -193,7 +198,7 @@ class _Recording:
             raise StatementsRefused([*problems, *conflicts])
         return fresh, matched
 
-    def run(self, checked: list[Checked], archives: bool = True) -> Recorded:
+    def run(self, checked: list[Checked], archives: bool = True, gaps: Sequence[Fact] = ()) -> Recorded:
         checked = naming.following_corrected_keys(checked, self._earlier, self._attributes)
         fresh, matched = self.plan(checked, [])
         namings = self._namings(fresh)
@@ -205,11 +210,14 @@ class _Recording:
             e, a, v = self._as_written(one)
             self._add(one.index, fact(e, a, v) | ({"valid_from": one.valid_from} if one.valid_from else {}))
             self._note_start(one)
+        # A list of parts ends all that its own call lacks, and a repeated statement is not written again.
+        series = PARSED_SERIES if gaps and fresh and not matched else None
+        self._add(None, *(gaps if series else ()))
         is_reading = bool(fresh) or self._was_issued_at not in (None, self._issued_at)
         self._describe_document(fresh, is_reading)
         if any(one.basis == "unchecked" for one in fresh) and not ocr.is_available():
             self._notes.append(ocr.ADVICE)
-        recorded = self._report(self._write(is_reading), checked, fresh, matched)
+        recorded = self._report(self._write(is_reading, series), checked, fresh, matched)
         if archives:
             recorded.notes.extend(
                 evidence.keep(self._store, self._document, recorded.document, is_new=not self._id)
@@ -390,12 +398,12 @@ class _Recording:
                 "The document's issue time is in the future, so it counts from when it was first read."
             )
 
-    def _write(self, is_reading: bool) -> TransactResult:
+    def _write(self, is_reading: bool, series: str | None) -> TransactResult:
         """The plan rests only on what this document has said before, so no other recording conflicts with it."""
         watched = [self._id, *(old.statement for old in self._earlier)] if self._id else []
         guard = Guard(self._basis, entities=watched) if watched else None
         try:
-            return write(self._store, self._facts, guard, self._lookup if is_reading else None)
+            return write(self._store, self._facts, guard, self._lookup if is_reading else None, series)
         except (Conflict, PermissionDenied):
             raise
         except TransactError as error:

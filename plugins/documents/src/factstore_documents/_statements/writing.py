@@ -14,6 +14,7 @@ _FIELDS = (
 )
 ATTRIBUTES = [f"statement/{field}" for field in _FIELDS.split()]
 QUOTE, MENDED, PARSED = "statement/quote", "statement/mended", "document/is_parsed"
+PARSED_SERIES = "documents/parsed"  # in which a later document ends what it lacks of an earlier one
 
 _is_ours = ContextVar("factstore_documents writing", default=False)
 
@@ -42,10 +43,14 @@ def require_pack(store: Store) -> None:
 
 
 def write(
-    store: Store, facts: list[Fact], guard: Guard | None, source: EntityRef | None = None
+    store: Store,
+    facts: list[Fact],
+    guard: Guard | None,
+    source: EntityRef | None = None,
+    series: str | None = None,
 ) -> TransactResult:
     token = _is_ours.set(True)
     try:
-        return store.transact(facts, guard=guard, source=source)
+        return store.transact(facts, guard=guard, source=source, series=series)
     finally:
         _is_ours.reset(token)

@@ -1,6 +1,6 @@
 """What an e-invoice states, in the pack's attributes."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from decimal import Decimal
 from typing import Any
 from xml.etree.ElementTree import Element
@@ -44,6 +44,8 @@ def read_invoice(store: Store, root: Element, paths: Paths) -> dict[str, Any]:
         number=number, type=type, issued_on=issued_on, due_on=fields.day("due_on"), **amounts
     )
     writer.references(fields)
+    # Factur-X's small profiles leave out lines, rows of tax or their sums, which a fuller copy may have.
+    writer.lacks(["prepaid", "rounding", "payable", *(["allowances", "charges"] if lines else [])], amounts)
     writer.parties(fields, name.value, pays_issuer=not (type and type.value == "credit_note"))
     writer.parts(
         "trade_invoice_line", f"{key}/", [(line.element, dict(_line_values(line))) for line in lines]
@@ -60,6 +62,7 @@ def read_invoice(store: Store, root: Element, paths: Paths) -> dict[str, Any]:
         "summary": f"{what} {number.value} of {name.value}, {total} {currency.value}",
         "issued_on": issued_on.value,
         "statements": writer.statements,
+        "gaps": writer.gaps,
         "notes": notes,
     }
 
@@ -100,6 +103,7 @@ class _Writer:
     def __init__(self, store: Store, invoice: Lookup) -> None:
         self._store, self._invoice = store, invoice
         self.statements: list[Statement] = []
+        self.gaps: list[tuple[Lookup, str, str]] = []  # they end what an earlier issue of the invoice had
 
     def state(self, attribute: str, stated: Stated[Any] | None, about: Lookup | None = None) -> None:
         """A phone number in a line's text must not keep the whole invoice out, so it is masked."""
@@ -112,11 +116,18 @@ class _Writer:
         for name, stated in values.items():
             self.state(f"trade_invoice/{name}", stated)
 
+    def lacks(self, names: Iterable[str], given: Container[str]) -> None:
+        self.gaps += [
+            (self._invoice, f"trade_invoice/{name}", "blank") for name in names if name not in given
+        ]
+
     def references(self, fields: Fields) -> None:
         for name in ("terms", "order_number", "contract_number", "payment_reference", "preceding_number"):
             given = [one for one in fields.texts(name) if one.value.casefold() not in _NO_REFERENCE]
             for stated in given if name == "preceding_number" else given[:1]:
                 self.state(f"trade_invoice/{name}", stated)
+            if given and name == "preceding_number":  # or an earlier issue's would stay beside these
+                self.lacks([name], ())
 
     def parties(self, fields: Fields, issuer: str, *, pays_issuer: bool) -> None:
         for role in ("issuer", "buyer"):
@@ -142,3 +153,5 @@ class _Writer:
             self.state("core/part_of", Stated(self._invoice, element), part)
             for name, stated in values.items():
                 self.state(f"{namespace}/{name}", stated, part)
+                self.gaps += [] if stated else [(part, f"{namespace}/{name}", "blank")]
+        self.gaps += [(self._invoice, f"{namespace}/key", "all_parts")] if parts else []

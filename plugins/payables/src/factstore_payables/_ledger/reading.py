@@ -13,6 +13,7 @@ from .model import ZERO, Invoice, Ledger, Party
 from .parties import assign_families, choose_sides
 from .payments import read_payments
 from .rates import Rates
+from .reissues import outdated_amounts
 from .words import number_key
 
 _PARTIES = "select e, name, other_name, vat_number || legal_id, iban, is_us from kinds.parties"
@@ -54,7 +55,8 @@ def read_ledger(store: Store, as_of: int, until: date | None) -> Ledger:
     named = {e for row in rows for e in (row[4], row[6])} | {e for row in reported for e in row}
     _read_parties(store, ledger)
     add_other_parties(store, ledger, named - {None})
-    by_name = _read_invoices(ledger, rows)
+    uneven = [row[0] for row in rows if not _adds_up(*row[11:15])]
+    by_name = _read_invoices(ledger, rows, outdated_amounts(store, as_of, uneven))
     assign_families([*ledger.parties.values(), *by_name])
     read_payments(store, ledger, until)
     choose_sides(ledger, store.name)
@@ -80,7 +82,13 @@ def add_other_parties(store: Store, ledger: Ledger, wanted: set[int]) -> None:
             ledger.parties[e] = Party(e, first, others)
 
 
-def _read_invoices(ledger: Ledger, rows: list[Any]) -> list[Party]:
+def _adds_up(
+    total: Decimal | None, rounding: Decimal, prepaid: Decimal | None, payable: Decimal | None
+) -> bool:
+    return total is None or payable is None or total + rounding - (prepaid or ZERO) == payable
+
+
+def _read_invoices(ledger: Ledger, rows: list[Any], outdated: dict[int, str]) -> list[Party]:
     """Returns the issuers that are only a name, with no entity."""
     known = {party.name: party for party in ledger.parties.values()}
     by_name: dict[str, Party] = {}
@@ -107,6 +115,8 @@ def _read_invoices(ledger: Ledger, rows: list[Any]) -> list[Party]:
         if due_on is None and issued_on and days is not None:
             with suppress(OverflowError):  # past the calendar, and so never
                 due_on = issued_on + timedelta(int(days))
+        if e in outdated:
+            prepaid, payable = (prepaid, None) if outdated[e] == "payable" else (None, payable)
         prepaid = _paid_before(total + rounding, prepaid, payable)
         sign = -1 if total < 0 or type == "credit_note" else 1
         invoice = Invoice(
