@@ -7,7 +7,7 @@ import pytest
 from factstore_catalogue import load
 from factstore_payables import owed
 from formats_support import at, raw_pdf
-from money_support import US, book, invoice, ofx, saved, still_open, totals, ubl, with_payables
+from money_support import US, book, invoice, line, ofx, saved, still_open, totals, ubl, with_payables
 from support import call, mcp_client
 
 pytestmark = with_payables
@@ -144,3 +144,62 @@ def test_a_list_of_sales_pays_nothing(store, load_csv):
         rows, "sales.csv", lambda mapping: mapping.replace("statement = {", "statement = { is_bank = true,")
     )
     assert totals(store, "owed_to_us") == {}
+
+
+def _charged(header, *rows):
+    """Each row is the invoice that it pays, and its numbers."""
+    lines = [f"2026-03-{20 + n},Birkholz Druck {row},EUR" for n, row in enumerate(rows)]
+    return "\n".join([f"Date,Description,{header},Currency", *lines, ""])
+
+
+@pytest.mark.parametrize(
+    "export",
+    [
+        _charged("Amount,Total fees", "R-1,-101.20,1.20", "R-2,-50.80,0.80"),
+        _charged("Amount,Fee", "R-1,-100.00,1.20", "R-2,-50.00,0.80"),
+        _charged("Net,Fee", "R-1,-101.20,-1.20", "R-2,-50.80,-0.80"),
+        # Part payments only, so that it takes the balances.
+        _charged(
+            "Amount,Fee,Balance", "R-1,-61.20,1.20,938.80", "R-1,-40.50,0.50,898.30", "R-2,-50.80,0.80,847.50"
+        ),
+        _charged(
+            "Amount,Fee,Balance", "R-1,-60.00,1.20,938.80", "R-1,-40.00,0.50,898.30", "R-2,-50.00,0.80,847.50"
+        ),
+        # The fee has a line of its own.
+        _charged(
+            "Amount,Fee,Balance", "R-2,-50.00,0.80,950.00", "fee,-0.80,,949.20", "R-1,-100.00,1.20,849.20"
+        ),
+    ],
+)
+def test_a_fee_pays_no_invoice_whether_the_amount_includes_it_or_not(store, load_csv, export):
+    book(store, invoice("R-1", "100.00"), invoice("R-2", "200.00"))
+    load_csv(export)
+    assert (still_open(store), owed(store)["warnings"]) == ({"R-2": 150}, [])
+
+
+def test_a_providers_fee_leaves_nothing_open_on_our_invoice(store, load_csv):
+    book(store, invoice("R-1", "100.00", seller=US, buyer="Birkholz Druck GmbH"))
+    load_csv(_charged("Net,Fee", "R-1,96.80,-3.20", "other,-9.00,0.00"))
+    [[one]] = [row["invoices"] for row in owed(store, party="birkholz")["parties"]]
+    assert (one["open"], one["settled_by"][0]["fee"]) == (0, Decimal("3.20"))
+
+
+def test_a_fee_that_nothing_explains_is_reported_and_the_mapping_settles_it(store, load_csv):
+    book(store, invoice("R-2", "200.00"))
+    load_csv(export := _charged("Amount,Fee", "R-2,-50.80,0.80"))
+    assert ("statement.includes_fee" in str(owed(store)["warnings"]), totals(store)) == (
+        True,
+        {"EUR": Decimal("149.20")},
+    )
+    load_csv(
+        export + "2026-03-30,Coffee,-3.00,0.00,EUR\n",
+        edit=lambda mapping: mapping.replace("statement = { ", "statement = { includes_fee = true, "),
+    )
+    assert (owed(store)["warnings"], totals(store)) == ([], {"EUR": 150})
+
+
+@pytest.mark.parametrize("row", ["R-1,-101.20,1.20", "R-1,-100.00,1.20"])
+def test_a_line_with_a_fee_counts_once_beside_a_format_that_books_the_sum(store, load_csv, row):
+    book(store, invoice("R-1", "100.00"), line("-101.20", "Birkholz Druck R-1"))
+    load_csv(_charged("Amount,Fee", row))
+    assert (still_open(store), owed(store)["warnings"]) == ({}, [])

@@ -65,6 +65,7 @@ class Citations:
         values = {
             "on": payment.day,
             "payment": payment.amount,
+            "fee": payment.fee or None,
             "currency": payment.currency,
             "text": payment.wording[:_LONGEST_TEXT],
             "also_in": [copy.source.name for copy in payment.copies],

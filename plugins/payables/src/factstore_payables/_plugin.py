@@ -45,7 +45,8 @@ class PayablesHooks:
 
         Each has a `name`; the idents of the lines' `key`, `date`, signed `amount`, and of their `currency` and
         `account` or None; lists of those with `texts` and with `refs`, whose entities' names count as text; the
-        `usual_currency` or None; and `is_bank`, if that is sure.
+        `usual_currency` or None; and `is_bank`, if that is sure. It may have the idents of a `fee` and a running
+        `balance`, and `includes_fee` if it is known whether the amount does.
         """
 
 

@@ -82,6 +82,7 @@ class Statement(_Strict):
     amount: Ident
     balance: Ident | None = None  # after the line
     fee: Ident | None = None  # which may move the balance too
+    includes_fee: bool | None = None  # whether the amount does, where no invoice or balance shows that
     per: list[Name] = []  # columns, such as a currency, with a balance for each of their values
     currency: Annotated[str, StringConstraints(pattern="^[A-Z]{3}$")] | None = None  # of lines that name none
     is_bank: bool | None = None  # whether its lines pay invoices, where its columns don't show that

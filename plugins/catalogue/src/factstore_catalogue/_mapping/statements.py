@@ -6,7 +6,7 @@ from typing import Any
 
 from factstore import Store
 
-from .._headers import names_a_currency, words_of
+from .._headers import names_a_currency, names_a_fee, words_of
 from .._tables import is_currency_code
 from .model import Mapping, Statement, Value
 from .remembered import Remembered
@@ -35,11 +35,22 @@ def statement_layouts(store: Store) -> Iterator[dict[str, Any]]:
         strings = [ident for ident, type in types.items() if type == "string"]
         currencies = [ident for ident in strings if _is_currency(ident, record.values[ident])]
         currencies.sort(key=lambda ident: not ident.startswith(statement.amount))
+        named_fees = (
+            ident
+            for ident, type in types.items()
+            if type == "decimal"
+            and ident != statement.amount
+            and names_a_fee(words_of(ident.partition("/")[2]))
+        )
+        fee = statement.fee or next(named_fees, None)
         yield {
             "name": mapping.name,
             "key": current(record.key),
             "date": current(statement.date),
             "amount": current(statement.amount),
+            "fee": fee and current(fee),
+            "includes_fee": statement.includes_fee,
+            "balance": statement.balance and current(statement.balance),
             "currency": next((current(ident) for ident in currencies if not _IS_FOREIGN(ident)), None),
             "usual_currency": statement.currency or _currency_in_header(record.values[statement.amount]),
             "account": "catalogue/account" if "catalogue/account" in attributes else None,

@@ -35,6 +35,8 @@ def drop_copies(ledger: Ledger) -> None:
                         kept.copies = [*kept.copies, other, *other.copies]
                         kept.not_for = {*kept.not_for, *other.not_for}
                         kept.currency = kept.currency or other.currency
+                        if other.booked == kept.amount and not kept.fee:
+                            kept.amount, kept.fee, kept.booked = other.amount, other.fee, other.booked
     ledger.payments = [payment for payment in ledger.payments if payment not in dropped]
 
 
@@ -42,10 +44,15 @@ def _groups(payments: list[Payment]) -> Iterator[list[Payment]]:
     """By amount; and then, for a document whose amount is without the bank's fee, by what is paid."""
     by_amount, by_invoice = defaultdict(list), defaultdict(list)
     for payment in payments:
-        by_amount[payment.amount].append(payment)
+        for amount in _amounts(payment):
+            by_amount[amount].append(payment)
         if payment.link and payment.link.invoices:
             by_invoice[payment.link.invoices[0]].append(payment)
     return (group for group in (*by_amount.values(), *by_invoice.values()) if len(group) > 1)
+
+
+def _amounts(payment: Payment) -> set[Decimal]:
+    return {payment.amount, payment.booked or payment.amount}
 
 
 def _rank(payment: Payment) -> tuple[object, ...]:
@@ -68,7 +75,7 @@ def _are_one(kept: Payment, other: Payment, gap: int) -> bool:
     if (kept.families and other.families and not same_party) or _are_two_accounts(kept, other):
         return False
     is_converted = bool(kept.currency and other.currency and kept.currency != other.currency)
-    if kept.amount != other.amount or is_converted:
+    if _amounts(kept).isdisjoint(_amounts(other)) or is_converted:
         ratio = other.amount / kept.amount if kept.amount else Decimal(0)
         return bool(
             has_document and same_invoice and ratio > 0 and (is_converted or abs(ratio - 1) <= _LARGEST_FEE)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from .copies import drop_copies
+from .fees import take_out_fees
 from .invoices import standing_for
 from .model import NO_BANK, Invoice, Ledger, Link, Payment
 from .names import Names
@@ -24,6 +25,7 @@ def link_payments(ledger: Ledger) -> None:
         if chosen := [by_entity[e] for e in ledger.settles[payment.e] if e in by_entity]:
             named = payment.link.invoices if payment.link and payment.link.by == "number" else ()
             payment.link, payment.doubts = Link(standing_for([*chosen, *named]), "person"), ()
+    take_out_fees(ledger)
     drop_copies(ledger)
     for payment in ledger.payments:
         if payment.not_for:
@@ -94,10 +96,10 @@ class _Linker:
 
 
 def _fits(payment: Payment, invoice: Invoice) -> bool:
-    amount = abs(
-        payment.original[0] if payment.original and payment.currency != invoice.currency else payment.amount
-    )
-    return amount in (abs(invoice.total), abs(invoice.open))
+    amounts = [payment.amount, payment.amount + payment.fee]
+    if payment.original and payment.currency != invoice.currency:
+        amounts = [payment.original[0]]
+    return not {abs(invoice.total), abs(invoice.open)}.isdisjoint(map(abs, amounts))
 
 
 def _narrowed(payment: Payment, hit: Hit[Named]) -> tuple[str, list[Invoice]]:

@@ -89,6 +89,8 @@ class Source:
     doubt: str | None = None  # why its lines are only suggested
     is_presumed: bool = False  # nothing but its debits says that it is a bank's
     is_document: bool = False
+    includes_fees: bool | None = None  # in its lines' amounts, where its format or its mapping says so
+    balances_include_fees: bool | None = None  # the same, as far as its running balances show
 
     @property
     def is_bank(self) -> bool:
@@ -115,6 +117,8 @@ class Payment:
     account: str | None
     text: str
     counterparty: str | None = None
+    fee: Decimal = ZERO  # what the bank charged for it
+    booked: Decimal | None = None  # with that fee, where there is one
     original: tuple[Decimal, str] | None = None  # before the bank converted it
     families: Collection[int] = ()  # that it names beyond doubt
     link: Link | None = None

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
+from decimal import Decimal
 from typing import Any
 
 from factstore import Store, plugin_manager
 
 from .bulk import read_rows
-from .model import NO_BANK, Ledger, Payment, Source
+from .model import NO_BANK, ZERO, Ledger, Payment, Source
 from .words import tokens_of
 
 _REPORTED = """
@@ -21,11 +22,12 @@ _BANK_LINES = [
     ("e", "bigint"),
     ("coalesce(key, e::text)", "text"),
     ("booked_on", "date"),
-    ("amount + coalesce(fee, 0)", "numeric"),
+    ("amount", "numeric"),
     ("currency", "text"),
     ("account", "text"),
     ("concat_ws(' | ', reference, counterparty_iban) || ' '", "text"),
     ("counterparty", "text"),
+    ("coalesce(fee, 0)", "numeric"),
 ]
 _ROLES = ("key", "date", "amount", "currency", "account")
 # Words that fill a cell, to say that no money moved, or that the line may be a ledger's entry for the invoice itself.
@@ -74,7 +76,7 @@ def _bank_lines(store: Store, as_of: int) -> Iterator[Payment]:
     rows = read_rows(store, as_of, _BANK_LINES, "kinds.bank_lines where amount is not null")
     for format, amount, currency, *values in rows:
         if format not in sources:
-            sources[format] = Source(format, "bank_entry/amount")
+            sources[format] = Source(format, "bank_entry/amount", includes_fees=True)
         payment = Payment(sources[format], *values)
         if amount is not None and currency:
             payment.original = amount.copy_sign(payment.amount), currency
@@ -120,11 +122,34 @@ def _statement_lines(store: Store, layout: Mapping[str, Any], ledger: Ledger) ->
     source = Source(layout["name"], layout["amount"], is_presumed=not layout["is_bank"])
     if source.is_presumed and not any(row[5] < 0 for row in rows):
         source.doubt = NO_BANK.format(source.name)
+    fees = {}
+    if layout.get("fee") in columns:
+        source.includes_fees = layout.get("includes_fee")
+        numbers = amount, column(layout["fee"]), column(layout.get("balance"))
+        fees, source.balances_include_fees = _fees(store, ledger.as_of, kind.name, *numbers)
     billed = replace(source, doubt="it is marked as an invoice, so it may be no payment")
     payments = [Payment(billed if row[0] else source, *row[2:]) for row in rows]
+    for payment in payments if fees else ():
+        payment.fee = fees.get(payment.e, ZERO)
     if refs:
         _add_names(store, ledger, payments, [row[1] or () for row in rows])
     return payments
+
+
+def _fees(
+    store: Store, as_of: int, kind: str, amount: str, fee: str, balance: str
+) -> tuple[dict[int, Decimal], bool | None]:
+    """Each line's fee, with a charge above zero, and whether the balances move by the amounts alone."""
+    wanted = [("e", "bigint"), (amount, "numeric"), (fee, "numeric"), (balance, "numeric")]
+    rows = list(read_rows(store, as_of, wanted, f'kinds."{kind}" where {amount} is not null'))
+    balances, charged = {row[3] for row in rows}, [row for row in rows if row[2]]
+    sign = 1 if 2 * sum(row[2] > 0 for row in charged) >= len(charged) else -1
+    votes = sum(
+        (after - moved in balances) - (after - moved + sign * charge in balances)
+        for _, moved, charge, after in charged
+        if after is not None
+    )
+    return {row[0]: sign * row[2] for row in charged}, votes > 0 if votes else None
 
 
 def _add_names(store: Store, ledger: Ledger, payments: list[Payment], refs: list[Sequence[str]]) -> None:
