@@ -1,3 +1,4 @@
+from datetime import date
 from decimal import Decimal
 
 import pytest
@@ -98,6 +99,26 @@ def test_a_deposit_that_payables_has_too_counts_once(payables, balance):
     assert amounts == (42000, 20000, 22000)
     assert "They may overlap" in told
     assert "43000.00 is invoiced" in told
+
+
+@pytest.mark.parametrize(
+    ("payments", "paid", "warning"),
+    [
+        ([(29400, "on", "2026-04-02")], 42000, ""),
+        ([(12600, "on", "2026-01-17"), (20000, "on", "2026-04-02")], 32600, ""),
+        ([(12575, "on", "2026-01-17")], 12575, ""),
+        ([(12600, "by", "2026-03-30"), (29400, "on", "2026-04-02")], 42000, ""),
+        ([(5000, "by", "2025-12-01")], 17600, ""),
+        ([(6300, "on", "2026-01-15"), (6300, "on", "2026-01-16")], 12600, ""),
+        ([(5000, "on", "2026-01-16"), (1000, "on", "2026-04-02")], 13600, "may overlap"),
+        ([(12600, "on", "2026-04-02")], 25200, "Both count"),
+    ],
+)
+def test_payments_that_only_payables_has_are_added(payables, balance, payments, paid, warning):
+    listed = [{"amount": Decimal(amount), word: date.fromisoformat(day)} for amount, word, day in payments]
+    payables.orders = [booked(42000, sum(one["amount"] for one in listed)) | {"payments": listed}]
+    amounts, told = balance()
+    assert (amounts, warning in told, bool(told)) == ((42000, paid, 42000 - paid), True, bool(warning))
 
 
 def test_invoices_stand_in_for_an_unknown_value(books, ask, payables):

@@ -52,7 +52,7 @@ def test_the_saved_questions(store, tmp_path):
 @with_payables
 def test_one_number_on_two_documents_with_different_totals_is_said(store, tmp_path):
     sync(store, saved(tmp_path, a_xml=ubl(day="2026-03-09", nets=["10.00"]), b_xml=ubl()))
-    assert (totals(store), "Documents give different totals" in str(owed(store)["warnings"])) == (
+    assert (totals(store), "Documents give different amounts" in str(owed(store)["warnings"])) == (
         {"EUR": 12},
         True,
     )
@@ -161,6 +161,27 @@ def test_an_orders_balance_counts_only_its_supplier(store):
         book(
             store, invoice("F-1", "1000", "Osier Basket Works", order_number="PO-77", issued_on="2026-04-01")
         )
+
+
+@pytest.mark.factstore_packs("payables", "ecom-ops")
+def test_a_deposit_from_a_mail_and_a_balance_from_the_bank_add_up(store):
+    supplier = {"supplier/code": "OSIER", "supplier/name": "Osier Basket Works"}
+    order = {"po/number": "PO-77", "po/supplier": supplier, "po/total": 1000, "core/currency": "EUR"}
+    deposit = {
+        "po_payment/key": "PO-77/deposit",
+        "po_payment/amount": 300,
+        "po_payment/paid_on": "2026-01-15",
+    }
+    book(store, deposit | {"core/part_of": [order], "core/currency": "EUR"})
+    tool = next(one.item for one in factstore.collect("register_tools") if one.item.name == "order_balances")
+    for thing, left in (
+        (line("-500", "OSIER BASKET WORKS PO-77", "2026-03-20"), 200),
+        (invoice("F-1", "1000", "Osier Basket Works", order_number="PO-77", prepaid="300"), 200),
+        (line("-300", "OSIER BASKET WORKS PO-77", "2026-01-16"), 200),
+    ):
+        book(store, thing)
+        answer = tool.run(factstore.ToolContext(store), tool.arguments())
+        assert (answer["totals"], answer["warnings"]) == ({"EUR": left}, [])
 
 
 def test_an_agents_attribute_of_another_type_does_not_block_the_ecom_packs(store, store_name, cli):

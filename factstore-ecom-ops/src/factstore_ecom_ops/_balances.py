@@ -9,6 +9,7 @@ from typing import Any
 from ._arguments import OrderArguments
 from ._model import Money, Order, OrderLine
 from ._paging import Row, page
+from ._paid import Paid, paid_in_all
 from ._payables import ask_payables, not_the_suppliers
 from ._prices import settle_prices
 from ._rates import CENTS, Conversion, Rates
@@ -212,27 +213,33 @@ class _Balance:
         return [lot for lot in lots if lot[0] != 0]
 
     def _paid(self) -> Decimal | None:
-        """The order's own payments and those in payables may be the same ones, so the two are never added."""
         name = self._order.name
         if lacking := [one.name for one in self._payments if one.money is None]:
             self._warnings.append(f"{lacking[0]} has no amount, so what is paid on {name} is not known.")
             return None
-        amounts = [
-            (one.money.amount, one.money.currency, one.day or self._today)
-            for one in self._payments
-            if one.money
-        ]
+        amounts = [(one.money.amount, one.money.currency, one.day) for one in self._payments if one.money]
         if len(set(amounts)) < len(amounts):
             self._warnings.append(
                 f"{name} has payments of the same amount and day, and each counts. If they are one, merge them."
             )
-        own = self._sum(amounts)
-        booked = self._sum([(entry["paid"], entry["currency"], self._today) for entry in self._booked])
-        if own is None or booked is None:
+        own = [
+            self._converted(one.money.amount, one.money.currency, one.day, one.day)
+            for one in self._payments
+            if one.money
+        ]
+        booked = [
+            self._converted(one["amount"], entry["currency"], one.get("on"), one.get("on") or one.get("by"))
+            for entry in self._booked
+            for one in entry.get("payments", [{"amount": entry["paid"]}])
+            if one["amount"]
+        ]
+        if None in own or None in booked:
             return None
-        if own and booked and own != booked:
-            self._warnings.append(
-                f"{name} has {own} in its own payments and {booked} in payables. They may overlap, so only the larger "
-                "counts, and more may have been paid. Record the missing ones in either."
-            )
-        return max(own, booked) if own and booked else own + booked
+        paid = paid_in_all(name, list(filter(None, own)), list(filter(None, booked)), self._warnings)
+        return self._sum([(paid, self._currency, self._today)])
+
+    def _converted(
+        self, amount: Decimal, currency: str | None, first: date | None, last: date | None
+    ) -> Paid | None:
+        converted = self._sum([(amount, currency, last or self._today)])
+        return None if converted is None else Paid(converted, first or date.min, last or date.max)

@@ -27,8 +27,9 @@ def orders(store: Store, order_numbers: Sequence[str], as_of: int) -> list[dict[
         return []
     ledger, wanted = ledger_of(store, as_of), {number_key(number): number for number in order_numbers}
     rows: dict[Key, dict[str, Any]] = defaultdict(
-        lambda: {"invoiced": Decimal(0), "paid": Decimal(0), "invoices": [], "entities": [], "text": ""}
+        lambda: {"invoiced": Decimal(0), "invoices": [], "entities": [], "text": ""}
     )
+    paid: dict[Key, dict[Payment | Invoice, Decimal]] = defaultdict(lambda: defaultdict(Decimal))
     billed: dict[Key, list[Invoice]] = defaultdict(list)
     for invoice in ledger.counted:
         if not invoice.is_ours and (number := wanted.get(number_key(_order_of(invoice)))):
@@ -37,17 +38,25 @@ def orders(store: Store, order_numbers: Sequence[str], as_of: int) -> list[dict[
         payments = [share for one in invoices for share in one.shares if isinstance(share.of, Payment)]
         stated = sum(_deposit_invoiced(one, invoices) for one in invoices)
         rows[key]["invoiced"] += sum(one.total - one.written_off for one in invoices) - stated
-        rows[key]["paid"] += (
-            sum(share.amount for share in payments) + sum(one.said_paid for one in invoices) - stated
-        )
+        for share in payments:
+            paid[key][share.of] += share.amount
+        for one in invoices:
+            paid[key][one] += one.said_paid - _deposit_invoiced(one, invoices)
         rows[key]["invoices"] += [one.number for one in invoices]
         rows[key]["entities"] += dict.fromkeys(
             [*(one.e for one in invoices), *(share.of.e for share in payments)]
         )
     for key, amount, payment in _deposits(ledger, wanted):
-        rows[key]["paid"] += amount
+        paid[key][payment] += amount
         rows[key]["entities"].append(payment.e)
         rows[key]["text"] += f"{payment.counterparty or ''} {payment.text} " * (key[2] is None)
+    for key, row in rows.items():
+        row["paid"] = sum(paid[key].values(), Decimal(0))
+        row["payments"] = [
+            {"amount": amount} | ({"on": one.day} if isinstance(one, Payment) else {"by": one.issued_on})
+            for one, amount in paid[key].items()
+            if amount
+        ]
     return [
         dict(zip(("order_number", "currency", "party"), key, strict=True)) | row for key, row in rows.items()
     ]

@@ -27,7 +27,8 @@ class PayablesHooks:
         One dict for each `order_number`, `currency` and `party`, with `invoiced` (less credit notes; a proforma only
         until its final invoice is there), `paid` (also deposits that name the order and have no invoice yet), the
         `invoices`' numbers, and the `entities` of those invoices and payments. Where no party is known, that is None,
-        and `text` has what the bank wrote.
+        and `text` has what the bank wrote. `payments` are the parts of `paid`, each with its `amount`, and the day
+        that it was paid `on`, or `by` if only an invoice says so.
         """
 
     @factstore.hookspec
