@@ -5,6 +5,8 @@ typer and the plugins are imported. The entry point `a.b` in the group `factstor
 that takes the arguments after `factstore a b`, and returns the exit status.
 """
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Iterator
@@ -18,6 +20,9 @@ def main() -> None:
     if len(words) == 2 and not {"-h", "--help"} & {*rest} and (target := _find(".".join(words))):
         module, _, function = target.partition(":")
         sys.exit(getattr(import_module(module), function)(rest))
+    # Imports and large answers make many objects and little garbage, so look for it seldom, and not at the end.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     from .cli import main as whole_cli
 
     whole_cli()

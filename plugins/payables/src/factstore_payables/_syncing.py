@@ -12,9 +12,9 @@ from ._view import totals_of
 def after_sync(store: Store, since: int) -> Iterator[tuple[str, str]]:
     if not is_installed(store):
         return
+    before = ledger_of(store, since)  # first, since only the latest ledger is kept
     ledger = ledger_of(store, store.head())
     if ledger.as_of != since:
-        before = ledger_of(store, since)
         for what, is_ours in ("We owe", False), ("We are owed", True):
             if (now := _in_words(ledger, is_ours)) != (earlier := _in_words(before, is_ours)):
                 yield "changed", f"{what} {now}. Before, it was {earlier}."
