@@ -122,7 +122,7 @@ def _statement_lines(store: Store, layout: Mapping[str, Any], ledger: Ledger) ->
     source = Source(layout["name"], layout["amount"], is_presumed=not layout["is_bank"])
     if source.is_presumed and not any(row[5] < 0 for row in rows):
         source.doubt = NO_BANK.format(source.name)
-    fees = {}
+    fees: dict[int, Decimal] = {}
     if layout.get("fee") in columns:
         source.includes_fees = layout.get("includes_fee")
         numbers = amount, column(layout["fee"]), column(layout.get("balance"))
