@@ -56,6 +56,7 @@ CAMT = camt(entry("150.00", detail(BIRKHOLZ, "RE R-100")))
         {"a_ofx": ofx(PAID).replace("\n", "")},
         {"a_sta": MT940},
         {"a_txt": MT940.replace("\n", "\r\n").encode("utf-16")},
+        {"a_sta": MT940.replace("\n", "\r")},
         {"a_xml": CAMT},
         {
             "a_xml": camt(
@@ -64,7 +65,7 @@ CAMT = camt(entry("150.00", detail(BIRKHOLZ, "RE R-100")))
         },
         {"a_ofx": ofx(PAID, account="0000202051"), "b_sta": MT940, "c_xml": CAMT},
     ],
-    ids=["ofx", "windows", "one-line", "mt940", "utf-16", "camt", "camt-02", "all-three"],
+    ids=["ofx", "windows", "one-line", "mt940", "utf-16", "carriage-returns", "camt", "camt-02", "all-three"],
 )
 def test_each_format_settles_an_invoice_once(store, tmp_path, files):
     book(store, invoice("R-100", "200.00"))
@@ -96,6 +97,16 @@ def test_a_batch_is_split_and_pending_lines_wait(store, tmp_path):
     [file] = load(store, saved(tmp_path, a_xml=camt(entry("150.00", *parts), pending))).files
     assert (file.problems, "has not booked them yet: 1" in file.notes[0]) == ([], True)
     assert still_open(store) == {"R-100": 30}
+
+
+@pytest.mark.parametrize(
+    ("iban", "name"), [("DE89370400440532013000", "Linden"), ("DE02120300000000202051", None)]
+)
+def test_a_reversal_may_name_the_other_party_in_either_role(store, tmp_path, iban, name):
+    party = f"<Cdtr><Nm>Linden</Nm></Cdtr><CdtrAcct><Id><IBAN>{iban}</IBAN></Id></CdtrAcct>"
+    back = entry("150.00", f"<TxDtls><RltdPties>{party}</RltdPties></TxDtls>")
+    load(store, saved(tmp_path, a_xml=camt(back.replace("<Sts>", "<RvslInd>true</RvslInd><Sts>"))))
+    assert store.rows("select counterparty from kinds.bank_lines") == [[name]]
 
 
 def test_a_converted_payment_counts_in_the_currency_that_was_sent(store, tmp_path):

@@ -10,6 +10,7 @@ from factstore import PermissionDenied
 from factstore_documents import open_document, record, search
 from factstore_payables import owed
 from factstore_sync import sync
+from formats_support import workbook_of
 from mail_support import mail
 from money_support import book, ofx, saved, totals, ubl, with_payables
 from support import call, column, mcp_client
@@ -59,6 +60,17 @@ def test_a_layout_that_was_loaded_once_needs_nothing_more(store, store_name, cli
     report = sync(store, folder)
     assert ("c.csv" in report.changed[0], "layout is new" in str(report.waiting)) == (True, False)
     assert totals(store) == {"EUR": 90}
+
+
+def test_a_statement_in_a_workbook_is_named_until_its_layout_is_taught(store, store_name, cli, tmp_path):
+    (folder := tmp_path / "in").mkdir()
+    workbook_of(*(row.split(",") for row in CSV.format(21).splitlines())).save(folder / "b.xlsx")
+    for _ in range(2):
+        assert "Workbooks with a new layout: b.xlsx." in str(sync(store, saved(folder, a_xml=ubl())).waiting)
+    cli("profile", folder / "b.xlsx", "--store", store_name, "--save", tmp_path / "m.toml")
+    cli("catalogue", folder / "b.xlsx", "--store", store_name, "--mapping", tmp_path / "m.toml")
+    assert ("b.xlsx" in str(sync(store, folder).waiting), totals(store)) == (False, {"EUR": 120})
+    assert "no agent has read" not in str(owed(store)["warnings"])
 
 
 @pytest.mark.anyio

@@ -16,6 +16,8 @@ from .._reading.options import Options
 from .._reading.stored import UNREAD, unread_hashes
 from .shared import TABLES, Line, Note, some_of, stored_among
 
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+
 
 def sync_documents(
     store: Store,
@@ -38,10 +40,13 @@ def sync_documents(
         run.flush()
         lines += run.lines()
     notes = {path: kept["documents"] for path, kept in files.items()}
+    tables = {
+        path for path, kept in files.items() if "why_left" in kept
+    }  # the catalogue knows no layout for them
     for path, note in notes.items():
         if note["hashes"] or path.suffix.lower() not in TABLES:
             del files[path]
-    return [*lines, *_waiting(store, notes)]
+    return [*lines, *_waiting(store, notes, tables)]
 
 
 def _stale(store: Store, files: Mapping[Path, Note], version: str) -> list[Path]:
@@ -62,14 +67,24 @@ def _stale(store: Store, files: Mapping[Path, Note], version: str) -> list[Path]
     return [path for path in files if not is_done(notes.get(path))]
 
 
-def _waiting(store: Store, notes: Mapping[Path, Note]) -> Iterator[Line]:
+def _waiting(store: Store, notes: Mapping[Path, Note], tables: set[Path]) -> Iterator[Line]:
     for advice, count in Counter(advice for note in notes.values() for advice in note["needs"]).items():
         yield "waiting", f"E-invoices that are not recorded: {count:,}. {advice}"
     hashes = {path: [hash for one in note["hashes"] for hash in one] for path, note in notes.items()}
     if unread := unread_hashes(store, [hash for own in hashes.values() for hash in own]):
-        names = [printable_path(path.name) for path, own in hashes.items() if not unread.isdisjoint(own)]
+        paths = [path for path, own in hashes.items() if not unread.isdisjoint(own)]
+        names = [printable_path(path.name) for path in paths]
         yield (
             "waiting",
             f"Documents for an agent to read (read_documents): {len(unread):,}, in {some_of(names)}",
         )
+        if books := [
+            printable_path(one.name) for one in paths if one in tables and one.suffix.lower() in _WORKBOOKS
+        ]:
+            yield (
+                "waiting",
+                f"Workbooks with a new layout: {some_of(books)} If one is an export or a bank statement, load it "
+                f"once with `factstore profile FILE --store {store.name} --save m.toml` and `factstore catalogue "
+                f"FILE --store {store.name} --mapping m.toml`.",
+            )
     yield from (("waiting", f"Cannot read {one}") for note in notes.values() for one in note["skipped"])

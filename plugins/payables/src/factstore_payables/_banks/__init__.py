@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-_MT940_LINE = re.compile(r"^:(?:60[FM]|61|28C?):", re.MULTILINE)
+_MT940_LINE = re.compile(r"[\r\n]:(?:60[FM]|61|28C?):")
 
 
 def is_ofx(start: str) -> object:
@@ -17,7 +17,7 @@ def is_camt(start: str) -> object:
 
 
 def is_mt940(start: str) -> object:
-    return re.search(r"^:25:", start, re.MULTILINE) and ":20:" in start and _MT940_LINE.search(start)
+    return re.search(r"[\r\n]:25:", start) and ":20:" in start and _MT940_LINE.search(start)
 
 
 # The parsers are imported in the worker, and only when a file needs one.

@@ -89,17 +89,22 @@ def _entries(account: str, line: Element) -> Iterator[Entry]:
         is_back = _text(line, "RvslInd") in ("true", "1") or any(
             one.find("RtrInf") is not None for one in own
         )
-        other = "Cdtr" if (share < 0) != is_back else "Dbtr"
-        roles = [
-            f"RltdPties/{role}{name}" for role in (other, f"Ultmt{other}") for name in ("/Nm", "/Pty/Nm")
-        ]
-        name = joined(_text(one, path) for one in own for path in roles)
-        iban = _account(own[0], f"RltdPties/{other}Acct") if len(own) == 1 else ""
+        other, ours = ("Cdtr", "Dbtr") if (share < 0) != is_back else ("Dbtr", "Cdtr")
+        name, iban = _party(own, other)
         id = joined([_text(line, "AcctSvcrRef"), reference, name])
+        if not (name or iban) and (turned := _party(own, ours))[1] not in ("", account):
+            name, iban = turned  # some banks turn the roles round instead, and the account shows it
         entry = Entry(account, day, share, currency, id, reference, name, iban)
         yield (
             _with_conversion(entry, own if is_batch else [*own, line]) if is_batch or len(own) < 2 else entry
         )
+
+
+def _party(details: list[Element], role: str) -> tuple[str, str]:
+    """The name and the account of the debtor or the creditor."""
+    paths = [f"RltdPties/{one}{name}" for one in (role, f"Ultmt{role}") for name in ("/Nm", "/Pty/Nm")]
+    name = joined(_text(one, path) for one in details for path in paths)
+    return name, _account(details[0], f"RltdPties/{role}Acct") if len(details) == 1 else ""
 
 
 def _with_conversion(entry: Entry, holders: list[Element]) -> Entry:

@@ -14,6 +14,7 @@ _DETAILS = ("purpose", "additional_purpose", "end_to_end_reference", "customer_r
 
 
 def read(text: str) -> dict[str, Any]:
+    text = re.sub("\r\n?", "\n", text)
     try:
         statements = mt940.parse_statements(text, options=mt940.Options.all())
     except Exception as error:  # it raises all kinds on damaged input
