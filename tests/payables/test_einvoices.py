@@ -8,6 +8,7 @@ import pytest
 
 from factstore_documents import open_document
 from factstore_payables import owed
+from factstore_review import decide, queue
 from factstore_sync import sync
 from formats_support import at, raw_pdf
 from mail_support import archive, attachment, mail
@@ -193,3 +194,29 @@ def test_a_copy_with_only_the_sums_leaves_the_lines(store, tmp_path):
     sums = re.sub("(?s)<IncludedSupply.*LineItem>|<(LineTotal|AllowanceTotal)Amount>.*?Amount>", "", CII)
     assert sync(store, saved(tmp_path, a_xml=CII, b_xml=sums.replace("20260305", "20260306"))).ok
     assert (column(store, LINES), column(store, "select allowances from kinds.invoices")) == ([200], [20])
+
+
+def test_a_reissue_ends_the_due_date_and_leaves_earlier_days_as_they_were(store, tmp_path):
+    again = re.sub("<cbc:DueDate>.*?</cbc:DueDate>", "", ubl(nets=["90.00"], day="2026-04-03"))
+    sync(store, saved(tmp_path, a_xml=ubl(prepaid="40.00"), b_xml=again))
+    assert column(store, "select due_on from kinds.invoices") == [None]
+    days = ("2026-03-01", "2026-03-31", "2026-04-03")
+    assert [still_open(store, on=day) for day in days] == [{}, {"R-100": 110}, {"R-100": 108}]
+
+
+@pytest.mark.parametrize("spaces", [0, 2])  # which change the hash, and so the winner
+@pytest.mark.parametrize(("nets", "other"), [(["90.00"], 108), (["100.00", "25.00"], 150)])
+def test_choosing_the_other_issue_of_one_day_takes_its_deposit_too(store, tmp_path, spaces, nets, other):
+    again = re.sub("<cbc:PrepaidAmount.*?</cbc:PrepaidAmount>", "", ubl(nets=nets))
+    sync(store, saved(tmp_path, a_xml=ubl(prepaid="40.00") + " " * spaces, b_xml=again))
+    [wanted] = {110, other} - {totals(store)["EUR"]}
+    for name in ("total", "payable") if other == 108 else ("payable",):
+        [tie] = [one for one in queue(store)["items"] if one["a"] == f"trade_invoice/{name}"]
+        decide(store, tie["id"], "reject")
+        assert totals(store) == {"EUR": wanted}
+
+
+def test_a_deposit_that_is_added_to_an_e_invoice_counts(store, tmp_path):
+    sync(store, saved(tmp_path, a_xml=ubl()))
+    store.put({"trade_invoice/key": "Birkholz Druck GmbH/R-100", "trade_invoice/prepaid": 30})
+    assert totals(store) == {"EUR": 120}

@@ -407,3 +407,30 @@ def test_amounts_of_an_earlier_issue_do_not_pass_for_a_deposit(store, first, aga
         facts = [{"e": e, "a": f"trade_invoice/{name}", "v": v} for name, v in amounts.items()]
         store.transact(facts, source=["document/hash", day[-1] * 64], issued_at=day)
     assert still_open(store) == {"R-100": left}
+
+
+@pytest.mark.parametrize(
+    ("prepaid", "amounts", "left", "warning"),
+    [
+        (200, [200], 400, "Counted once"),
+        (300, [100, 200, 50], 250, "Counted once"),
+        (250, [100, 150], 350, "Counted once"),
+        (200, [200, 400], 0, None),
+        (200, [150], 250, None),
+        (300, [300], 0, "Taken as settled"),
+    ],
+)
+def test_a_copy_that_says_what_is_paid_so_far_does_not_repeat_the_bank(
+    store, prepaid, amounts, left, warning
+):
+    lines = [paid(-amount, "R-100", f"2026-03-2{n}") for n, amount in enumerate(amounts)]
+    book(store, invoice("R-100", "600", prepaid=prepaid), *lines)
+    answer = owed(store)
+    assert answer["totals"] == {"EUR": left}
+    assert [text.partition(",")[0] for text in answer["warnings"]] == [warning] * bool(warning)
+
+
+def test_a_person_can_say_that_a_payment_came_on_top_of_the_deposit(store):
+    bill = invoice("R-100", "600", prepaid=200)
+    book(store, paid(-200, "R-100") | {"match/settles": [bill]})
+    assert (totals(store), owed(store)["warnings"]) == ({"EUR": 200}, [])

@@ -10,6 +10,7 @@ from factstore import FactstoreError, Point, Store
 
 from ._citing import Citations
 from ._ledger import Invoice, Ledger, Party, Payment, ledger_of
+from ._ledger.reissues import restated
 from ._ledger.words import bare
 from ._own_attributes import own_attributes_advice
 from ._pack import require_pack
@@ -22,10 +23,6 @@ _DISPUTED = """
                   factstore.claims('trade_invoice/' || name, %s::bigint[])
     where kind = 'stated' and source is not null group by e, name
     having count(distinct case when name = 'issued_on' then v else trim_scale(abs(v::numeric))::text end) > 1
-"""
-_RESTATED = """
-    select about.v from "statement/attribute" attribute join "statement/entity" about using (e)
-    where attribute.v = 'trade_invoice/total' group by 1 having count(*) > 1
 """
 _UNREAD = """
     select count(*) from "document/is_unread" where e not in (
@@ -97,12 +94,13 @@ def direction_of(invoice: Invoice) -> str:
 
 
 def _add_warnings(store: Store, ledger: Ledger) -> None:
-    if restated := [e for (e,) in store.rows(_RESTATED, as_of=ledger.as_of)]:
-        disputed = {e for (e,) in store.rows(_DISPUTED, [restated], as_of=ledger.as_of)}
+    if invoices := restated(store, ledger.as_of):
+        disputed = {e for (e,) in store.rows(_DISPUTED, [invoices], as_of=ledger.as_of)}
         ledger.warn(
             "Documents give different amounts or dates, and the latest counts",
             [invoice.name for invoice in ledger.counted if invoice.e in disputed],
-            "See `factstore disagreements`, and for documents of one day `factstore review`. "
+            "See `factstore disagreements`. Of two from one day, either may count: take the wrong one back with "
+            "`factstore revert --file`, or choose in `factstore review`. "
             "Two invoices with one number need a key each.",
         )
     if ledger.invoices and not ledger.payments:

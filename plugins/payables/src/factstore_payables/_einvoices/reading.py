@@ -40,12 +40,12 @@ def read_invoice(store: Store, root: Element, paths: Paths) -> dict[str, Any]:
     key = "/".join([name.value, number.value, *([type.value] if type else [])])
     writer = _Writer(store, ("trade_invoice/key", key))
     writer.state("core/currency", currency)
-    writer.about_invoice(
-        number=number, type=type, issued_on=issued_on, due_on=fields.day("due_on"), **amounts
-    )
+    due_on = fields.day("due_on")
+    writer.about_invoice(number=number, type=type, issued_on=issued_on, due_on=due_on, **amounts)
     writer.references(fields)
     # Factur-X's small profiles leave out lines, rows of tax or their sums, which a fuller copy may have.
-    writer.lacks(["prepaid", "rounding", "payable", *(["allowances", "charges"] if lines else [])], amounts)
+    in_full = ["allowances", "charges", "net", "tax", "due_on"] if lines else []
+    writer.lacks(["prepaid", "rounding", "payable", *in_full], [*amounts, *(["due_on"] if due_on else [])])
     writer.parties(fields, name.value, pays_issuer=not (type and type.value == "credit_note"))
     writer.parts(
         "trade_invoice_line", f"{key}/", [(line.element, dict(_line_values(line))) for line in lines]

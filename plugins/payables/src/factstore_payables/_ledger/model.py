@@ -137,6 +137,9 @@ class Payment:
     def wording(self) -> str:
         return " | ".join(filter(None, [self.counterparty, self.text.strip()]))
 
+    def precedes(self, invoice: Invoice) -> bool:
+        return bool(self.day and invoice.issued_on and self.day < invoice.issued_on)
+
     def toward(self, invoice: Invoice) -> Decimal:
         """Above zero if it goes from the invoice's buyer to its seller."""
         return self.amount if invoice.is_ours else -self.amount

@@ -13,7 +13,7 @@ from .model import ZERO, Invoice, Ledger, Party
 from .parties import assign_families, choose_sides
 from .payments import read_payments
 from .rates import Rates
-from .reissues import outdated_amounts
+from .reissues import Amounts, amounts_of_one_issue, first_issued_by
 from .words import number_key
 
 _PARTIES = "select e, name, other_name, vat_number || legal_id, iban, is_us from kinds.parties"
@@ -49,18 +49,30 @@ _MERGED = """select survivor, v from core.duplicates join "trade_party/name" usi
 
 def read_ledger(store: Store, as_of: int, until: date | None) -> Ledger:
     ledger = Ledger(as_of, Rates(store, as_of))
-    found = read_rows(store, as_of, _INVOICES, "kinds.invoices")
-    rows = [row for row in found if not (until and row[7] and row[7] > until)]
+    rows = list(read_rows(store, as_of, _INVOICES, "kinds.invoices"))
+    if until:
+        rows = _issued_by(store, as_of, until, rows)
     reported = store.rows("select payee, payer from kinds.payments", as_of=as_of)
     named = {e for row in rows for e in (row[4], row[6])} | {e for row in reported for e in row}
     _read_parties(store, ledger)
     add_other_parties(store, ledger, named - {None})
-    uneven = [row[0] for row in rows if not _adds_up(*row[11:15])]
-    by_name = _read_invoices(ledger, rows, outdated_amounts(store, as_of, uneven))
+    uneven = {row[0]: row[13:15] for row in rows if not _adds_up(*row[11:15])}
+    by_name = _read_invoices(ledger, rows, amounts_of_one_issue(store, as_of, uneven))
     assign_families([*ledger.parties.values(), *by_name])
     read_payments(store, ledger, until)
     choose_sides(ledger, store.name)
     return ledger
+
+
+def _issued_by(store: Store, as_of: int, day: date, rows: list[Any]) -> list[Any]:
+    """An invoice that was issued again after that day counts as it stood then."""
+    later = {row[0] for row in rows if row[7] and row[7] > day}
+    rows = [row for row in rows if row[0] not in later]
+    if earlier := first_issued_by(store, as_of, day, later):
+        columns = ", ".join(column for column, _ in _INVOICES)
+        sql = f"select {columns} from kinds.invoices where e = any(%s::bigint[])"
+        rows += map(tuple, store.query(sql, [earlier], as_of=as_of, known_at=day, max_rows=len(earlier)).rows)
+    return rows
 
 
 def _read_parties(store: Store, ledger: Ledger) -> None:
@@ -88,7 +100,7 @@ def _adds_up(
     return total is None or payable is None or total + rounding - (prepaid or ZERO) == payable
 
 
-def _read_invoices(ledger: Ledger, rows: list[Any], outdated: dict[int, str]) -> list[Party]:
+def _read_invoices(ledger: Ledger, rows: list[Any], mended: dict[int, Amounts]) -> list[Party]:
     """Returns the issuers that are only a name, with no entity."""
     known = {party.name: party for party in ledger.parties.values()}
     by_name: dict[str, Party] = {}
@@ -115,8 +127,7 @@ def _read_invoices(ledger: Ledger, rows: list[Any], outdated: dict[int, str]) ->
         if due_on is None and issued_on and days is not None:
             with suppress(OverflowError):  # past the calendar, and so never
                 due_on = issued_on + timedelta(int(days))
-        if e in outdated:
-            prepaid, payable = (prepaid, None) if outdated[e] == "payable" else (None, payable)
+        prepaid, payable = mended.get(e) or (prepaid, payable)
         prepaid = _paid_before(total + rounding, prepaid, payable)
         sign = -1 if total < 0 or type == "credit_note" else 1
         invoice = Invoice(

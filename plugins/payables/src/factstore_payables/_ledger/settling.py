@@ -7,6 +7,7 @@ from decimal import Decimal
 from itertools import pairwise
 
 from .model import ZERO, Invoice, Ledger, Payment, Share, Source
+from .stated import count_stated_payments_once
 from .words import number_key
 
 Account = tuple[Source, str | None]
@@ -27,6 +28,7 @@ def settle(ledger: Ledger) -> None:
         (payment, payment.link) for payment in ledger.payments if payment.link and payment.link.invoices
     ]
     assumed = _assume_currencies(ledger, [payment for payment, _ in linked])
+    stated = {invoice: invoice.said_paid for invoice in ledger.invoices if invoice.said_paid > 0}
     lacking = []
     for payment, (invoices, by) in sorted(linked, key=lambda one: (_ORDER.index(one[1].by), one[0].place)):
         currency = payment.currency or assumed.get((payment.source, payment.account))
@@ -50,6 +52,7 @@ def settle(ledger: Ledger) -> None:
     ledger.warn(
         "Payments that are not counted, for want of a rate", lacking, "Record one with `factstore rate`."
     )
+    count_stated_payments_once(ledger, stated)
     _warn_of_excess(ledger, [payment for payment, _ in linked])
     _warn_of_advices(ledger, [payment for payment, _ in linked if payment.source.is_document])
 
@@ -126,7 +129,7 @@ def _share_out(payment: Payment, invoices: list[Invoice], amount: Decimal, by: s
         return _refund(payment, invoices, amount, by, how)
     if by == "contract":
         # The contract's earlier fees may have no invoices here, so only an exact amount for one that exists counts.
-        due = [one for one in invoices if one.open == amount and not _precedes(payment, one)]
+        due = [one for one in invoices if one.open == amount and not payment.precedes(one)]
         if not due:
             return "it names the contract, but no invoice for that amount was open" if amount else None
         invoices = due[:1]
@@ -164,13 +167,9 @@ def _may_pay_others(payment: Payment, invoices: list[Invoice]) -> bool:
     )
 
 
-def _precedes(payment: Payment, invoice: Invoice) -> bool:
-    return bool(payment.day and invoice.issued_on and payment.day < invoice.issued_on)
-
-
 def _is_a_deposit(payment: Payment, invoice: Invoice, amount: Decimal) -> bool:
     """Whether it is likely to be what the invoice itself says was paid."""
-    if not (payment.day and invoice.issued_on) or _precedes(payment, invoice):
+    if not (payment.day and invoice.issued_on) or payment.precedes(invoice):
         return bool(payment.day and invoice.issued_on) or amount == invoice.said_paid != invoice.open
     return (
         payment.day - invoice.issued_on
