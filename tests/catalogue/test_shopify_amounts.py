@@ -74,7 +74,7 @@ def test_transporter_adds_them_up_over_an_orders_rows(loaded, store):
     rows = [
         "#1,paid,2026-03-01T10:00Z,1,18.00,MUG,,1.00,0.25,40.00,sale,success,,3.00,fixed_amount",
         "#1,,,1,18.00,CUP,,1.00,,5.00,refund,success,,,",
-        "#1,,,,,,,,,5.00,refund,success,4.00,,",
+        "#1,,,,,,,,,5.00,\uff52\uff45\uff46\uff55\uff4e\uff44,success,4.00,,",
         "#1,,,,,,,,,7.00,refund,failure,,,",
         "#2,paid,2026-03-01T10:00Z,1,18.00,MUG,3.00,1.00,,,,,,10,percentage",
         "#2,,,1,18.00,CUP,,1.00,,,,,,,",

@@ -1,6 +1,7 @@
 """Reads the cells that a mapping uses into a plain list, which is all that is kept of a row."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
@@ -99,12 +100,12 @@ class Slots:
         if condition.repeats is not None:
             return self._repeats(condition)
         patterns = condition.is_not if condition.is_ is None else condition.is_
-        choices = [re.escape(pattern.strip()).replace(r"\*", ".*") for pattern in patterns or ()]
+        choices = [re.escape(_narrow(pattern)).replace(r"\*", ".*") for pattern in patterns or ()]
         fits = re.compile("|".join(choices) if choices else "(?!)", re.IGNORECASE | re.DOTALL).fullmatch
         index = self._layout.index(condition.column)
 
         def holds(cell: str) -> bool:
-            return bool(fits("" if index is None else cell.strip())) == (condition.is_ is not None)
+            return bool(fits("" if index is None else _narrow(cell))) == (condition.is_ is not None)
 
         return self._place(repr(condition), index or 0, holds)
 
@@ -188,3 +189,8 @@ def _preamble_reader(kind: ValueKind) -> Reader:
         raise BadValue(text, "is above the header, where only text, whole numbers and ISO dates are read")
 
     return read
+
+
+def _narrow(text: str) -> str:
+    """With full-width letters as ordinary ones, for comparing."""
+    return unicodedata.normalize("NFKC", text).strip()
