@@ -49,3 +49,12 @@ def register_tools() -> Iterable["factstore.Tool"]:
 @factstore.hookimpl(optionalhook=True)
 def core_kindred_kinds() -> Iterable[Iterable[str]]:
     return [("suppliers", "parties")]
+
+
+@factstore.hookimpl(optionalhook=True)
+def payables_order_payments(store: "factstore.Store", as_of: int) -> Iterable[Mapping[str, Any]]:
+    if "po_payment/amount" not in store.attributes():
+        return []
+    from ._payables import order_payments
+
+    return order_payments(store, as_of)

@@ -10,7 +10,7 @@ from ._arguments import OrderArguments
 from ._model import Money, Order, OrderLine
 from ._paging import Row, page
 from ._paid import Paid, paid_in_all
-from ._payables import ask_payables, not_the_suppliers
+from ._payables import booked_by_order
 from ._prices import settle_prices
 from ._rates import CENTS, Conversion, Rates
 from ._receipts import apply_receipts
@@ -37,19 +37,7 @@ def order_balances(supply: Supply, given: OrderArguments) -> dict[str, Any]:
         for e, group in versions.items()
         if e in supply.orders and any(map(selection.has_order, group))
     ]
-    numbers = {
-        held.v: supply.successor(e)
-        for e, values in supply.snapshot.all_held("po/number").items()
-        for held in values
-    }
-    booked = defaultdict(list)
-    for entry in ask_payables(supply.snapshot, "payables_orders", order_numbers=sorted(numbers)):
-        named = supply.orders.get(numbers.get(entry["order_number"], 0))
-        if named and (doubt := not_the_suppliers(supply, named, entry)):
-            named.item_warnings.append(doubt)
-        elif named:
-            booked[named.e].append(entry)
-
+    booked = booked_by_order(supply)
     rates, rows = Rates(supply.snapshot), []
     for order, group in wanted:
         row = _Balance(order, group, booked[order.e], rates, supply.snapshot.today).row()
@@ -89,7 +77,8 @@ class _Balance:
 
     def row(self) -> Row:
         order = self._order
-        (value, basis), paid = self._beside_invoices(*self._value()), self._paid()
+        value, basis = self._beside_invoices(*self._value())
+        paid = self._paid(value)
         if self._currency is None:
             self._warnings.append(f"{order.name} has no core/currency, so it is in no total.")
         if value and paid == 0:
@@ -160,6 +149,11 @@ class _Balance:
                 f"{order.name} has no usable po/total, and its lines can't be added up.{instead}"
             )
             return (invoiced, "invoices") if invoiced else (None, basis)
+        credited = self._sum(
+            [(one.get("credited", _ZERO), one["currency"], self._today) for one in self._booked]
+        )
+        if invoiced and credited and invoiced + credited == value:
+            return invoiced, "invoices"  # all of it was invoiced, and a part then credited
         is_complete = order.status in ("shipped", "received", "cancelled")
         if invoiced and (invoiced > value or (is_complete and invoiced < value)):
             self._warnings.append(
@@ -212,7 +206,7 @@ class _Balance:
         ]
         return [lot for lot in lots if lot[0] != 0]
 
-    def _paid(self) -> Decimal | None:
+    def _paid(self, value: Decimal | None) -> Decimal | None:
         name = self._order.name
         if lacking := [one.name for one in self._payments if one.money is None]:
             self._warnings.append(f"{lacking[0]} has no amount, so what is paid on {name} is not known.")
@@ -233,13 +227,22 @@ class _Balance:
             for one in entry.get("payments", [{"amount": entry["paid"]}])
             if one["amount"]
         ]
+        if self._currency and any(entry["paid"] and not entry["currency"] for entry in self._booked):
+            self._warnings.append(
+                f"A payment on {name} has no currency, so what is paid is not known. "
+                'Give the mapping of its statement a statement.currency, such as "USD", and load a file with that.'
+            )
         if None in own or None in booked:
             return None
-        paid = paid_in_all(name, list(filter(None, own)), list(filter(None, booked)), self._warnings)
+        paid = paid_in_all(name, value, list(filter(None, own)), list(filter(None, booked)), self._warnings)
         return self._sum([(paid, self._currency, self._today)])
 
     def _converted(
         self, amount: Decimal, currency: str | None, first: date | None, last: date | None
     ) -> Paid | None:
         converted = self._sum([(amount, currency, last or self._today)])
-        return None if converted is None else Paid(converted, first or date.min, last or date.max)
+        return (
+            None
+            if converted is None
+            else Paid(converted, first or date.min, last or date.max, currency != self._currency)
+        )

@@ -14,6 +14,7 @@ class Paid(NamedTuple):
     amount: Decimal
     first: date = date.min
     last: date = date.max
+    is_converted: bool = False
 
     def days_from(self, other: "Paid") -> int:
         return max(0, (self.first - other.last).days, (other.first - self.last).days)
@@ -22,12 +23,15 @@ class Paid(NamedTuple):
         return any(self.days_from(other) <= _DAYS_TO_BOOK for other in others)
 
 
-def paid_in_all(name: str, own: list[Paid], booked: list[Paid], warnings: list[str]) -> Decimal:
-    """Two of about the same amount and day are one payment, at the amount that payables has.
+def paid_in_all(
+    name: str, value: Decimal | None, own: list[Paid], booked: list[Paid], warnings: list[str]
+) -> Decimal:
+    """Two of about the same amount and day are one payment. The order's own amount has no bank's fee in it.
 
-    Of the rest, those that are near in time may still overlap, so only the larger side of them counts.
+    Of the rest, those that are near in time may still overlap, so only the larger side of them counts, unless both
+    together are just the order's value, as a deposit and its balance are.
     """
-    own, booked, total = list(own), list(booked), Decimal(0)
+    own, booked, total, unsure = list(own), list(booked), Decimal(0), []
     pairs = [
         (abs(one.amount - other.amount), one.days_from(other), one, other)
         for one in own
@@ -38,7 +42,17 @@ def paid_in_all(name: str, own: list[Paid], booked: list[Paid], warnings: list[s
         if one in own and other in booked:
             own.remove(one)
             booked.remove(other)
-            total += other.amount
+            total += other.amount if one.is_converted else one.amount
+            if one.first != one.last or (other.first != other.last and one.first > other.last):
+                unsure.append(one.amount)
+    if value and total + _sum(own) + _sum(booked) == value and _sum(own) != _sum(booked):
+        return value
+    warnings += [
+        f"{name} has {amount} in its own payments and in payables, which counts once. If they are two payments, "
+        "nothing is owed: record the other as a po_payment too, and give both their po_payment/paid_on."
+        for amount in unsure
+        if total + _sum(own) + _sum(booked) + amount == value
+    ]
 
     ours = _sum([one for one in own if one.is_near(booked)])
     theirs = _sum([one for one in booked if one.is_near(own)])

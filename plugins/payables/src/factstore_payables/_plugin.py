@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class PayablesHooks:
-    """The first two are for packs that work with or without this one. In a store that lacks it, they give nothing.
+    """The first three are for packs that work with or without this one. In a store that lacks it, they give nothing.
 
     What is paid follows from matching, which is worked out when it is read, so no view has it.
     """
@@ -28,7 +28,20 @@ class PayablesHooks:
         until its final invoice is there), `paid` (also deposits that name the order and have no invoice yet), the
         `invoices`' numbers, and the `entities` of those invoices and payments. Where no party is known, that is None,
         and `text` has what the bank wrote. `payments` are the parts of `paid`, each with its `amount`, and the day
-        that it was paid `on`, or `by` if only an invoice says so.
+        that it was paid `on`, or `by` if only an invoice says so. `credited` is what credit notes and write-offs took
+        off `invoiced`, and `warnings` are sentences. Payments that name several of the numbers are in a dict of their
+        own, as `shared` and in no `paid`, with those numbers in `shared_by`.
+        A proforma's number may stand for its order's.
+        """
+
+    @factstore.hookspec
+    def payables_order_payments(
+        self, store: "factstore.Store", as_of: int
+    ) -> Iterable[Mapping[str, Any]] | None:
+        """Return the payments that you keep on purchase orders, so that they reduce those orders' invoices.
+
+        Each has `e`, a `key`, the `amount` that we paid and the `attribute` that holds it, its `currency` and the day
+        that it was paid `on` or None, and lists of `order_numbers` and of the supplier's `party_names`.
         """
 
     @factstore.hookspec

@@ -37,6 +37,8 @@ def drop_copies(ledger: Ledger) -> None:
                         kept.currency = kept.currency or other.currency
                         if other.booked == kept.amount and not kept.fee:
                             kept.amount, kept.fee, kept.booked = other.amount, other.fee, other.booked
+                        if other.source.is_document and other.currency and not kept.source.is_document:
+                            kept.original = kept.original or (other.amount, other.currency)
     ledger.payments = [payment for payment in ledger.payments if payment not in dropped]
 
 
@@ -74,15 +76,26 @@ def _are_one(kept: Payment, other: Payment, gap: int) -> bool:
         return False
     if (kept.families and other.families and not same_party) or _are_two_accounts(kept, other):
         return False
-    is_converted = bool(kept.currency and other.currency and kept.currency != other.currency)
-    if _amounts(kept).isdisjoint(_amounts(other)) or is_converted:
-        ratio = other.amount / kept.amount if kept.amount else Decimal(0)
-        return bool(
-            has_document and same_invoice and ratio > 0 and (is_converted or abs(ratio - 1) <= _LARGEST_FEE)
-        )
+    if _amounts(kept).isdisjoint(_amounts(other)) or _is_converted(kept, other):
+        return bool(has_document and same_invoice and is_advice_of(kept, other))
     if same_invoice or (same_party and has_document):
         return gap <= (_DAYS_TO_BOOK if has_document else _DAYS_BETWEEN_BANK_DATES)
     return gap == 0
+
+
+def is_advice_of(one: Payment, other: Payment) -> bool:
+    """Whether a document and a bank line that pay the same thing differ only by a fee or a conversion."""
+    ratio = other.amount / one.amount if one.amount else Decimal(0)
+    is_alike = ratio > 0 and (_is_converted(one, other) or abs(ratio - 1) <= _LARGEST_FEE)
+    return is_alike and are_near(one, other)
+
+
+def are_near(one: Payment, other: Payment) -> bool:
+    return not (one.day and other.day) or abs((one.day - other.day).days) <= _DAYS_TO_BOOK
+
+
+def _is_converted(one: Payment, other: Payment) -> bool:
+    return bool(one.currency and other.currency and one.currency != other.currency)
 
 
 def _are_two_accounts(one: Payment, other: Payment) -> bool:

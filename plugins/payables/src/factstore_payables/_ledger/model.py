@@ -89,6 +89,7 @@ class Source:
     doubt: str | None = None  # why its lines are only suggested
     is_presumed: bool = False  # nothing but its debits says that it is a bank's
     is_document: bool = False
+    is_on_orders: bool = False  # another pack's records of what was paid on each order
     includes_fees: bool | None = None  # in its lines' amounts, where its format or its mapping says so
     balances_include_fees: bool | None = None  # the same, as far as its running balances show
 

@@ -71,6 +71,16 @@ def _reported(store: Store, ledger: Ledger) -> Iterator[Payment]:
     ledger.warn("Payments that are not counted, for want of an amount", lacking)
 
 
+def read_order_payments(store: Store, as_of: int, until: date | None) -> Iterator[Payment]:
+    for rows in plugin_manager().hook.payables_order_payments(store=store, as_of=as_of):
+        sources: dict[str, Source] = {}
+        for row in (row for row in rows if not (until and row["on"] and row["on"] > until)):
+            own = Source("orders' payments", row["attribute"], is_document=True, is_on_orders=True)
+            values = row["e"], row["key"], row["on"], -row["amount"], row["currency"], None
+            texts = " | ".join(row["order_numbers"]), " | ".join(row["party_names"]) or None
+            yield Payment(sources.setdefault(row["attribute"], own), *values, *texts)
+
+
 def _bank_lines(store: Store, as_of: int) -> Iterator[Payment]:
     sources: dict[str, Source] = {}
     rows = read_rows(store, as_of, _BANK_LINES, "kinds.bank_lines where amount is not null")

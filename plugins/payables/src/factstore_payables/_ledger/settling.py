@@ -7,6 +7,7 @@ from decimal import Decimal
 from itertools import pairwise
 
 from .model import ZERO, Invoice, Ledger, Payment, Share, Source
+from .on_orders import Repeats, is_only_on_an_order
 from .stated import count_stated_payments_once
 from .words import number_key
 
@@ -29,8 +30,9 @@ def settle(ledger: Ledger) -> None:
     ]
     assumed = _assume_currencies(ledger, [payment for payment, _ in linked])
     stated = {invoice: invoice.said_paid for invoice in ledger.invoices if invoice.said_paid > 0}
-    lacking = []
-    for payment, (invoices, by) in sorted(linked, key=lambda one: (_ORDER.index(one[1].by), one[0].place)):
+    lacking, repeats = [], Repeats([payment for payment, _ in linked])
+    linked.sort(key=lambda one: (is_only_on_an_order(one[0]), _ORDER.index(one[1].by), one[0].place))
+    for payment, (invoices, by) in linked:
         currency = payment.currency or assumed.get((payment.source, payment.account))
         first = next((one for one in invoices if one.currency == currency), invoices[0])
         same = [one for one in invoices if (one.currency, one.is_ours) == (first.currency, first.is_ours)]
@@ -47,7 +49,7 @@ def settle(ledger: Ledger) -> None:
                     f"{payment.amount} {currency} on {payment.day} for {first.name}, in {first.currency}"
                 )
                 continue
-        if doubt := _share_out(payment, same, amount, by, how):
+        if doubt := repeats.doubt(payment, same, amount) or _share_out(payment, same, amount, by, how):
             payment.doubts = [*payment.doubts, *((invoice, doubt) for invoice in same[-3:])]
     ledger.warn(
         "Payments that are not counted, for want of a rate", lacking, "Record one with `factstore rate`."
