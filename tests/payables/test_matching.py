@@ -434,3 +434,15 @@ def test_a_person_can_say_that_a_payment_came_on_top_of_the_deposit(store):
     bill = invoice("R-100", "600", prepaid=200)
     book(store, paid(-200, "R-100") | {"match/settles": [bill]})
     assert (totals(store), owed(store)["warnings"]) == ({"EUR": 200}, [])
+
+
+def test_an_advice_counts_once_beside_a_line_whose_currency_is_only_assumed(store):
+    lines = [paid(-1975, "R-100"), paid(-90, "R-101")]
+    book(
+        store,
+        invoice("R-100", 45500, currency="CNY"),
+        invoice("R-101", 90, currency="USD"),
+        advice(13650, "R-100", currency="CNY"),
+        *({a: v for a, v in one.items() if a != "core/currency"} for one in lines),
+    )
+    assert (still_open(store), owed(store)["warnings"]) == ({"R-100": 31850}, [])

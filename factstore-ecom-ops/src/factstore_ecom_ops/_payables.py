@@ -22,7 +22,8 @@ def ask_payables(snapshot: Snapshot, hook: str, **arguments: object) -> list[Map
 def order_payments(store: Store, as_of: int) -> list[dict[str, Any]]:
     if not (snapshot := Snapshot(store, as_of)).rows("po_payment/amount"):
         return []
-    supply, numbers = Supply(snapshot), defaultdict(list)
+    supply = Supply(snapshot)
+    numbers: dict[int, list[str]] = defaultdict(list)
     for order in supply.orders.values():
         numbers[supply.successor(order.e)] += supply.order_names.all_of(order.e)
     return [

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from decimal import Decimal
 
+from .currencies import assume_currencies
 from .model import Ledger, Payment
 from .words import bare
 
@@ -14,6 +15,9 @@ _LARGEST_FEE = Decimal("0.03")  # as a share of the amount
 def drop_copies(ledger: Ledger) -> None:
     if len({payment.source for payment in ledger.payments}) < 2:
         return
+    if assumed := assume_currencies(ledger.payments, []):
+        for payment in ledger.payments:
+            payment.likely_currency = assumed.get((payment.source, payment.account))
     dropped: set[Payment] = set()
     for group in _groups(ledger.payments):
         if len({payment.source for payment in group}) < 2:
@@ -34,7 +38,8 @@ def drop_copies(ledger: Ledger) -> None:
                         dropped.add(other)
                         kept.copies = [*kept.copies, other, *other.copies]
                         kept.not_for = {*kept.not_for, *other.not_for}
-                        kept.currency = kept.currency or other.currency
+                        if not _amounts(kept).isdisjoint(_amounts(other)):
+                            kept.currency = kept.currency or other.currency
                         if other.booked == kept.amount and not kept.fee:
                             kept.amount, kept.fee, kept.booked = other.amount, other.fee, other.booked
                         if other.source.is_document and other.currency and not kept.source.is_document:
@@ -76,7 +81,8 @@ def _are_one(kept: Payment, other: Payment, gap: int) -> bool:
         return False
     if (kept.families and other.families and not same_party) or _are_two_accounts(kept, other):
         return False
-    if _amounts(kept).isdisjoint(_amounts(other)) or _is_converted(kept, other):
+    is_converted = bool(kept.currency and other.currency and kept.currency != other.currency)
+    if _amounts(kept).isdisjoint(_amounts(other)) or is_converted:
         return bool(has_document and same_invoice and is_advice_of(kept, other))
     if same_invoice or (same_party and has_document):
         return gap <= (_DAYS_TO_BOOK if has_document else _DAYS_BETWEEN_BANK_DATES)
@@ -86,16 +92,13 @@ def _are_one(kept: Payment, other: Payment, gap: int) -> bool:
 def is_advice_of(one: Payment, other: Payment) -> bool:
     """Whether a document and a bank line that pay the same thing differ only by a fee or a conversion."""
     ratio = other.amount / one.amount if one.amount else Decimal(0)
-    is_alike = ratio > 0 and (_is_converted(one, other) or abs(ratio - 1) <= _LARGEST_FEE)
+    currencies = {payment.currency or payment.likely_currency for payment in (one, other)} - {None}
+    is_alike = ratio > 0 and (len(currencies) > 1 or abs(ratio - 1) <= _LARGEST_FEE)
     return is_alike and are_near(one, other)
 
 
 def are_near(one: Payment, other: Payment) -> bool:
     return not (one.day and other.day) or abs((one.day - other.day).days) <= _DAYS_TO_BOOK
-
-
-def _is_converted(one: Payment, other: Payment) -> bool:
-    return bool(one.currency and other.currency and one.currency != other.currency)
 
 
 def _are_two_accounts(one: Payment, other: Payment) -> bool:

@@ -119,6 +119,7 @@ class Payment:
     text: str
     counterparty: str | None = None
     fee: Decimal = ZERO  # what the bank charged for it
+    likely_currency: str | None = None  # its account's, where it has none
     booked: Decimal | None = None  # with that fee, where there is one
     original: tuple[Decimal, str] | None = None  # before the bank converted it
     families: Collection[int] = ()  # that it names beyond doubt

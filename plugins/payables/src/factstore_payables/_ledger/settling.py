@@ -1,17 +1,15 @@
 """Shares each payment out among the invoices that it names."""
 
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
 from itertools import pairwise
 
-from .model import ZERO, Invoice, Ledger, Payment, Share, Source
+from .currencies import assume_currencies
+from .model import ZERO, Invoice, Ledger, Payment, Share
 from .on_orders import Repeats, is_only_on_an_order
 from .stated import count_stated_payments_once
 from .words import number_key
-
-Account = tuple[Source, str | None]
 
 _DAYS_TO_BOOK = 10
 _ORDER = ("person", "number", "contract", "order")
@@ -28,7 +26,7 @@ def settle(ledger: Ledger) -> None:
     linked = [
         (payment, payment.link) for payment in ledger.payments if payment.link and payment.link.invoices
     ]
-    assumed = _assume_currencies(ledger, [payment for payment, _ in linked])
+    assumed = assume_currencies(ledger.payments, ledger.warnings)
     stated = {invoice: invoice.said_paid for invoice in ledger.invoices if invoice.said_paid > 0}
     lacking, repeats = [], Repeats([payment for payment, _ in linked])
     linked.sort(key=lambda one: (is_only_on_an_order(one[0]), _ORDER.index(one[1].by), one[0].place))
@@ -99,28 +97,6 @@ def _warn_of_advices(ledger: Ledger, advices: list[Payment]) -> None:
 
 def _paid(invoice: Invoice) -> Decimal:
     return sum((share.amount for share in invoice.shares if isinstance(share.of, Payment)), ZERO)
-
-
-def _assume_currencies(ledger: Ledger, linked: list[Payment]) -> dict[Account, str | None]:
-    """An export may not say what its account is kept in. That is the currency of the invoices that it pays exactly."""
-    exact: dict[Account, Counter[str | None]] = defaultdict(Counter)
-    named: dict[Account, Counter[str | None]] = defaultdict(Counter)
-    for payment in linked:
-        if payment.currency is None and payment.link and not payment.source.is_document:
-            account, invoices = (payment.source, payment.account), payment.link.invoices
-            named[account][invoices[0].currency] += 1
-            exact[account][invoices[0].currency] += abs(payment.amount) == sum(one.open for one in invoices)
-    assumed = {}
-    for account, counts in named.items():
-        assumed[account] = best = max(
-            sorted(counts, key=str), key=lambda one: (exact[account][one], counts[one])
-        )
-        if len(counts) > 1 or not exact[account][best]:
-            ledger.warnings.append(
-                f"The statement {account[0].name} names no currency, and is taken to be in {best}. "
-                'To settle it, give its mapping statement.currency, such as "USD", and load a file with that.'
-            )
-    return assumed
 
 
 def _share_out(payment: Payment, invoices: list[Invoice], amount: Decimal, by: str, how: str) -> str | None:

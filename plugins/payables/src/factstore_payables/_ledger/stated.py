@@ -18,7 +18,7 @@ def count_stated_payments_once(ledger: Ledger, stated: dict[Invoice, Decimal]) -
     for invoice, paid in found.items():
         if (invoice.party.family, paid) in billed:
             continue
-        if (invoice.open, invoice.said_paid) == (0, paid):  # as with half ahead and half after
+        if (invoice.open, invoice.said_paid) == (ZERO, paid):  # as with half ahead and half after
             twice.append(f"{paid} on {invoice.name}")
         else:
             invoice.open, invoice.said_paid = invoice.open + invoice.said_paid, ZERO
