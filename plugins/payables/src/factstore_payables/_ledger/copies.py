@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from datetime import date
 from decimal import Decimal
 
 from .currencies import assume_currencies
@@ -19,9 +20,7 @@ def drop_copies(ledger: Ledger) -> None:
         for payment in ledger.payments:
             payment.likely_currency = assumed.get((payment.source, payment.account))
     dropped: set[Payment] = set()
-    for group in _groups(ledger.payments):
-        if len({payment.source for payment in group}) < 2:
-            continue
+    for group in filter(None, map(_near_another_source, _groups(ledger.payments))):
         by_day = defaultdict(list)
         for payment in sorted(group, key=lambda one: one.place):
             by_day[payment.day and payment.day.toordinal()].append(payment)
@@ -56,6 +55,20 @@ def _groups(payments: list[Payment]) -> Iterator[list[Payment]]:
         if payment.link and payment.link.invoices:
             by_invoice[payment.link.invoices[0]].append(payment)
     return (group for group in (*by_amount.values(), *by_invoice.values()) if len(group) > 1)
+
+
+def _near_another_source(group: list[Payment]) -> list[Payment]:
+    """Only these can pair up, and most of a long statement's lines are not among them."""
+    if len({payment.source for payment in group}) < 2:
+        return []
+    if not all(payment.day for payment in group):
+        return group
+    periods = [(one.day or date.min).toordinal() // _DAYS_TO_BOOK for one in group]
+    sources = defaultdict(set)
+    for payment, period in zip(group, periods, strict=True):
+        for near in (period - 1, period, period + 1):
+            sources[near].add(payment.source)
+    return [one for one, period in zip(group, periods, strict=True) if len(sources[period]) > 1]
 
 
 def _amounts(payment: Payment) -> set[Decimal]:
