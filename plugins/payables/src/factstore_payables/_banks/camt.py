@@ -1,6 +1,7 @@
 """ISO 20022's camt.053, and its reports during the day, camt.052 and camt.054, in any version.
 
-It is read by paths. The packages for it are under the GPL, or bring a web server, pandas or all of ISO 20022.
+It is read by paths. Of the small packages for it, pycamt leaves out structured references, accounts and some amounts,
+and okane reads only some banks' files. The others are under the GPL, or bring a web server, pandas or all of ISO 20022.
 """
 
 from collections.abc import Iterator
