@@ -3,7 +3,8 @@
 ./run nox -s bench -- characters
 
 Both routines are scripts that make no mistake, and record the same statements. One goes a document at a time, with
-`stats` and `entity`. The other uses `read_documents`, `record_documents`, `overview` and `why`.
+`stats` and `entity`. The other uses `read_documents`, `record_documents`, `overview` and `why`. Like a model, neither
+may write an attribute that no reply has shown it.
 """
 
 import json
@@ -78,12 +79,25 @@ def _readings(folder: Path) -> dict[str, tuple[str | None, list[Statement]]]:
     }
 
 
+def _attributes_written(readings: dict[str, tuple[str | None, list[Statement]]]) -> list[str]:
+    return list(dict.fromkeys(one["a"] for _, statements in readings.values() for one in statements))
+
+
 async def read_one_by_one(call: Agent, folder: Path) -> None:
     readings = _readings(folder)
     await call("stats")
     listed = await call("list_documents", path=str(folder), only_new=True, timezone=FACTORY_ZONE)
+    shown: set[str] = set()
+
+    async def search(words: str) -> None:
+        shown.update(found["ident"] for found in (await call("search_attributes", text=words))["attributes"])
+
     for words in _SUBJECTS.values():
-        await call("search_attributes", text=words)
+        await search(words)
+    # A search gives ten attributes, and a kind can have twice as many.
+    for ident in _attributes_written(readings):
+        if ident not in shown:
+            await search(ident)
     for entry in listed["documents"]:
         which = {"path": entry["path"], "hash": entry["hash"]}
         which |= {"timezone": FACTORY_ZONE} if entry["kind"] == "chat" else {}
@@ -118,7 +132,9 @@ async def read_together(call: Agent, folder: Path) -> None:
     readings = _readings(folder)
     await call("overview")
     read = await call("read_documents", path=str(folder), timezone=FACTORY_ZONE)
-    await call("overview", kinds=list(_SUBJECTS))
+    kinds = (await call("overview", kinds=list(_SUBJECTS)))["attributes"]
+    if unseen := set(_attributes_written(readings)).difference(*kinds.values()):
+        raise SystemExit(f"overview did not show {sorted(unseen)}. Add their kinds to _SUBJECTS.")
     documents = []
     for shown in read["documents"]:
         hashes = list(readings)
