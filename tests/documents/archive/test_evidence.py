@@ -260,3 +260,11 @@ def test_a_listing_fills_in_nothing_that_an_excision_took(store, before_quotes, 
     cli("documents", inbox, "--store", store.name)
     assert column(store, 'select v from "statement/quote"') == ["costs 41.50"]
     assert column(store, 'select v from "document/location" where e = %s', [attached.document]) == []
+
+
+def test_a_listing_asks_for_no_date_of_a_document_that_is_recorded(store, cli, tmp_path):
+    for name in ("recorded.txt", "new.txt"):
+        (tmp_path / name).write_text(f"This is {name}: PO-7 is sent.")
+    assert "2 undated" in cli("documents", tmp_path, "--store", store.name).err
+    record(store, open_document(tmp_path / "recorded.txt"), [], issued_at="2026-03-02")
+    assert "1 undated" in cli("documents", tmp_path, "--store", store.name).err

@@ -176,3 +176,11 @@ def test_excision_takes_the_statements_along(store, connect_as):
         == column(store, "select count(*) from documents.statements")
         == [0]
     )
+
+
+def test_the_command_names_the_entity_on_which_documents_disagree(store, cli):
+    tell_etd(store, 10, 10)
+    tell_etd(store, 10, 12)
+    shown = cli("disagreements", "--store", store.name)
+    assert [line.split()[:2] for line in shown.out.splitlines()[2:]] == [[PO[1], "po/etd"]] * 2
+    assert f"differ on po/etd of {PO[1]}." in shown.err

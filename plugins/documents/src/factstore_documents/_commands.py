@@ -145,7 +145,9 @@ def _print_as_table(found: "Listing", stored: list[bool] | None) -> None:
     print_table(["hash", "kind", "issued at", *(["in store"] if stored else []), "title"], rows)
     for name, reason in found.skipped:
         _tell(f"Skipped {name}: {reason}")
-    for needs, count in Counter(document.needs for document in listed if document.needs).most_common(10):
+    # A date is asked for only in order to record a document.
+    unread = [document for place, document in enumerate(listed) if not (stored and stored[place])]
+    for needs, count in Counter(document.needs for document in unread if document.needs).most_common(10):
         flags = re.sub(
             r"\b(issued_at|timezone|day_first)\b", lambda name: "--" + name[0].replace("_", "-"), needs
         )

@@ -14,6 +14,7 @@ from factstore.cli import (
     print_json,
     print_result,
     print_table,
+    printable,
 )
 
 
@@ -26,12 +27,13 @@ def disagreements(store: StoreOption = None, as_json: JsonOption = False) -> Non
     """
     with open_store(store, kind="read-only") as opened:
         found = factstore_documents.disagreements(opened)
+        names = opened.names({one["e"] for one in found})
     if as_json:
         print_json({"disagreements": found})
         return
     rows = [
         (
-            one["e"],
+            names[one["e"]],
             one["a"],
             one["current"],
             said["v"],
@@ -46,7 +48,7 @@ def disagreements(store: StoreOption = None, as_json: JsonOption = False) -> Non
     for one in found:
         if one["tied"]:
             print(
-                f"Documents issued at the same time differ on {one['a']} of entity {one['e']}.",
+                f"Documents issued at the same time differ on {one['a']} of {printable(names[one['e']])}.",
                 file=sys.stderr,
             )
 
