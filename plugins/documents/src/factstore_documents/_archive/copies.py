@@ -1,4 +1,7 @@
-"""The archive's files, named by their document's hash: HASH.json with the text, and HASH.original with the bytes."""
+"""The archive's files, named by their document's hash: HASH.json with the text, and HASH.original with the bytes.
+
+HASH.json has `format` (1), the document's fields and pages, and the other fields of `Copy`.
+"""
 
 import hashlib
 import json
