@@ -55,7 +55,7 @@ def disagreements(store: StoreOption = None, as_json: JsonOption = False) -> Non
 
 def withdraw(
     statements: Annotated[
-        list[int], typer.Argument(metavar="STATEMENT...", help="IDs, as `entity` shows them.")
+        list[int], typer.Argument(metavar="STATEMENT...", help="IDs, as `entity --json` shows them.")
     ],
     store: StoreOption = None,
     actor: ActorOption = None,
