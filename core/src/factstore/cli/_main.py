@@ -23,7 +23,12 @@ _HELP = """A fact store for AI agents: every value keeps who wrote it, when, and
 Examples:
   factstore demo
   factstore init acme
-  factstore query 'select e, v from "document/url"' --store acme
+  factstore install acme payables
+  factstore sync ./inbox --store acme
+  factstore owed --store acme
+  factstore setup claude-code --store acme
+  factstore explore --review --store acme
+  factstore query 'select * from kinds.documents' --store acme
 """
 
 
