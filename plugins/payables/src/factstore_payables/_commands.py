@@ -77,9 +77,9 @@ def owed(
                     for row in rows
                 ],
             )
-    _print_section(
-        _INVOICE_COLUMNS, [_invoice_row(row | one) for row in answer["parties"] for one in row["invoices"]]
-    )
+            _print_section(
+                _INVOICE_COLUMNS, [_invoice_row(row | one) for row in rows for one in row["invoices"]]
+            )
     _print_more(sum(row["more_invoices"] for row in answer["parties"]))
     _print_doubts(answer, store)
     return _print_warnings(answer)
