@@ -96,10 +96,10 @@ class _Linker:
 
 
 def _fits(payment: Payment, invoice: Invoice) -> bool:
-    amounts = [payment.amount, payment.amount + payment.fee]
+    wanted = abs(invoice.total), abs(invoice.open)
     if payment.original and payment.currency != invoice.currency:
-        amounts = [payment.original[0]]
-    return not {abs(invoice.total), abs(invoice.open)}.isdisjoint(map(abs, amounts))
+        return abs(payment.original[0]) in wanted
+    return abs(payment.amount) in wanted or abs(payment.amount + payment.fee) in wanted
 
 
 def _narrowed(payment: Payment, hit: Hit[Named]) -> tuple[str, list[Invoice]]:
