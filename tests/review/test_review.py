@@ -1,6 +1,4 @@
 import getpass
-import hashlib
-from datetime import UTC, datetime
 from decimal import Decimal
 from random import Random
 
@@ -8,49 +6,15 @@ import pytest
 
 from factstore import FactstoreError, TransactError
 from factstore_catalogue import load
-from factstore_documents import Document, StatementsRefused, record, withdraw
+from factstore_documents import StatementsRefused, record, withdraw
 from factstore_review import ReviewError, decide, queue
 from money_support import book, invoice, line, saved, totals
+from review_support import SHIPMENT, WEIGHT, checked, document, items, misreads, says, the_item, weight
 from support import call, column, fact, mcp_client
 
 pytestmark = pytest.mark.factstore_packs("ecom-index", "payables")
 
 VENDORS = "Vendor,Phone numbers,Email\nHexi Ceramics,,\n"
-SHIPMENT, WEIGHT = ["shipment/hbl", "H-1"], "shipment/gross_weight_kg"
-
-
-def document(day, text, **more):
-    digest = hashlib.sha256(f"{day}{text}".encode()).hexdigest()
-    return Document(digest, f"mid:{digest[:8]}", datetime(2026, 3, day, tzinfo=UTC), text, **more)
-
-
-def says(store, day, weight, text="H-1 weighs {} kg"):
-    said = fact(SHIPMENT, WEIGHT, weight, quote=f"{weight} kg")
-    return record(store, document(day, text.format(weight)), [said])
-
-
-def misreads(store, weight=1989, day=10, **options):
-    scan = document(day, "", kind="image", page_starts=(0,), scanned_pages=(1,))
-    return record(store, scan, [fact(SHIPMENT, WEIGHT, weight, quote=f"{weight} kg", page=1)], **options)
-
-
-def weight(store, **options):
-    return column(store, f'select v from "{WEIGHT}"', **options)
-
-
-def items(store, kind=None):
-    found = queue(store, kind=kind)
-    assert found["notes"] == []
-    return found["items"]
-
-
-def the_item(store, kind=None):
-    [item] = items(store, kind)
-    return item["id"]
-
-
-def checked(store):
-    return next(one.notes.get("checked") for one in store.entity(SHIPMENT).values if one.a == WEIGHT)
 
 
 def test_only_current_values_that_nothing_sure_supports_are_items(store):

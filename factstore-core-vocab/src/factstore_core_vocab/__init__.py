@@ -59,6 +59,14 @@ def suggest_duplicates(store: "factstore.Store", kind: str | None) -> Iterable[d
     return suggest(store, kind)
 
 
+@factstore.hookimpl(optionalhook=True)
+def review_check(store: "factstore.Store", entity: int, attribute: str, value: Any) -> Iterable[str]:
+    from ._merging import notes_on_merging
+
+    can_merge = attribute == "core/same_as" and "core/not_same_as" in store.attributes()
+    return notes_on_merging(store, entity, value) if can_merge else ()
+
+
 @factstore.hookimpl
 def extend_excision(
     reader: "factstore.Reader", entity: int, attributes: Sequence[str] | None

@@ -36,28 +36,47 @@ def merge(
             f"Merge that one instead, or undo its merge first: {_undoing(store, e)}"
         )
 
-    profiles = read_profiles(store, [e, kept])
-    mine, theirs = profiles[e], profiles[kept]
-    if not (force or mine.is_same_sort(theirs)):
-        raise FactstoreError(
-            f"They are different kinds of thing: {one} is in {', '.join(mine.kinds)}, "
-            f"and {other} in {', '.join(theirs.kinds)}. If they are one all the same, use factstore merge --force."
-        )
-    if not force and frozenset((e, kept)) in read_distinct(store):
-        raise FactstoreError(
-            f"{one} and {other} are recorded as different things, with {DISTINCT}. "
-            "If that was wrong, use factstore merge --force."
-        )
-    notes = []
-    if register := mine.differing_register(theirs):
-        notes.append(f"Their {register}s differ, so they may be two companies.")
-    shadowed = _shadowed(store, e, kept)
+    notes, shadowed = _checked(store, e, kept, force), _shadowed(store, e, kept)
     written = store.transact([{"e": e, "a": _SAME_AS, "v": kept, "was": None}], dry_run=dry_run)
     if written.errors:
         raise FactstoreError(written.errors[0]["message"])
     if written.tx:
         notes.append(f"Nothing was rewritten. To undo it: {_revert(store, written.tx)}")
     return result | {"tx": written.tx, "shadowed": shadowed, "notes": notes}
+
+
+def notes_on_merging(store: Store, duplicate: int, survivor: int) -> list[str]:
+    """For a merge that a verdict writes. It refuses what `merge` does, but may take another merge's place."""
+    [(its_own, kept)] = store.rows("select core.survivor(%s), core.survivor(%s)", [duplicate, survivor])
+    if its_own == kept:  # they are merged already, or the validator refuses the cycle
+        return []
+    notes = _checked(store, duplicate, kept, force=False)
+    for one in _shadowed(store, duplicate, kept) if its_own == duplicate else ():
+        notes.append(
+            "They differ in {attribute}: {kept!s:.200} is kept, and {shadowed!s:.200} is shadowed.".format(
+                **one
+            )
+        )
+    return notes
+
+
+def _checked(store: Store, e: int, kept: int, force: bool) -> list[str]:
+    """Refuses two things that can't be one, and returns notes on two that may not be."""
+    names, profiles = store.names([e, kept]), read_profiles(store, [e, kept])
+    one, other = (f"{names[x]} ({x})" for x in (e, kept))
+    mine, theirs = profiles[e], profiles[kept]
+    if not (force or mine.is_same_sort(theirs)):
+        raise FactstoreError(
+            f"They are different kinds of thing: {one} is in {', '.join(mine.kinds)}, "
+            f"and {other} in {', '.join(theirs.kinds)}. If they are one all the same, use factstore merge --force."
+        )
+    if not force and frozenset((e, kept)) in read_distinct(store, apart=e):
+        raise FactstoreError(
+            f"{one} and {other} are recorded as different things, with {DISTINCT}. "
+            "If that was wrong, use factstore merge --force."
+        )
+    register = mine.differing_register(theirs)
+    return [f"Their {register}s differ, so they may be two companies."] if register else []
 
 
 def keep_apart(store: Store, one: object, other: object) -> dict[str, Any]:

@@ -17,7 +17,8 @@ _REGISTERS = {
     "company number": re.compile(_NUMBER.format("kvk|siren|(company|registration|legal)(?=_(id|n|reg))")),
 }
 _FACTS = """
-    select coalesce(d.survivor, f.e), f.a, f.v from facts f left join core.duplicates d using (e)
+    select case when f.e = any (%(e)s::bigint[]) then f.e else d.survivor end, f.a, f.v
+    from facts f left join core.duplicates d using (e)
     where f.e = any (%(e)s::bigint[] || array(select e from core.duplicates where survivor = any (%(e)s::bigint[])))
 """
 
@@ -80,10 +81,10 @@ def read_profiles(store: Store, survivors: Collection[int]) -> dict[int, Profile
     return {e: profile(values) for e, values in held.items()}
 
 
-def read_distinct(store: Store) -> set[frozenset[int]]:
-    """The pairs of survivors that someone has said are different things."""
-    pairs = store.rows(f'select core.survivor(e), core.survivor(v) from "{DISTINCT}"')
-    return set(map(frozenset, pairs))
+def read_distinct(store: Store, apart: int | None = None) -> set[frozenset[int]]:
+    """The pairs of survivors that someone has said are different things. `apart` stands for itself, though merged."""
+    rows = store.rows(f'select e, core.survivor(e), v, core.survivor(v) from "{DISTINCT}"')
+    return {frozenset((e if e == apart else one, v if v == apart else other)) for e, one, v, other in rows}
 
 
 def _namespaces(idents: Iterable[str]) -> set[str]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from factstore import Store
 
-from ._linking import Links, apply_rules
+from ._linking import Links, apply_rules, identity_of
 from ._mapping import Remembered, pack_mappings
 from ._report import Doubt, Report
 from ._reverting import has_exports
@@ -42,8 +42,7 @@ def unlinked_items(store: Store) -> Iterator[dict[str, Any]]:
             only = _only_candidate(store, doubt, targets[doubt.entity[0], doubt.attribute])
             like = f" It is like: {', '.join(doubt.candidates)}." if doubt.candidates else ""
             yield ({"v": only} if only else {}) | {
-                "kind": "link",
-                "identity": (e, doubt.attribute, doubt.candidates),
+                **identity_of(e, doubt),
                 "weight": 0.4 if doubt.candidates else 0.2,
                 "e": e,
                 "a": doubt.attribute,

@@ -63,6 +63,11 @@ def _by_entity(words: Words, labels: Mapping[str, str], one: Changed) -> Iterato
     alike: dict[tuple[str, ...], list[str]] = {}
     for e, group in groupby(one.facts, lambda fact: fact.e):
         facts, name = list(group), words.name(e)
+        if all(
+            fact.a.startswith("verdict/") for fact in facts
+        ):  # its name says it all, and its values are checksums
+            yield [f"Verdict{' taken back' * (facts[0].op == 'retract')}:", words.names[e]]
+            continue
         if e > one.previous:
             keys = [fact for fact in facts if words.attributes[fact.a].unique == "identity"]
             facts = [fact for fact in facts if not (fact in keys and fact.v == words.names[e])]

@@ -148,9 +148,11 @@ def explorer_place(store: "factstore.Store", statement: int) -> tuple[bytes, str
 
 @factstore.hookimpl(optionalhook=True)
 def review_items(store: "factstore.Store", kind: str | None) -> Iterable[dict[str, Any]]:
+    from ._statements.keys import key_items
     from ._statements.reviewing import unsure_items
 
-    return unsure_items(store) if kind in (None, "value") else ()
+    yield from key_items(store) if kind in (None, "key") else ()
+    yield from unsure_items(store) if kind in (None, "value") else ()
 
 
 @factstore.hookimpl(optionalhook=True)

@@ -23,7 +23,8 @@ def review(
     context: typer.Context,
     store: StoreOption = None,
     kind: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Only these: value, tie, link, payment or duplicate.")
+        str | None,
+        typer.Option(metavar="NAME", help="Only these: value, key, change, tie, link, payment or duplicate."),
     ] = None,
     limit: Annotated[
         int, typer.Option(metavar="N", min=0, help="How many to list. Default: 20, or all with --json.")
@@ -88,11 +89,8 @@ def _decide(
 
     with open_store_as_person(store or context.obj, actor) as opened:
         done = decide(opened, id, verdict, value)
-    print_result(
-        as_json,
-        done,
-        f"{done['outcome'].capitalize()} in transaction {done['tx']}. To undo it: {done['revert']}",
-    )
+    told = f"{done['outcome'].capitalize()} in transaction {done['tx']}. To undo it: {done['revert']}"
+    print_result(as_json, done, "\n".join(map(printable, [told, *done["notes"]])))
 
 
 @commands.command()

@@ -1,10 +1,12 @@
 """The facts that record a verdict, on an entity of its own. Their attributes are registered by a store's first one."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from decimal import Decimal
+from typing import Any, NamedTuple
 
 from factstore import Batch, Entity, Erasure, Reader, RegistrationRefused, Store, Validator
 
@@ -12,14 +14,38 @@ ATTRIBUTES = {
     "verdict/item": "On a person's verdict: the ID of the item in factstore review that it settles.",
     "verdict/outcome": "On a person's verdict: accepted, corrected or rejected.",
     "verdict/checked": "On a person's verdict: the entity, attribute and checksum of the value that they vouch for.",
+    "verdict/rejected": "On a person's verdict: the entity, attribute and checksum of the value that they rule out.",
 }
-ITEM, OUTCOME, CHECKED = ATTRIBUTES
-_CHECKS = f"""
-    select checked.v, who.v, t.at, t.tx, outcome.v
-    from (select * from "{CHECKED}" where v = any (%s::text[])) checked
-    join factstore.transactions t on t.tx = checked.tx left join "fs/name" who on who.e = t.actor
-    left join "{OUTCOME}" outcome on outcome.e = checked.e order by t.tx
+ITEM, OUTCOME, CHECKED, REJECTED = ATTRIBUTES
+_VERDICTS = """
+    select item.e, item.v, {values}, who.v, (t.at at time zone 'UTC')::date, t.tx from "verdict/item" item
+    join factstore.transactions t on t.tx = item.tx left join "fs/name" who on who.e = t.actor
+    where {test} order by t.tx
 """
+
+
+class Verdict(NamedTuple):
+    """`checked` and `rejected` are checksums. A correction has both."""
+
+    e: int
+    item: str
+    outcome: str
+    checked: str | None
+    rejected: str | None
+    by: str | None
+    on: date
+    tx: int
+
+    @property
+    def subject(self) -> tuple[int, str] | None:
+        """The entity and the attribute. A rejection that an earlier release wrote has none."""
+        e, _, rest = (self.checked or self.rejected or "").partition(" ")
+        return (int(e), rest.partition(" ")[0]) if e else None
+
+    @property
+    def note(self) -> dict[str, Any]:
+        return {"by": self.by, "on": self.on, "verdict": self.outcome, "tx": self.tx}
+
 
 is_deciding = ContextVar("factstore_review deciding", default=False)
 
@@ -61,9 +87,20 @@ def checksum(e: int, a: str, v: object) -> str:
     return f"{e} {a} {hashlib.sha256(str(v).encode()).hexdigest()[:8]}"
 
 
-def standing(store: Store, attribute: str) -> set[str]:
-    rows = store.rows(f'select v from "{attribute}"') if attribute in store.attributes() else []
-    return {v for (v,) in rows}
+def read_verdicts(
+    store: Store, test: str = "true", params: Sequence[object] | None = None, as_of: int | None = None
+) -> list[Verdict]:
+    """Those that stand, oldest first. `test` is SQL about `item`."""
+    attributes = store.attributes()
+    if ITEM not in attributes:
+        return []
+    values = ", ".join(
+        f'(select v from "{a}" where e = item.e)' if a in attributes else "null"
+        for a in (OUTCOME, CHECKED, REJECTED)
+    )
+    return [
+        Verdict(*row) for row in store.rows(_VERDICTS.format(values=values, test=test), params, as_of=as_of)
+    ]
 
 
 def add_checks(store: Store, entity: Entity) -> None:
@@ -73,14 +110,32 @@ def add_checks(store: Store, entity: Entity) -> None:
             for one in entity.values
             if one.op == "assert"
         }
-        for key, who, at, tx, outcome in store.rows(_CHECKS, [list(held)], as_of=entity.as_of):
-            held[key].notes["checked"] = {"by": who, "on": at.date(), "verdict": outcome, "tx": tx}
+        test = f'item.e in (select e from "{CHECKED}" where v = any (%s::text[]))'
+        for verdict in read_verdicts(store, test, [list(held)], entity.as_of):
+            held[str(verdict.checked)].notes["checked"] = verdict.note
+
+
+def names_of(store: Store, entities: Sequence[int], as_of: int) -> Iterator[tuple[int, str]]:
+    """Such as "Accepted po/status of PO-7". From the history, so that a verdict keeps its name after a revert."""
+    if not (idents := [a for a in ATTRIBUTES if a in store.attributes()]):
+        return
+    logged = (f"""select e, '{a}', v from history."{a}" where e = any (%(e)s::bigint[])""" for a in idents)
+    found: dict[int, dict[str, str]] = defaultdict(dict)
+    for e, a, v in store.rows(" union all ".join(logged), {"e": list(entities)}, as_of=as_of):
+        found[e][a] = v
+    marks = {e: mark.split() for e, own in found.items() if (mark := own.get(CHECKED, own.get(REJECTED)))}
+    subjects = store.names({int(mark[0]) for mark in marks.values()} - found.keys(), as_of=as_of)
+    for e, own in found.items():
+        about = f"{marks[e][1]} of {subjects.get(int(marks[e][0]))}" if e in marks else own.get(ITEM)
+        yield e, f"{own.get(OUTCOME, 'settled').capitalize()} {about}"
 
 
 def erased_with(reader: Reader, entity: int, attributes: Sequence[str] | None) -> Iterator[Erasure]:
     """A checksum would confirm a guess at an erased value."""
-    if reader.resolve([["fs/ident", CHECKED]]) != [None]:
-        sql = f"""select e, split_part(v, ' ', 2) from "{CHECKED}" where starts_with(v, %s)"""
-        for verdict, ident in reader.query(sql, [f"{entity} "], reads=[CHECKED]).rows:
-            if attributes is None or ident in attributes:
-                yield Erasure(verdict)
+    found: set[int] = set()
+    for a in (CHECKED, REJECTED):
+        if reader.resolve([["fs/ident", a]]) != [None]:
+            sql = f"""select e, split_part(v, ' ', 2) from history."{a}" where starts_with(v, %s)"""
+            rows = reader.query(sql, [f"{entity} "], reads=[a]).rows
+            found |= {verdict for verdict, ident in rows if attributes is None or ident in attributes}
+    return map(Erasure, sorted(found))

@@ -1,6 +1,6 @@
 """The hooks. Every run of the CLI imports this module, so each hook imports what it needs itself."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import factstore
@@ -24,6 +24,22 @@ class ReviewHooks:
     ) -> Sequence[Mapping[str, Any]] | None:
         """Return what documents say of this, each as one of an item's `sources`, with its `v`."""
 
+    @factstore.hookspec
+    def review_check(
+        self, store: "factstore.Store", entity: int, attribute: str, value: object
+    ) -> Iterable[str] | None:
+        """A person is about to vouch for this value. Raise a FactstoreError to refuse it, or return notes for them."""
+
+    @factstore.hookspec(firstresult=True)
+    def review_settled(
+        self, store: "factstore.Store"
+    ) -> Callable[[Mapping[str, Any]], Mapping[str, Any] | None] | None:
+        """For other plugins to call. Returns a function that gives the verdict on an item, or None.
+
+        It needs the item's `kind` and `identity`, or for a value that was vouched for, its `e`, `a` and `v`.
+        The verdict has `by`, `on`, `verdict` and `tx`.
+        """
+
 
 @factstore.hookimpl
 def register_hookspecs() -> Iterable[object]:
@@ -46,17 +62,33 @@ def register_validators() -> Iterable["factstore.Validator"]:
 
 @factstore.hookimpl
 def review_items(store: "factstore.Store", kind: str | None) -> Iterator[Mapping[str, Any]]:
+    from ._changes import change_items
     from ._duplicates import duplicate_items
     from ._ties import tie_items
     from ._unsure import unsure_items
 
     if "core/evidence" in store.attributes():
         for kinds, items in (
+            (["change"], change_items),
             (["tie"], tie_items),
             (["value", "link"], unsure_items),
             (["duplicate"], duplicate_items),
         ):
             yield from items(store) if kind in (None, *kinds) else ()
+
+
+@factstore.hookimpl
+def review_settled(store: "factstore.Store") -> Callable[[Mapping[str, Any]], Mapping[str, Any] | None]:
+    from ._queue import settler_of
+
+    return settler_of(store)
+
+
+@factstore.hookimpl
+def name_entities(store: "factstore.Store", entities: Sequence[int], as_of: int) -> Iterable[tuple[int, str]]:
+    from ._marks import names_of
+
+    return names_of(store, entities, as_of)
 
 
 @factstore.hookimpl
@@ -77,9 +109,9 @@ def extend_excision(
 
 @factstore.hookimpl(optionalhook=True)
 def explorer_attributes() -> Iterable[tuple[str, str]]:
-    from ._marks import ATTRIBUTES
+    from ._marks import ATTRIBUTES, ITEM
 
-    return [(ident, "metadata") for ident in ATTRIBUTES]
+    return [(ITEM, "headline"), *((ident, "metadata") for ident in ATTRIBUTES)]
 
 
 @factstore.hookimpl(optionalhook=True)

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from factstore import FactstoreError, Store, collect
@@ -24,6 +24,21 @@ def id_of(item: Item) -> str:
     return f"{item['kind']}-{hashlib.sha256(ascii(item['identity']).encode()).hexdigest()[:10]}"
 
 
+def settler_of(store: Store) -> Callable[[Item], dict[str, Any] | None]:
+    """A function that gives the verdict on an item, or on its value. See the hook `review_settled`."""
+    verdicts = _marks.read_verdicts(store)
+    by_item, by_value = {one.item: one for one in verdicts}, {one.checked: one for one in verdicts}
+
+    def verdict_on(item: Item) -> dict[str, Any] | None:
+        found = by_item.get(id_of(item)) if verdicts and "identity" in item else None
+        # A person who vouched for a value has not seen what disputes it afterwards.
+        if verdicts and not found and "v" in item and item.get("kind") not in ("tie", "change"):
+            found = by_value.get(_marks.checksum(item["e"], item["a"], item["v"]))
+        return found.note if found else None
+
+    return verdict_on
+
+
 def open_items(store: Store, kind: str | None, notes: list[str]) -> list[Item]:
     """Most important first."""
     store.require_claims("Review")
@@ -33,14 +48,8 @@ def open_items(store: Store, kind: str | None, notes: list[str]) -> list[Item]:
         f"The plugin {name} failed, so its items are missing. Its warning says why."
         for name in sorted(failed)
     ]
-    settled, checked = _marks.standing(store, _marks.ITEM), _marks.standing(store, _marks.CHECKED)
-
-    def is_open(item: Item) -> bool:
-        is_checked = checked and "v" in item and _marks.checksum(item["e"], item["a"], item["v"]) in checked
-        # A person who vouched for a value has not seen the source that disputes it afterwards.
-        return id_of(item) not in settled and (item["kind"] == "tie" or not is_checked)
-
-    items = [item for item in found if kind in (None, item["kind"]) and is_open(item)]
+    verdict_on = settler_of(store)
+    items = [item for item in found if kind in (None, item["kind"]) and not verdict_on(item)]
     return sorted(items, key=lambda item: (-item["weight"], item["e"], item["a"]))
 
 

@@ -3,7 +3,7 @@
 import shlex
 from typing import Any
 
-from factstore import Attribute, Store, TransactError
+from factstore import Attribute, FactstoreError, Store, TransactError, plugin_manager
 
 from . import _marks
 from ._queue import Item, ReviewError, id_of, open_items
@@ -13,7 +13,7 @@ _BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
 
 
 def decide(store: Store, id: str, verdict: str, value: object = None) -> dict[str, Any]:
-    """Accept, reject, or correct to `value`. Returns the transaction `tx`, and the command that would `revert` it.
+    """Accept, reject, or correct to `value`. Returns the transaction `tx`, the command that would `revert` it, and `notes`.
 
     It is written by the store's actor, so use a person's own credential.
     """
@@ -33,8 +33,12 @@ def decide(store: Store, id: str, verdict: str, value: object = None) -> dict[st
     if verdict == "correct":
         value = _typed(store, item, store.attributes()[item["a"]], value)
     stamp = {_marks.ITEM: id, _marks.OUTCOME: _OUTCOMES[verdict]}
+    if verdict != "accept":
+        stamp[_marks.REJECTED] = _marks.checksum(item["e"], item["a"], item.get("v"))
+    chosen = value if verdict == "correct" else item.get("v")
     if verdict != "reject":
-        stamp[_marks.CHECKED] = _marks.checksum(item["e"], item["a"], item["v"] if value is None else value)
+        stamp[_marks.CHECKED] = _marks.checksum(item["e"], item["a"], chosen)
+    remarks = [] if verdict == "reject" or chosen is None else _checked_by_plugins(store, item, chosen)
     _marks.register(store)
     token = _marks.is_deciding.set(True)
     try:
@@ -44,7 +48,24 @@ def decide(store: Store, id: str, verdict: str, value: object = None) -> dict[st
     finally:
         _marks.is_deciding.reset(token)
     revert = shlex.join(["factstore", "revert", "--tx", str(tx), "--store", store.name])
-    return {"id": id, "outcome": _OUTCOMES[verdict], "e": item["e"], "tx": tx, "revert": revert}
+    return {
+        "id": id,
+        "outcome": _OUTCOMES[verdict],
+        "e": item["e"],
+        "tx": tx,
+        "revert": revert,
+        "notes": remarks,
+    }
+
+
+def _checked_by_plugins(store: Store, item: Item, value: object) -> list[str]:
+    try:
+        found = plugin_manager().hook.review_check(
+            store=store, entity=item["e"], attribute=item["a"], value=value
+        )
+    except FactstoreError as error:
+        raise ReviewError(str(error)) from None
+    return [note for notes in found for note in notes]
 
 
 def _typed(store: Store, item: Item, attribute: Attribute, given: object) -> object:

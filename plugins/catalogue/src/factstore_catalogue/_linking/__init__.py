@@ -6,7 +6,7 @@ longer follow from it, so the order in which files arrive makes no difference.
 
 from .emails import email_rule_names, link_by_email
 from .export_files import ExportFiles
-from .links import Links
+from .links import Links, identity_of
 from .orphans import rules_used, unlink_orphans
 from .rules import apply_rules, rule_names, usable_links
 
@@ -15,6 +15,7 @@ __all__ = [
     "Links",
     "apply_rules",
     "email_rule_names",
+    "identity_of",
     "link_by_email",
     "rule_names",
     "rules_used",

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from .._mapping import Entity
-from .._report import Doubt, add_doubt
+from .._report import Doubt
 from .addresses import addresses_in, mailbox_of
 from .codes import EXACT, RESPELT
 from .export_files import ExportFiles, Unseen
@@ -116,7 +116,7 @@ class Directory:
             if len(accounts) > _MOST_ACCOUNTS:
                 reason = f"{len(accounts):,} accounts share its e-mail address, which may be a placeholder"
                 others = [account.rank[1] for account in duplicates[:5]]
-                add_doubt(links.report, Doubt([self._key, survivor.rank[1]], SAME_AS, reason, others))
+                links.doubt(survivor.e, Doubt([self._key, survivor.rank[1]], SAME_AS, reason, others))
                 continue
             for account in duplicates:
                 is_exact = account.address == survivor.address

@@ -1,13 +1,14 @@
 """Reads links with who made them, and writes ours: one transaction for each kind and its evidence."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from decimal import Decimal
+from functools import cached_property
 from typing import Any, NamedTuple
 
-from factstore import Store, TransactError
+from factstore import Store, TransactError, plugin_manager
 
-from .._report import Linked, Report
+from .._report import Doubt, Linked, Report, add_doubt
 from .._sql import in_chunks, values_of
 from .._writing import LoadLock
 
@@ -77,6 +78,11 @@ class Wanted(NamedTuple):
     documents: tuple[int, ...] = ()
 
 
+def identity_of(e: int, doubt: Doubt) -> dict[str, Any]:
+    """What tells a doubt apart in the review queue. Other candidates make it a new one."""
+    return {"kind": "link", "identity": (e, doubt.attribute, doubt.candidates)}
+
+
 class Links:
     """Reads and writes links for one run.
 
@@ -113,6 +119,16 @@ class Links:
             tx: (rule, sure) for tx, rule, sure in in_chunks(self.store, _MAKERS, set(made_in.values()))
         }
         return {e: Stored(v, *makers.get(made_in[e], (None, None)), made_in[e]) for e, v, _ in found}
+
+    def doubt(self, e: int, doubt: Doubt) -> None:
+        """Reports it, unless a person has settled it in review."""
+        if not (self._verdict_on and self._verdict_on(identity_of(e, doubt))):
+            add_doubt(self.report, doubt)
+
+    @cached_property
+    def _verdict_on(self) -> Callable[[dict[str, Any]], object] | None:
+        ask = getattr(plugin_manager().hook, "review_settled", None)
+        return ask(store=self.store) if ask else None
 
     def was_taken_away(self, attribute: str, e: int, v: object) -> bool:
         if attribute not in self._taken_away:

@@ -11,7 +11,7 @@ from factstore import Attribute
 
 from .. import _mapping
 from .._mapping import Label, Link, MappingError
-from .._report import MOST_LISTED, Doubt, add_doubt
+from .._report import MOST_LISTED, Doubt
 from .codes import EXACT, Finder, Found, Target
 from .links import Links, Stored, Wanted
 
@@ -207,7 +207,9 @@ class _Rule:
             else:
                 reason = f"no {' or '.join(match.to for match in rule.match)} matches it"
                 codes = self._nearest(self._names[e]) if len(report.review) < MOST_LISTED else []
-            add_doubt(report, Doubt([rule.of, self._names[e]], rule.ref, reason, codes[:_CANDIDATES_SHOWN]))
+            self._links.doubt(
+                e, Doubt([rule.of, self._names[e]], rule.ref, reason, codes[:_CANDIDATES_SHOWN])
+            )
 
     def _nearest(self, code: str) -> list[str]:
         near = process.extract(

@@ -31,7 +31,8 @@ def marked_page(store: Store, statement: int) -> Image | None:
         ):
             is_scan = page in document.scanned_pages
             reading = ocr.reading_of(document, content, page) if is_scan and ocr.is_available() else None
-            return isolated(_marked, content, page, one.passage or "", reading)
+            words = str(one.v) if one.is_naming else one.passage or ""
+            return isolated(_marked, content, page, words, reading)
     return None
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -108,3 +108,19 @@ def is_spelled_in(source: Source, key: str) -> bool:
     """A line's key, such as PO-7/2, is put together by the reader from other keys and a count."""
     parts = [part for part in re.split("[/:]", key) if not re.fullmatch(r"\d{,3}", part)]
     return source.names(key) or (bool(parts) and all(map(source.names, parts)))
+
+
+def with_part_replaced(key: str, part: str, other: str) -> str:
+    """For a key that was put together from others: PO-7/2 has the part PO-7, and PO-77/2 has not."""
+    return re.sub(rf"(?<![^/:]){re.escape(part)}(?![^/:])", lambda _: other, key)
+
+
+def is_doubtful(source: Source, key: str, others: Iterable[str]) -> bool:
+    """Whether the key needs a person's look. Its parts that are `others` of the document's keys get their own."""
+    if is_spelled_in(source, key):
+        return False
+    rest = key
+    if re.search("[/:]", key):
+        for other in sorted({one for one in others if one != key and one in key}, key=len, reverse=True):
+            rest = with_part_replaced(rest, other, "")
+    return rest == key or not (re.fullmatch(r"(\d{,3}[/:])*\d{,3}", rest) or is_spelled_in(source, rest))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, timedelta, tzinfo
+from decimal import Decimal
 from typing import Any
 
 from factstore import (
@@ -27,9 +28,10 @@ from .likeness import notes_on_likeness
 from .masking import masked_quote
 from .places import Place
 from .stored import Stored, statements_where
-from .values import Node, as_text, native, tells_apart
+from .values import Node, as_text, is_a_name, native, tells_apart
 from .writing import PARSED, QUOTE, Fact, fact, require_pack, write
 
+_UNSPELLED = Decimal("0.5")
 _HELD = """
     select given, f.a, f.v from unnest(%s::bigint[]) given, lateral (select a, v from facts where e = given offset 0) f
     where f.a = any (%s::text[])
@@ -319,7 +321,31 @@ class _Recording:
                     self._notes.append(
                         f"{a} {as_text(v)} is new, and the document doesn't spell it so. Check the key."
                     )
-        return added
+        return added if self._is_parsed else self._with_doubts(added, fresh)
+
+    def _with_doubts(self, namings: list[Checked], fresh: list[Checked]) -> list[Checked]:
+        """A key that the text doesn't spell gets a confidence, which puts it up for review, and its picture's page.
+
+        Not so where the document gives the entity's name: then the key is a code that the reader chose.
+        """
+        keys = [one.v for one in namings] + [old.v for old in self._earlier if old.is_naming]
+        keys = [key for key in keys if isinstance(key, str)]
+        named = {one.e for one in fresh if one.basis in ("quoted", "ocr") and is_a_name(one.attribute.ident)}
+        first_uses = {one.index: one for one in fresh}
+        marked = []
+        for one in namings:
+            if (
+                one.attribute.type == "string"
+                and one.e not in named
+                and naming.is_doubtful(self._source, one.v, keys)
+            ):
+                page = first_uses[one.index].place.page
+                is_pictured = (
+                    page in self._document.scanned_pages or first_uses[one.index].basis == "unchecked"
+                )
+                one = replace(one, confidence=_UNSPELLED, place=Place(page=page if is_pictured else None))
+            marked.append(one)
+        return marked
 
     def _note_likeness(self, statements: list[Checked]) -> None:
         labels = [

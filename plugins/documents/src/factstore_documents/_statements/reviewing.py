@@ -2,16 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from factstore import Guard, Store
 
-from .passages import passages_of
+from .keys import correct_key, naming_by
 from .stored import Stored, statements_where
-from .values import as_text
 from .withdraw import withdrawal
-from .writing import PACK, Fact, fact, write
+from .writing import PACK, Fact, fact, restatement, write
 
 UNSURE = """
     select e from "statement/basis" basis where v in ('interpreted', 'unchecked')
@@ -56,6 +56,8 @@ def statements_on(store: Store, entity: int, attribute: str) -> list[dict[str, A
 
 
 def _sources(store: Store, statements: list[Stored]) -> list[dict[str, Any]]:
+    from .passages import passages_of  # it imports every reader, which an empty queue need not wait for
+
     with passages_of(store, statements, store.head()) as passages:
         return [passages.describe(one, with_value=True) for one in statements]
 
@@ -84,10 +86,8 @@ def unsure_items(store: Store) -> Iterator[dict[str, Any]]:
 def _item(store: Store, statements: list[Stored], type: str) -> dict[str, Any]:
     first = statements[0]
     doubt = 1 - float(first.confidence) if first.confidence is not None else 0
-    weight = (
-        (0.85 if first.basis == "unchecked" else 0.5)
-        + 0.3 * doubt
-        + 0.05 * (type not in ("string", "boolean"))
+    weight = (0.85 + 0.1 * doubt if first.basis == "unchecked" else 0.5 + 0.3 * doubt) + 0.04 * (
+        type not in ("string", "boolean")
     )
     sure = "" if first.confidence is None else f" (confidence {first.confidence})"
     starts = f" It holds from {first.valid_from:%Y-%m-%d}." if first.valid_from else ""
@@ -113,16 +113,13 @@ def _decide(
     facts = [*stamp, *(fact("tmp:tx", "core/evidence", e) for e in {one.document for one in statements})]
     if verdict == "accept":
         return write(store, facts, Guard(basis, entities=ids)).tx
-    gone, guard = withdrawal(store, ids, basis, replaced=ids[:1] if verdict == "correct" else [])
+    if verdict == "correct" and isinstance(first.v, str) and (naming := naming_by(store, first)):
+        return correct_key(store, naming, value, stamp)
+    gone, guard = withdrawal(store, ids, basis, [(first.document, first.e)] if verdict == "correct" else [])
     if verdict == "reject":
         return write(store, facts + gone, guard).tx
-    fields = {"document": first.document, "entity": first.e, "attribute": first.a, "basis": "corrected"}
-    fields |= {"ref": value} if first.is_ref else {"value": as_text(value)}
     # What was copied from a picture is the misreading itself. A real quote still is what the document says.
-    fields |= {"place": first.place, "valid_from": first.valid_from}
-    fields |= {"quote": first.passage} if first.basis == "interpreted" else {}
-    facts += [fact("tmp:corrected", f"statement/{name}", v) for name, v in fields.items() if v is not None]
-    facts.append(
-        fact(first.e, first.a, value) | ({"valid_from": first.valid_from} if first.valid_from else {})
-    )
+    quote = first.passage if first.basis == "interpreted" else None
+    corrected = replace(first, basis="corrected", confidence=None, passage=quote)
+    facts += restatement("tmp:corrected", corrected, first.e, value)
     return write(store, facts + gone, guard, first.document).tx

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from factstore import FactstoreError, Guard, Store, retry_on_conflict
+from factstore import FactstoreError, Guard, Store, plugin_manager, retry_on_conflict
 
 from .stored import statements_where
 from .values import native
@@ -27,14 +27,35 @@ def withdraw(store: Store, statements: Iterable[int]) -> int | None:
 
 
 def _withdraw(store: Store, ids: list[int], basis: int) -> int | None:
+    _refuse_settled(store, ids, basis)
     facts, guard = withdrawal(store, ids, basis)
     return write(store, facts, guard).tx if facts else None
 
 
+def _refuse_settled(store: Store, ids: list[int], basis: int) -> None:
+    """What a person has corrected or accepted in review is theirs to take back."""
+    ask = getattr(plugin_manager().hook, "review_settled", None)
+    verdict_on = ask(store=store) if ask else lambda item: None
+    for one in statements_where(store, store.attributes(), "statement", ids, basis):
+        verdict = verdict_on({"e": one.e, "a": one.a, "v": one.v})
+        if one.withdrawn:
+            continue
+        if one.basis == "corrected":
+            what, tx = "is a person's correction", one.tx
+        elif verdict and verdict["tx"] > one.tx:
+            what, tx = f"gives a value that {verdict['by']} has checked", verdict["tx"]
+        else:
+            continue
+        raise FactstoreError(
+            f"Statement {one.statement} {what}, so nothing was withdrawn. "
+            f"They can undo that with: factstore revert --tx {tx} --store {store.name}"
+        )
+
+
 def withdrawal(
-    store: Store, ids: list[int], basis: int, replaced: Collection[int] = ()
+    store: Store, ids: list[int], basis: int, still_named: Collection[tuple[int, int]] = ()
 ) -> tuple[list[Fact], Guard | None]:
-    """Those that are `replaced` get a successor in the same transaction, so their entity stays named."""
+    """`still_named` has pairs of a document and an entity on which it gets new statements in the same transaction."""
     attributes = store.attributes()
     chosen = statements_where(store, attributes, "statement", ids, basis)
     if unknown := set(ids) - {one.statement for one in chosen}:
@@ -44,16 +65,11 @@ def withdrawal(
     gone = [one for one in chosen if not one.withdrawn]
     if not gone:
         return [], None
-    if corrected := next((one for one in gone if one.basis == "corrected"), None):
-        raise FactstoreError(
-            f"Statement {corrected.statement} is a person's correction, so nothing was withdrawn. "
-            f"They can undo it with: factstore revert --tx {corrected.tx} --store {store.name}"
-        )
     siblings = statements_where(store, attributes, "document", [one.document for one in gone], basis)
     staying = [one for one in siblings if not one.withdrawn and one.statement not in ids]
     # An entity of which a document no longer says anything is no longer named by it either.
     mentioned = {(one.document, e) for one in staying if not one.is_naming for e in one.mentions}
-    mentioned |= {(one.document, one.e) for one in gone if one.statement in replaced}
+    mentioned |= set(still_named)
     idle = {(one.document, e) for one in gone for e in one.mentions} - mentioned
     gone += [one for one in staying if one.is_naming and (one.document, one.e) in idle]
 

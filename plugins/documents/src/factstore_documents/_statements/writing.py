@@ -6,6 +6,9 @@ from typing import Any
 
 from factstore import Batch, EntityRef, FactstoreError, Guard, Store, TransactResult, Validator
 
+from .stored import Stored
+from .values import Node, as_text
+
 Fact = dict[str, Any]
 
 PACK = "factstore-documents"
@@ -32,6 +35,22 @@ ONLY_THROUGH_RECORD = Validator(
 
 def fact(e: object, a: str, v: object, op: str = "assert") -> Fact:
     return {"e": e, "a": a, "v": v} if op == "assert" else {"e": e, "a": a, "v": v, "op": op}
+
+
+def restatement(id: str, like: Stored, e: Node, v: Any) -> list[Fact]:
+    """A new statement that is like a stored one but for its entity and value, with its claim unless it is withdrawn."""
+    fields: dict[str, Any] = {
+        "document": like.document,
+        "entity": e,
+        "attribute": like.a,
+        "basis": like.basis,
+    }
+    fields |= {"ref": v} if like.is_ref else {"value": as_text(v)}
+    fields |= {"place": like.place, "quote": like.passage, "confidence": like.confidence}
+    fields |= {"valid_from": like.valid_from, "withdrawn": like.withdrawn or None}
+    facts = [fact(id, f"statement/{name}", value) for name, value in fields.items() if value is not None]
+    claim = fact(e, like.a, v) | ({"valid_from": like.valid_from} if like.valid_from else {})
+    return facts if like.withdrawn else [*facts, claim]
 
 
 def require_pack(store: Store) -> None:

@@ -9,7 +9,7 @@ from .. import _undoing
 from .._visit import NotFound, Visit
 from . import statements
 
-_PAGE, _FACTS, _SAMPLE, _CHOICES = 25, 100, 1000, 15
+_PAGE, _FACTS, _SAMPLE, _CHOICES, _HEADLINES_SHOWN = 25, 100, 1000, 15, 5
 
 # A bulk write is summed up from its first facts, or a page of them would take seconds.
 _SUMMARIES = f"""
@@ -17,6 +17,7 @@ _SUMMARIES = f"""
          lateral (select a from factstore.log where tx = given and e <> tx limit {_SAMPLE}) sample
     group by 1, 2 order by 3 desc, 2
 """
+_HEADLINES = 'select tx, e, op from history."{}" where tx = any (%s::bigint[]) order by e'
 _ACTORS = "select actor, count(*) from factstore.transactions group by 1 order by max(tx) desc limit %s"
 _DOCUMENTS = 'select v, count(*) from "core/evidence" group by 1 order by max(e) desc limit %s'
 _ABOUT = """
@@ -40,6 +41,7 @@ class Transaction:
     claims_as_of: datetime | None  # None unless it has a source
     about: list[tuple[str, str]] = field(default_factory=list)
     changed: dict[str, int] = field(default_factory=dict)
+    headlines: list[tuple[int, str]] = field(default_factory=list)  # entities, with "assert" or "retract"
     is_void: bool = False
     undo: str | None = None
     undo_from_here: str | None = None
@@ -61,6 +63,9 @@ def _transactions(visit: Visit, tests: list[str], known_at: datetime | None) -> 
         found[tx].changed[a] = count
     for tx, a, v in visit.recorded(_ABOUT, [list(found)]):
         found[tx].about.append((a, v))
+    for ident in visit.shown_as["headline"] & visit.attributes.keys():
+        for tx, e, op in visit.recorded(_HEADLINES.format(ident), [list(found)]):
+            found[tx].headlines.append((e, op))
     reverted = visit.reverted(found)
     for one in found.values():
         idents = {a for a, _ in one.about}
@@ -76,13 +81,19 @@ def _transactions(visit: Visit, tests: list[str], known_at: datetime | None) -> 
 
 def _shared(visit: Visit, transactions: list[Transaction], more: set[int]) -> dict[str, Any]:
     linked = {int(v) for one in transactions for a, v in one.about if a in visit.refs}
-    return {"names": visit.names({*more, *linked, *(one.actor for one in transactions)}), "sample": _SAMPLE}
+    linked |= {e for one in transactions for e, _ in one.headlines[:_HEADLINES_SHOWN]}
+    return {
+        "most_headlines": _HEADLINES_SHOWN,
+        "names": visit.names({*more, *linked, *(one.actor for one in transactions)}),
+        "sample": _SAMPLE,
+    }
 
 
 def _bookkeeping(visit: Visit) -> set[str]:
     """Attributes whose changes would bury those that a person cares about."""
+    headlined = tuple(f"{ident.partition('/')[0]}/" for ident in visit.shown_as["headline"])
     return visit.shown_as["internal"] | {
-        a.ident for a in visit.attributes.values() if a.role == "bookkeeping"
+        a.ident for a in visit.attributes.values() if a.role == "bookkeeping" or a.ident.startswith(headlined)
     }
 
 
@@ -104,7 +115,8 @@ def feed(visit: Visit) -> dict[str, Any]:
     can_undo = actor and not document and visit.time == "now"
     final = _undoing.last_final(visit, actor) if can_undo else 0
     for one in shown:
-        one.changed = {a: count for a, count in one.changed.items() if a not in bookkeeping} or one.changed
+        values = {a: count for a, count in one.changed.items() if a not in bookkeeping}
+        one.changed = values if values or one.headlines else one.changed
         if can_undo and one.tx > final:
             one.undo_from_here = _undoing.command_from(visit, actor, one.tx)
     return content | {

@@ -25,6 +25,7 @@ class Reviewer:
 
     store: factstore.Store
     secret: str = field(default_factory=lambda: secrets.token_urlsafe(24))
+    notes: dict[int, list[str]] = field(default_factory=dict)  # on each verdict, for the page after it
 
 
 def page(reviewer: Reviewer | None, visit: Visit, refused: dict[str, str] | None = None) -> dict[str, Any]:
@@ -44,6 +45,7 @@ def page(reviewer: Reviewer | None, visit: Visit, refused: dict[str, str] | None
         "documents": documents,
         "passages": (statements and visit.ask("explorer_passages", statements=statements, as_of=head)) or {},
         "done": done and {"tx": done, "command": command(visit, "--tx", done)},
+        "remarks": reviewer.notes.get(done, []) if reviewer else [],
         "refused": refused,
         "most": most,
     }
@@ -74,6 +76,7 @@ def decide(reviewer: Reviewer, fields: dict[str, str], visit: Visit) -> Response
     except factstore.FactstoreError as error:
         visit.status = 400
         return page(reviewer, visit, {"id": id, "value": value or "", "problem": str(error)})
+    reviewer.notes[done["tx"]] = list(done.get("notes", ()))
     # The item that has moved up into its place gets the focus.
     kept = {name: visit.text(name) for name in ("kind", "show", "at") if visit.text(name)}
     return RedirectResponse(f"/review?{urlencode(kept | {'done': done['tx']})}", 303)
