@@ -9,7 +9,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from http.client import HTTPConnection
 from statistics import median
@@ -48,9 +48,17 @@ def processor_seconds(explorer: psutil.Process, postgres: psutil.Process) -> flo
     return total
 
 
-def measured(url: str, link: str, explorer: psutil.Process, postgres: psutil.Process) -> str:
+def measured(
+    url: str,
+    link: str,
+    explorer: psutil.Process,
+    postgres: psutil.Process,
+    times: int = 5,
+    prepare: Callable[[], object] = lambda: None,
+) -> str:
     elapsed, used = [], []
-    for _ in range(5):
+    for _ in range(times):
+        prepare()
         before, start = processor_seconds(explorer, postgres), time.perf_counter()
         fetch(url, link)
         elapsed.append(time.perf_counter() - start)
@@ -66,13 +74,20 @@ def main() -> None:
         admin = factstore.Admin(dsn)
         admin.init("shop")
         admin.install("shop", "ecom-index")
-        with factstore.connect(admin.actor("shop", "importer").dsn) as store:
+        importer = admin.actor("shop", "importer").dsn
+        with factstore.connect(importer) as store:
             written = store.load(citing_files(orders)).transactions
             order, sku, actor = store.resolve(
                 [workload.order(7), ["sku/code", "MUG-007"], ["fs/name", "importer"]]
             )
         with psycopg.connect(dsn) as connection:
             postgres = psutil.Process(psutil.Process(connection.info.backend_pid).ppid())
+
+        def write() -> None:
+            time.sleep(2)  # for the search for duplicates that the last request has started
+            with factstore.connect(importer) as store:
+                store.put({"sku/code": "MUG-007", "sku/title": f"Mug {store.head()}"})
+
         pages = {
             "Map": "/?",
             "A kind's table": "/kind?name=shopify/order_id",
@@ -98,16 +113,19 @@ def main() -> None:
             try:
                 assert explorer.stdout is not None
                 url = explorer.stdout.readline().strip()
-                start = time.perf_counter()
-                fetch(url, "/review?")
-                print(f"Gathering the review queue: {time.perf_counter() - start:.1f} s")
+                processes = psutil.Process(explorer.pid), postgres
+                fetch(url, "/?")
+                print(f"The review queue, at first: {measured(url, '/review?', *processes, times=1)}")
+                for title, link in (
+                    ("The review queue", "/review?"),
+                    ("Its duplicates", "/review?kind=duplicate"),
+                ):
+                    print(f"{title}, after a write: {measured(url, link, *processes, prepare=write)}")
                 print(
                     "| Page, ms (processor ms) | Now | As stored halfway | As known halfway |\n|---|---|---|---|"
                 )
                 for title, link in pages.items():
-                    figures = (
-                        measured(url, link + then, psutil.Process(explorer.pid), postgres) for then in times
-                    )
+                    figures = (measured(url, link + then, *processes) for then in times)
                     print(f"| {title} | {' | '.join(figures)} |", flush=True)
             finally:
                 explorer.terminate()

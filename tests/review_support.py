@@ -30,9 +30,10 @@ def weight(store, **options):
 
 
 def items(store, kind=None):
+    """Without the shipment's own key, which is in doubt while only scans give it."""
     found = queue(store, kind=kind)
     assert found["notes"] == []
-    return found["items"]
+    return [one for one in found["items"] if (one["kind"], one["key"]) != ("key", SHIPMENT)]
 
 
 def the_item(store, kind=None):

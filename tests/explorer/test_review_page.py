@@ -8,6 +8,7 @@ from starlette.testclient import TestClient
 from explorer_support import words
 from factstore_documents import open_document, record
 from factstore_explorer._app import build_app
+from factstore_review._remembered import _queues
 from formats_support import at, raw_pdf
 from support import column, fact
 
@@ -95,3 +96,34 @@ def test_the_page_follows_verdicts_reverts_and_other_writes(
     assert shown() == 2
     guess("PO-90")
     assert shown() == 3
+
+
+def test_a_large_store_lists_its_duplicates_when_it_has_found_them(store, connect_as, unsure, monkeypatch):
+    monkeypatch.setattr("factstore_review._remembered._LARGE", 0)
+    store.put([{"supplier/code": code, "supplier/name": "Zinnia Quartz"} for code in ("ZIN", "QUARTZ")])
+    client = client_of(store, connect_as("ann"))
+    page = words(client.get("/review"))
+    assert ("still being looked for" in page, "2026-04-05" in page, "may be one" in page) == (
+        True,
+        True,
+        False,
+    )
+    _queues[store].search.join()
+    page = words(client.post("/review", data=form_of(client) | {"verdict": "accept"}))
+    assert ("still being looked for" in page, "2026-04-05" in page, "may be one" in page) == (
+        False,
+        False,
+        True,
+    )
+    store.put({"supplier/code": "ZQ", "supplier/name": "Zinnia Quartz Ltd"})
+    assert "3 duplicates" in words(client.get("/review?kind=duplicate"))
+    page = words(client.post("/review?kind=duplicate", data=form_of(client) | {"verdict": "accept"}))
+    assert "They differ in supplier/code" in page
+
+
+def test_activity_says_what_a_verdict_was_about(store, connect_as, unsure):
+    client = client_of(store, connect_as("ann"))
+    client.post("/review", data=form_of(client) | {"verdict": "accept"})
+    for link in "/activity", f"/transaction/{store.head()}":
+        page = words(client.get(link))
+        assert ("Accepted po/etd of PO-7" in page, "verdict/" in page) == (True, False)

@@ -29,7 +29,7 @@ def mailed(store, number, spelled, day=1):
 
 def test_a_key_is_an_item_until_a_source_spells_it(store):
     scanned(store, "PO-7")
-    [first, *values] = items(store)
+    [*values, first] = items(store)
     assert (first["kind"], first["v"], first["sources"][0]["page"]) == ("key", "PO-7", 1)
     assert {one["kind"] for one in values} == {"value"}
     scanned(store, "PO-7", day=11)
@@ -51,12 +51,12 @@ def test_a_key_that_was_there_and_a_code_for_a_named_thing_are_no_items(store):
 
 
 def test_a_key_that_the_text_lacks_is_shown_beside_the_words(store):
-    mailed(store, "PO-1024", "PO-1042")
+    mailed(store, "PO-1024", "10 42")
     [item] = items(store)
     assert (item["v"], item["sources"][0]["passage"]) == ("PO-1024", "confirmed")
     decide(store, item["id"], "correct", "PO-1042")
     assert (store.rows(ORDERS), items(store)) == ([["PO-1042", "confirmed", None]], [])
-    assert (mailed(store, "PO-1024", "PO-1042").tx, mailed(store, "PO-1042", "PO-1042").tx) == (None, None)
+    assert (mailed(store, "PO-1024", "10 42").tx, mailed(store, "PO-1042", "10 42").tx) == (None, None)
 
 
 @pytest.mark.parametrize("status", [None, "confirmed"])
@@ -139,4 +139,11 @@ def test_erasing_the_right_entity_reaches_what_the_misread_one_had(store, connec
     decide(store, the_item(store, "key"), "correct", "PO-1")
     connect_as("eraser", kind="excise").excise(["po/number", "PO-1"])
     assert column(store, "select a from history.facts where v = '2026-04-05'") == []
-    assert store.put({"po/number": "PO-7", "po/status": "sent"}).tx
+
+
+def test_erasing_the_right_entity_leaves_one_that_really_has_the_misread_key(store, connect_as):
+    scanned(store, "PO-7")
+    scanned(store, "PO-7", day=11, etd="2026-05-01")
+    decide(store, the_item(store, "key"), "correct", "PO-1")
+    connect_as("eraser", kind="excise").excise(["po/number", "PO-1"])
+    assert store.rows(ORDERS) == [["PO-7", None, "2026-05-01"]]

@@ -105,6 +105,7 @@ def test_reverting_the_document_takes_its_correction_along(store):
 
 @pytest.mark.anyio
 async def test_agents_see_what_is_checked_and_can_check_nothing(store, store_name, cli, agent_environment):
+    says(store, 1, 1900)
     misreads(store)
     [item] = cli("review", "--json", "--store", store_name).json["items"]
     assert "Leave out --kind" in cli("review", "--kind", "values", "--store", store_name).out

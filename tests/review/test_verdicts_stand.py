@@ -52,9 +52,7 @@ def test_any_other_undoing_comes_up_for_review(store, connect_as, undoing, verdi
     assert (weight(store), items(store)) == ([1989] if verdict == "reject" else changed, [])
     ann.revert(tx=done["tx"])
     assert (weight(store), [one["kind"] for one in items(store)]) == (changed, ["change"])
-    says(store, 11, 2000) if undoing in ("withdraw", "same source", "revert") else decide(
-        ann, the_item(store), "correct", "2000"
-    )
+    decide(ann, the_item(store), "correct", "2000")
     assert (weight(store), items(store)) == ([2000], [])
 
 
@@ -62,10 +60,8 @@ def test_a_restored_value_is_checked_and_guarded_again(store):
     says(store, 1, 1900)
     read = misreads(store)
     decide(store, the_item(store), "correct", "1939")
-    for _ in range(2):
-        store.transact(
-            [fact(SHIPMENT, WEIGHT, 1989)], source=read.document, issued_at="2026-03-10T12:00Z"
-        ) if _ == 0 else store.transact([fact(SHIPMENT, WEIGHT, 1989)])
+    for options in {"source": read.document, "issued_at": "2026-03-10T12:00Z"}, {}:
+        store.transact([fact(SHIPMENT, WEIGHT, 1989)], **options)
         decide(store, the_item(store), "reject")
         assert (weight(store), checked(store)["verdict"], items(store)) == ([1939], "corrected", [])
 

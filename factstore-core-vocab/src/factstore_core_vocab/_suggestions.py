@@ -18,8 +18,8 @@ _STRENGTH = {likeness: place for place, likeness in enumerate(Likeness)}
 # Left out: digests and systems' long IDs, which nobody spells; and the keys of lines, which spell their whole's.
 _LABELS = """
     select x.v, coalesce(d.survivor, x.e) from "{ident}" x left join core.duplicates d using (e)
-    where case when length(x.v) > 200 then false
-               when {is_id} and length(x.v) > 8 and ltrim(x.v, '0123456789-') = '' then false
+    where case when {is_id} and octet_length(x.v) > 8 and x.v !~ '[^0-9-]' then false
+               when length(x.v) > 200 then false
                when substr(x.v, 17, 1) = '-' and ltrim(left(x.v, 25), 'abcdefghijklmnop-') = '' then false
                else length(x.v) < 32 or ltrim(x.v, '0123456789abcdef') <> '' end
       and not (strpos(x.v, '/') > 0 and exists (select from "core/part_of" p where p.e = x.e))

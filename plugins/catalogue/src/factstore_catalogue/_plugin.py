@@ -96,13 +96,21 @@ def register_tools() -> Iterable["factstore.Tool"]:
 
 @factstore.hookimpl(optionalhook=True)
 def review_items(store: "factstore.Store", kind: str | None) -> Iterable[dict[str, Any]]:
+    from ._reverting import has_exports
+
+    if kind not in (None, "link") or not has_exports(store):
+        return ()
     from ._reviewing import unlinked_items
 
-    return unlinked_items(store) if kind in (None, "link") else ()
+    return unlinked_items(store)
 
 
 @factstore.hookimpl(optionalhook=True)
 def review_contested(store: "factstore.Store") -> Iterable[tuple[str, None]]:
+    from ._reverting import has_exports
+
+    if not has_exports(store):
+        return ()
     from ._reviewing import contested
 
     return contested(store)

@@ -10,7 +10,6 @@ from factstore import Store
 from ._linking import Links, apply_rules, identity_of
 from ._mapping import Remembered, pack_mappings
 from ._report import Doubt, Report
-from ._reverting import has_exports
 from ._writing import Exports, LoadLock
 
 
@@ -22,7 +21,7 @@ class _Unwritten(Links):
 def contested(store: Store) -> list[tuple[str, None]]:
     """The attributes that several exports of one date have."""
     by_date: dict[object, Counter[str]] = defaultdict(Counter)
-    for export in Exports(store).newest_first if has_exports(store) else ():
+    for export in Exports(store).newest_first:
         if export.stands and export.exported_at:
             by_date[export.exported_at].update(export.covers)
     shared = {pair for covers in by_date.values() for pair, count in covers.items() if count > 1}
@@ -30,8 +29,6 @@ def contested(store: Store) -> list[tuple[str, None]]:
 
 
 def unlinked_items(store: Store) -> Iterator[dict[str, Any]]:
-    if not has_exports(store):
-        return
     mappings, report = [*Remembered(store).mappings, *pack_mappings()], Report()
     apply_rules(_Unwritten(store, LoadLock(store, lambda: None), [], report), mappings)
     targets = {

@@ -1,7 +1,7 @@
 """The hooks. Every run of the CLI imports this module, so the server is imported late."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from typing import Annotated, Any
 
 import typer
@@ -126,6 +126,9 @@ def explore(
         token = secrets.token_urlsafe(24)
         app = build_app(opened, token, as_person)
         listener, url = listen("127.0.0.1", port)
+        if review:  # the URL opens the queue, whose first gathering imports most of the plugins
+            with suppress(factstore.FactstoreError):
+                factstore.plugin_manager().hook.explorer_review(store=opened, kind=None, limit=1)
         print(f"{url}/{'review' * review}?token={token}", flush=True)
         serve(app, listener, head_bytes=4_000_000)  # a query is sent in its URL
 

@@ -6,11 +6,12 @@ from typing import Any
 
 from factstore import Store
 
-from ._queue import Item
+from ._queue import Item, wants_duplicates
 
 
 def duplicate_items(store: Store) -> Iterator[Item]:
-    pairs = store.suggest_duplicates() if "core/not_same_as" in store.attributes() else []
+    is_wanted = wants_duplicates.get() and "core/not_same_as" in store.attributes()
+    pairs = store.suggest_duplicates() if is_wanted else []
     for place, pair in enumerate(pairs):
         yield {
             "kind": "duplicate",

@@ -2,7 +2,8 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextvars import ContextVar
 from typing import Any
 
 from factstore import FactstoreError, Store, collect
@@ -10,6 +11,9 @@ from factstore import FactstoreError, Store, collect
 from . import _marks
 
 Item = Mapping[str, Any]
+
+# The hook review_items can be asked for one kind or for all, but not for all but one.
+wants_duplicates = ContextVar("factstore_review duplicates", default=True)
 
 _KEYS = (
     "select e, a, v from facts where e = any (%s::bigint[]) and a = any (%s::text[]) order by tx desc, a desc"
@@ -39,17 +43,27 @@ def settler_of(store: Store) -> Callable[[Item], dict[str, Any] | None]:
     return verdict_on
 
 
-def open_items(store: Store, kind: str | None, notes: list[str]) -> list[Item]:
-    """Most important first."""
+def open_items(store: Store, kind: str | None, notes: list[str], *, duplicates: bool = True) -> list[Item]:
     store.require_claims("Review")
     failed: set[str] = set()
-    found = [one.item for one in collect("review_items", failed, store=store, kind=kind)]
+    token = wants_duplicates.set(duplicates)
+    try:
+        found = [one.item for one in collect("review_items", failed, store=store, kind=kind)]
+    finally:
+        wants_duplicates.reset(token)
     notes += [
         f"The plugin {name} failed, so its items are missing. Its warning says why."
         for name in sorted(failed)
     ]
     verdict_on = settler_of(store)
-    items = [item for item in found if kind in (None, item["kind"]) and not verdict_on(item)]
+    kinds = {item["kind"] for item in found if kind in (None, item["kind"])} - {
+        None if duplicates else "duplicate"
+    }
+    return in_order(item for item in found if item["kind"] in kinds and not verdict_on(item))
+
+
+def in_order(items: Iterable[Item]) -> list[Item]:
+    """Most important first."""
     return sorted(items, key=lambda item: (-item["weight"], item["e"], item["a"]))
 
 

@@ -13,7 +13,7 @@ _BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
 
 
 def decide(store: Store, id: str, verdict: str, value: object = None) -> dict[str, Any]:
-    """Accept, reject, or correct to `value`. Returns the transaction `tx`, the command that would `revert` it, and `notes`.
+    """Accept, reject, or correct to `value`. Returns its `tx`, the command that would `revert` it, and `notes`.
 
     It is written by the store's actor, so use a person's own credential.
     """

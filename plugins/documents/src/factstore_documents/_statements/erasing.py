@@ -24,16 +24,6 @@ _MADE = """
     where s.v = %(e)s and (%(whole)s or a.v = any (%(idents)s::text[]))
     union select e from history."statement/document" where v = %(e)s and %(whole)s
 """
-# What a document said of an entity that it had under a misread key, until a person moved all that to this one.
-_MISREAD = """
-    select old.e, array_agg(distinct said.a) from documents.statements copy,
-    lateral (select e from documents.statements where document = copy.document and (a, v, basis) = (copy.a, copy.v, 'named')
-             and withdrawn and e <> copy.e offset 0) old,
-    lateral (select a from documents.statements where e = old.e and a <> copy.a offset 0) said
-    where copy.e = %(e)s and copy.basis = 'named' and copy.withdrawn and (%(whole)s or said.a = any (%(idents)s::text[]))
-      and not exists (select from facts where e = old.e)
-    group by 1
-"""
 _BESIDE = f"""
     select distinct d.v, d.e, p.v, d.tx, (select v from history."{QUOTE}" where e = d.e order by tx limit 1)
     from history."statement/document" d join history."statement/place" p using (e)
@@ -99,8 +89,7 @@ def erased_with(reader: Reader, entity: int, attributes: Sequence[str] | None) -
     params = {"e": entity, "whole": attributes is None, "idents": [str(a) for a in attributes or ()]}
     made = {e for (e,) in rows(_MADE, params)}
     quotes = set(_telling_quotes(rows, entity, attributes, made)) - made if has_quotes else set()
-    misread = [Erasure(e, idents) for e, idents in rows(_MISREAD, params)] if made else []
-    return [*map(Erasure, sorted(made)), *(Erasure(e, [QUOTE]) for e in sorted(quotes)), *misread]
+    return [*map(Erasure, sorted(made)), *(Erasure(e, [QUOTE]) for e in sorted(quotes))]
 
 
 def _telling_quotes(

@@ -8,10 +8,9 @@ from typing import Any
 
 from factstore import FactstoreError, Guard, Store
 
-from .naming import with_part_replaced
 from .places import Place
 from .stored import Stored, statements_where
-from .values import Node, native
+from .values import Node, native, with_part_replaced
 from .withdraw import withdrawal
 from .writing import PACK, Fact, fact, restatement, write
 
@@ -54,7 +53,7 @@ def _item(store: Store, namings: list[Stored]) -> dict[str, Any]:
     return {
         "kind": "key",
         "identity": first.statement,
-        "weight": 1 if is_pictured else 0.85,
+        "weight": 0.84,
         "e": first.e,
         "a": first.a,
         "v": first.v,
@@ -152,6 +151,8 @@ def correct_key(store: Store, naming: Stored, key: str, stamp: list[Fact]) -> in
     for one, text in right.items():
         corrected = replace(one, v=text, basis="corrected", confidence=None)
         facts += restatement(f"tmp:corrected {one.statement}", corrected, homes[one.e], text)
+        # A source names every entity in its call by its key, unless it speaks of that key itself.
+        facts += [fact(one.e, one.a, text, "retract")] if one.e in moved else []
     for one in moving:
         e, v = moved.get(one.e, one.e), moved.get(one.v, one.v) if one.is_ref else one.v
         copy = replace(one, withdrawn=one.withdrawn or is_misread(one))

@@ -13,7 +13,7 @@ from .._quotes import Source
 from .given import Checked, is_bookkeeping
 from .places import Place
 from .stored import Stored
-from .values import Node, as_text, native
+from .values import Node, as_text, native, with_part_replaced
 
 
 def following_corrected_keys(
@@ -108,11 +108,6 @@ def is_spelled_in(source: Source, key: str) -> bool:
     """A line's key, such as PO-7/2, is put together by the reader from other keys and a count."""
     parts = [part for part in re.split("[/:]", key) if not re.fullmatch(r"\d{,3}", part)]
     return source.names(key) or (bool(parts) and all(map(source.names, parts)))
-
-
-def with_part_replaced(key: str, part: str, other: str) -> str:
-    """For a key that was put together from others: PO-7/2 has the part PO-7, and PO-77/2 has not."""
-    return re.sub(rf"(?<![^/:]){re.escape(part)}(?![^/:])", lambda _: other, key)
 
 
 def is_doubtful(source: Source, key: str, others: Iterable[str]) -> bool:

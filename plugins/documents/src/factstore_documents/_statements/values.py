@@ -1,5 +1,6 @@
 """Values between their native form and the text that statements keep."""
 
+import re
 import unicodedata
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -37,3 +38,8 @@ def as_text(value: object) -> str:
     if isinstance(value, datetime):
         return value.astimezone(UTC).isoformat()
     return format(value, "f") if isinstance(value, Decimal) else str(value)
+
+
+def with_part_replaced(key: str, part: str, other: str) -> str:
+    """For a key that was put together from others: PO-7/2 has the part PO-7, and PO-77/2 has not."""
+    return re.sub(rf"(?<![^/:]){re.escape(part)}(?![^/:])", lambda _: other, key)
