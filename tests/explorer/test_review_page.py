@@ -31,8 +31,8 @@ def client_of(store, as_person=None):
     return client
 
 
-def form_of(client):
-    return dict(re.findall(r'name="(secret|id)" value="([^"]*)"', client.get("/review").text))
+def form_of(client, query=""):
+    return dict(re.findall(r'name="(secret|id)" value="([^"]*)"', client.get(f"/review{query}").text))
 
 
 def test_without_the_flag_nothing_takes_a_post(store, unsure):
@@ -109,7 +109,7 @@ def test_a_large_store_lists_its_duplicates_when_it_has_found_them(store, connec
         False,
     )
     _queues[store].search.join()
-    page = words(client.post("/review", data=form_of(client) | {"verdict": "accept"}))
+    page = words(client.post("/review", data=form_of(client, "?kind=value") | {"verdict": "accept"}))
     assert ("still being looked for" in page, "2026-04-05" in page, "may be one" in page) == (
         False,
         False,
