@@ -31,7 +31,7 @@ def marked_page(store: Store, statement: int) -> Image | None:
         ):
             is_scan = page in document.scanned_pages
             reading = ocr.reading_of(document, content, page) if is_scan and ocr.is_available() else None
-            words = str(one.v) if one.is_naming else one.passage or ""
+            words = one.passage or ("" if one.is_ref else str(one.v))  # a key or a correction has no quote
             return isolated(_marked, content, page, words, reading)
     return None
 

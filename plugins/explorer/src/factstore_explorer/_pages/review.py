@@ -2,6 +2,7 @@
 
 import hmac
 import secrets
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
@@ -13,7 +14,13 @@ import factstore
 from .._undoing import command
 from .._visit import NotFound, Visit
 
-_ITEMS = 10
+_ITEMS, _TRAITS = 10, 6
+_HELD = f"""
+    select given, a, left(v, 200) from unnest(%(entities)s::bigint[]) given, lateral (
+        select a, v from facts where e = given and a = any (%(idents)s::text[])
+        order by array_position(%(idents)s::text[], a), v limit {_TRAITS}
+    ) held
+"""
 
 
 @dataclass(frozen=True)
@@ -43,12 +50,25 @@ def page(reviewer: Reviewer | None, visit: Visit, refused: dict[str, str] | None
     return dict(found) | {
         "secret": reviewer and reviewer.secret,
         "documents": documents,
+        "traits": _traits(visit, found["items"]),
         "passages": (statements and visit.ask("explorer_passages", statements=statements, as_of=head)) or {},
         "done": done and {"tx": done, "command": command(visit, "--tx", done)},
         "remarks": reviewer.notes.get(done, []) if reviewer else [],
         "refused": refused,
         "most": most,
     }
+
+
+def _traits(visit: Visit, items: list[dict[str, Any]]) -> dict[int, list[tuple[str, str]]]:
+    """A few values of both ends of each link or merge, names and keys first. No passage says whether they fit."""
+    pairs = [(item["e"], item["v"]) for item in items if item["kind"] in ("link", "duplicate")]
+    plain = [a for a, one in visit.attributes.items() if not (one.role or a in visit.refs)]
+    idents = [a for a in (*visit.titles, *visit.keys, *plain) if a not in visit.shown_as["internal"]]
+    entities = list({e for pair in pairs for e in pair if isinstance(e, int)})
+    found = defaultdict(list)
+    for e, a, v in visit.store.rows(_HELD, {"entities": entities, "idents": idents}) if entities else ():
+        found[e].append((a, v))
+    return found
 
 
 def place(visit: Visit) -> Response:
