@@ -117,7 +117,10 @@ def test_a_large_store_lists_its_duplicates_when_it_has_found_them(store, connec
     )
     store.put({"supplier/code": "ZQ", "supplier/name": "Zinnia Quartz Ltd"})
     page = words(client.get("/review?kind=duplicate"))
-    assert ("3 duplicates" in page, "supplier/name Zinnia Quartz Ltd supplier/code ZQ" in page) == (True, True)
+    assert ("3 duplicates" in page, "supplier/name Zinnia Quartz Ltd supplier/code ZQ" in page) == (
+        True,
+        True,
+    )
     page = words(client.post("/review?kind=duplicate", data=form_of(client) | {"verdict": "accept"}))
     assert "They differ in supplier/code" in page
 

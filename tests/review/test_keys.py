@@ -147,3 +147,17 @@ def test_erasing_the_right_entity_leaves_one_that_really_has_the_misread_key(sto
     decide(store, the_item(store, "key"), "correct", "PO-1")
     connect_as("eraser", kind="excise").excise(["po/number", "PO-1"])
     assert store.rows(ORDERS) == [["PO-7", None, "2026-05-01"]]
+
+
+@pytest.mark.parametrize("is_moved", [False, True])
+def test_the_misread_key_is_free_for_an_order_that_really_has_it(store, is_moved):
+    mailed(store, "PO-1" if is_moved else "PO-2", "PO-1" if is_moved else "PO-2")
+    scanned(store, "PO-7")
+    decide(store, the_item(store, "key"), "correct", "PO-1")
+    mailed(store, "PO-7", "PO-7", day=2)
+    assert scanned(store, "PO-7").tx is None
+    assert [row for row in store.rows(ORDERS) if row[0] != "PO-2"] == [
+        ["PO-1", "confirmed" if is_moved else None, "2026-04-05"],
+        ["PO-7", "confirmed", None],
+    ]
+    assert {one["kind"] for one in items(store)} == {"value"}

@@ -8,7 +8,7 @@ from factstore_documents import record, withdraw
 from factstore_review import ReviewError, decide
 from money_support import saved
 from review_support import SHIPMENT, WEIGHT, checked, document, items, misreads, says, the_item, weight
-from support import column, fact
+from support import column, fact, spec
 
 pytestmark = pytest.mark.factstore_packs("ecom-index", "payables")
 
@@ -131,3 +131,27 @@ def test_a_merge_by_verdict_has_the_checks_and_the_notes_of_merge(store, tmp_pat
     [note] = decide(store, the_item(store, "duplicate"), "accept")["notes"][1:]
     assert "supplier/name: Zinnia Ltd is kept, and Zinnia is shadowed" in note
     assert column(store, "select count(*) from kinds.suppliers") == [2]
+
+
+def test_a_check_follows_its_value_to_a_new_attribute(store, connect_as):
+    store.register_attribute([spec("crate/key", unique="identity"), spec("crate/mass", type="decimal")])
+    crate = ["crate/key", "C-1"]
+    store.transact([fact(crate, "crate/mass", 7), fact("tmp:tx", "core/confidence", "0.5")])
+    decide(store, the_item(store), "accept")
+    store.register_attribute(spec("crate/kilos", type="decimal", distinct_from=["crate/mass"]))
+    connect_as("owner", kind="owner").move_attribute("crate/mass", "crate/kilos")
+    assert ([one.a for one in store.entity(crate).values if "checked" in one.notes], items(store)) == (
+        ["crate/kilos"],
+        [],
+    )
+    store.transact([fact(crate, "crate/kilos", 8)])
+    assert [(one["kind"], one["a"]) for one in items(store)] == [("change", "crate/kilos")]
+
+
+def test_a_merge_is_no_change_and_keeps_the_check(store):
+    says(store, 1, 1900)
+    misreads(store)
+    decide(store, the_item(store), "correct", "1939")
+    store.transact([fact(SHIPMENT, "core/same_as", survivor := ["shipment/hbl", "OTHER-9"])])
+    [value] = [one for one in store.entity(survivor).values if one.a == WEIGHT]
+    assert (value.v, value.notes["checked"]["verdict"], items(store)) == (1939, "corrected", [])

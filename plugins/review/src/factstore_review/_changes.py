@@ -50,7 +50,8 @@ def change_items(store: Store) -> Iterator[Item]:
 
     for (e, ident), later in events.items():
         attribute = attributes[ident]
-        for mark, verdict in settled[e, ident].items():
+        # Where a checked value has given way to a rejected one, the item is about the checked one.
+        for mark, verdict in sorted(settled[e, ident].items(), key=lambda pair: pair[0] != pair[1].checked):
             own = [one for one in later if one.tx > verdict.tx and _marks.checksum(e, ident, one.v) == mark]
             if not own or own[-1].op != ("retract" if mark == verdict.checked else "assert"):
                 continue
@@ -67,17 +68,13 @@ def change_items(store: Store) -> Iterator[Item]:
 def _last_words(
     attributes: dict[str, Attribute], verdicts: list[Verdict]
 ) -> dict[tuple[int, str], dict[str, Verdict]]:
-    """For each entity and attribute, the last verdict on each value's checksum. Those that vouch come first."""
+    """For each entity and attribute, the last verdict on each value's checksum."""
     found: dict[tuple[int, str], dict[str, Verdict]] = defaultdict(dict)
     for verdict in verdicts:
-        if (pair := verdict.subject) and (attribute := attributes[pair[1]]).replaced_by is None:
-            marks = found[pair]
-            if verdict.checked:
-                is_one = attribute.cardinality == "one"
-                staying = {mark: old for mark, old in marks.items() if not (is_one and mark == old.checked)}
-                found[pair] = marks = {verdict.checked: verdict} | staying | {verdict.checked: verdict}
-            if verdict.rejected:
-                marks[verdict.rejected] = verdict
+        if pair := verdict.subject:
+            if verdict.checked and attributes[pair[1]].cardinality == "one":  # it outdates earlier checks
+                found[pair] = {mark: old for mark, old in found[pair].items() if mark != old.checked}
+            found[pair] |= {mark: verdict for mark in (verdict.checked, verdict.rejected) if mark}
     return found
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from functools import cache
 from typing import Any, NamedTuple
 
 from factstore import Batch, Entity, Erasure, Reader, RegistrationRefused, Store, Validator
@@ -98,8 +99,22 @@ def read_verdicts(
         f'(select v from "{a}" where e = item.e)' if a in attributes else "null"
         for a in (OUTCOME, CHECKED, REJECTED)
     )
+    rows = store.rows(_VERDICTS.format(values=values, test=test), params, as_of=as_of)
+
+    @cache
+    def home_of(ident: str) -> str:
+        """Where an attribute's values have been moved to."""
+        new = attributes[ident].replaced_by
+        return (
+            home_of(new) if new and not store.rows(f'select from "{ident}" limit 1', as_of=as_of) else ident
+        )
+
+    def followed(mark: str | None) -> str | None:
+        return mark and "{} {home} {}".format(*mark.split()[::2], home=home_of(mark.split()[1]))
+
     return [
-        Verdict(*row) for row in store.rows(_VERDICTS.format(values=values, test=test), params, as_of=as_of)
+        one._replace(checked=followed(one.checked), rejected=followed(one.rejected))
+        for one in map(Verdict._make, rows)
     ]
 
 
@@ -110,9 +125,10 @@ def add_checks(store: Store, entity: Entity) -> None:
             for one in entity.values
             if one.op == "assert"
         }
-        test = f'item.e in (select e from "{CHECKED}" where v = any (%s::text[]))'
-        for verdict in read_verdicts(store, test, [list(held)], entity.as_of):
-            held[str(verdict.checked)].notes["checked"] = verdict.note
+        test = f"""item.e in (select e from "{CHECKED}" where split_part(v, ' ', 1) = any (%s::text[]))"""
+        for verdict in read_verdicts(store, test, [list({mark.split()[0] for mark in held})], entity.as_of):
+            if verdict.checked in held:
+                held[verdict.checked].notes["checked"] = verdict.note
 
 
 def names_of(store: Store, entities: Sequence[int], as_of: int) -> Iterator[tuple[int, str]]:
