@@ -76,7 +76,7 @@ def test_a_rejected_value_that_is_written_again_comes_up(store):
     assert (weight(store), items(store)) == ([1900], [])
 
 
-def test_a_later_source_is_no_change_whether_it_comes_goes_or_falls_due(store):
+def test_a_later_source_is_no_change_whether_it_comes_or_goes(store):
     says(store, 1, 1900)
     misreads(store)
     decide(store, the_item(store), "accept")
@@ -108,7 +108,7 @@ def test_changes_says_what_each_verdict_was_about(store, store_name, cli, tmp_pa
     decide(store, the_item(store, "link"), "reject")
     store.revert(tx=decide(store, the_item(store), "accept")["tx"])
     lines = [line.strip() for line in cli("changes", "--since", str(start), "--store", store_name).lines]
-    assert [line for line in lines if "erdict" in line and "registered" not in line] == [
+    assert [line for line in lines if line.startswith("Verdict")] == [
         "Verdict: Rejected listing/sku of MUG-11",
         f"Verdict: Accepted {WEIGHT} of H-1",
         f"Verdict taken back: Accepted {WEIGHT} of H-1",
