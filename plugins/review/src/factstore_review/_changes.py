@@ -105,7 +105,7 @@ def _item(
     now = since[-1].v if since[-1].op == "assert" else None
     before = since[0].v if since[0].op == "retract" else None
     if undoing.op == "retract":
-        shown = store.names([before])[before] if attribute.type == "ref" else str(before)[:200]
+        shown = store.names([undoing.v])[undoing.v] if attribute.type == "ref" else str(undoing.v)[:200]
         did, undid = f"checked the value {shown}", "removed" if now is None else "replaced"
     else:
         did, undid = "ruled this value out", "brought back"
