@@ -2,7 +2,8 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextvars import ContextVar
 from typing import Any
 
 from factstore import FactstoreError, Store, collect
@@ -10,6 +11,9 @@ from factstore import FactstoreError, Store, collect
 from . import _marks
 
 Item = Mapping[str, Any]
+
+# The hook review_items can be asked for one kind or for all, but not for all but one.
+wants_duplicates = ContextVar("factstore_review duplicates", default=True)
 
 _KEYS = (
     "select e, a, v from facts where e = any (%s::bigint[]) and a = any (%s::text[]) order by tx desc, a desc"
@@ -24,23 +28,42 @@ def id_of(item: Item) -> str:
     return f"{item['kind']}-{hashlib.sha256(ascii(item['identity']).encode()).hexdigest()[:10]}"
 
 
-def open_items(store: Store, kind: str | None, notes: list[str]) -> list[Item]:
-    """Most important first."""
+def settler_of(store: Store) -> Callable[[Item], dict[str, Any] | None]:
+    """A function that gives the verdict on an item, or on its value. See the hook `review_settled`."""
+    verdicts = _marks.read_verdicts(store)
+    by_item, by_value = {one.item: one for one in verdicts}, {one.checked: one for one in verdicts}
+
+    def verdict_on(item: Item) -> dict[str, Any] | None:
+        found = by_item.get(id_of(item)) if verdicts and "identity" in item else None
+        # A person who vouched for a value has not seen what disputes it afterwards.
+        if verdicts and not found and "v" in item and item.get("kind") not in ("tie", "change"):
+            found = by_value.get(_marks.checksum(item["e"], item["a"], item["v"]))
+        return found.note if found else None
+
+    return verdict_on
+
+
+def open_items(store: Store, kind: str | None, notes: list[str], *, duplicates: bool = True) -> list[Item]:
     store.require_claims("Review")
     failed: set[str] = set()
-    found = [one.item for one in collect("review_items", failed, store=store, kind=kind)]
+    token = wants_duplicates.set(duplicates)
+    try:
+        found = [one.item for one in collect("review_items", failed, store=store, kind=kind)]
+    finally:
+        wants_duplicates.reset(token)
     notes += [
         f"The plugin {name} failed, so its items are missing. Its warning says why."
         for name in sorted(failed)
     ]
-    settled, checked = _marks.standing(store, _marks.ITEM), _marks.standing(store, _marks.CHECKED)
+    verdict_on = settler_of(store)
+    kinds = {item["kind"] for item in found if kind in (None, item["kind"])} - {
+        None if duplicates else "duplicate"
+    }
+    return in_order(item for item in found if item["kind"] in kinds and not verdict_on(item))
 
-    def is_open(item: Item) -> bool:
-        is_checked = checked and "v" in item and _marks.checksum(item["e"], item["a"], item["v"]) in checked
-        # A person who vouched for a value has not seen the source that disputes it afterwards.
-        return id_of(item) not in settled and (item["kind"] == "tie" or not is_checked)
 
-    items = [item for item in found if kind in (None, item["kind"]) and is_open(item)]
+def in_order(items: Iterable[Item]) -> list[Item]:
+    """Most important first."""
     return sorted(items, key=lambda item: (-item["weight"], item["e"], item["a"]))
 
 

@@ -2,6 +2,7 @@
 
 import hmac
 import secrets
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
@@ -13,7 +14,13 @@ import factstore
 from .._undoing import command
 from .._visit import NotFound, Visit
 
-_ITEMS = 10
+_ITEMS, _TRAITS = 10, 6
+_HELD = f"""
+    select given, a, left(v, 200) from unnest(%(entities)s::bigint[]) given, lateral (
+        select a, v from facts where e = given and a = any (%(idents)s::text[])
+        order by array_position(%(idents)s::text[], a), v limit {_TRAITS}
+    ) held
+"""
 
 
 @dataclass(frozen=True)
@@ -25,6 +32,7 @@ class Reviewer:
 
     store: factstore.Store
     secret: str = field(default_factory=lambda: secrets.token_urlsafe(24))
+    notes: dict[int, list[str]] = field(default_factory=dict)  # on each verdict, for the page after it
 
 
 def page(reviewer: Reviewer | None, visit: Visit, refused: dict[str, str] | None = None) -> dict[str, Any]:
@@ -42,11 +50,25 @@ def page(reviewer: Reviewer | None, visit: Visit, refused: dict[str, str] | None
     return dict(found) | {
         "secret": reviewer and reviewer.secret,
         "documents": documents,
+        "traits": _traits(visit, found["items"]),
         "passages": (statements and visit.ask("explorer_passages", statements=statements, as_of=head)) or {},
         "done": done and {"tx": done, "command": command(visit, "--tx", done)},
+        "remarks": reviewer.notes.get(done, []) if reviewer else [],
         "refused": refused,
         "most": most,
     }
+
+
+def _traits(visit: Visit, items: list[dict[str, Any]]) -> dict[int, list[tuple[str, str]]]:
+    """A few values of both ends of each link or merge, names and keys first. No passage says whether they fit."""
+    pairs = [(item["e"], item["v"]) for item in items if item["kind"] in ("link", "duplicate")]
+    plain = [a for a, one in visit.attributes.items() if not (one.role or a in visit.refs)]
+    idents = [a for a in (*visit.titles, *visit.keys, *plain) if a not in visit.shown_as["internal"]]
+    entities = list({e for pair in pairs for e in pair if isinstance(e, int)})
+    found = defaultdict(list)
+    for e, a, v in visit.store.rows(_HELD, {"entities": entities, "idents": idents}) if entities else ():
+        found[e].append((a, v))
+    return found
 
 
 def place(visit: Visit) -> Response:
@@ -74,6 +96,7 @@ def decide(reviewer: Reviewer, fields: dict[str, str], visit: Visit) -> Response
     except factstore.FactstoreError as error:
         visit.status = 400
         return page(reviewer, visit, {"id": id, "value": value or "", "problem": str(error)})
+    reviewer.notes[done["tx"]] = list(done.get("notes", ()))
     # The item that has moved up into its place gets the focus.
     kept = {name: visit.text(name) for name in ("kind", "show", "at") if visit.text(name)}
     return RedirectResponse(f"/review?{urlencode(kept | {'done': done['tx']})}", 303)
