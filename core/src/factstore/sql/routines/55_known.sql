@@ -63,70 +63,72 @@ CREATE OR REPLACE VIEW fs_known.kernel AS
         SELECT e, a, v, tx, ended FROM fs.named_span WHERE a LIKE 'fs/%' UNION ALL SELECT *, NULL FROM fs.stamp
     ) held WHERE (ended IS NULL OR ended > (SELECT factstore.horizon())) AND fs.is_within(tx, (SELECT factstore.horizon()));
 
--- A shortcut for whole attributes, several times quicker than fs.winners. Most entities have only ever had one
--- value, against which nothing was said. Such a value was known if any claim of it counts. This gives a row for each
--- of those entities, with the highest such claim's `tx`, or NULL.
-CREATE OR REPLACE FUNCTION fs.undisputed(attribute integer, context fs.context)
+-- The values of one attribute that were known, for all entities.
+--
+-- Most entities have only ever had one value, against which nothing was said. Such a value was known if any claim of it
+-- counts, which is several times quicker to work out than fs.winners. Only the other entities are ranked.
+CREATE OR REPLACE FUNCTION fs.known_whole(attribute fs.attribute, context fs.context)
 RETURNS TABLE (e bigint, v text, tx bigint) LANGUAGE plpgsql STABLE
 SET plan_cache_mode = force_custom_plan SET enable_nestloop = off SET enable_mergejoin = off SET jit = off
 SET work_mem = '256MB' SET DateStyle = 'ISO, YMD' SET TimeZone = 'UTC' AS $$
 #variable_conflict use_column
 DECLARE
+    number   integer := attribute.id;
     horizon  bigint := context.horizon;
     void     bigint[] := context.void;
     known_at timestamptz := context.known_at;
+    -- What describes a source is known from that source's date, so it is always ranked.
+    is_plain boolean := (attribute.role IN ('issued_at', 'description')) IS NOT TRUE;
 BEGIN
+    IF NOT EXISTS (SELECT FROM fs.candidate WHERE a = number AND fs.is_indexed(a, v_string)) THEN
+        RETURN;
+    END IF;
     RETURN QUERY
     WITH packed AS MATERIALIZED (
-        SELECT bucket, tx, members, fs.kind_of(substr(kinds, array_position(a, attribute), 1)) AS kind
-        FROM fs.confirmed WHERE attribute = ANY (a) AND tx <= horizon
-    ), lone AS MATERIALIZED (
-        SELECT e, min(tx) AS tx, min(v) AS v FROM (
-            SELECT e, CASE WHEN ended IS NULL THEN tx END AS tx,
-                   fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref) AS v
-            FROM fs.span WHERE a = attribute AND fs.is_indexed(a, v_string)
-            UNION ALL SELECT e, NULL, NULL FROM fs.claim WHERE a = attribute
-            UNION ALL SELECT e, NULL, NULL FROM fs.unlisted_part
-            UNION ALL SELECT m.e, NULL, NULL FROM (
-                SELECT bucket, bit_or(members) AS members FROM packed WHERE kind NOT IN ('stated', 'named') GROUP BY bucket
-            ) other, fs.members_of(bucket, members) m
-        ) ever GROUP BY e HAVING count(*) = 1 AND min(tx) <= horizon
-    ), counting AS MATERIALIZED (
-        SELECT * FROM fs.dated(ARRAY(SELECT tx FROM packed UNION SELECT tx FROM lone EXCEPT SELECT unnest(void)), context)
-        WHERE counts_from <= known_at
+        SELECT bucket, tx, members, fs.kind_of(substr(kinds, array_position(a, number), 1)) AS kind
+        FROM fs.confirmed WHERE number = ANY (a) AND tx <= horizon
+    ), held AS MATERIALIZED (
+        SELECT e, tx, fs.as_text(v_string, v_decimal, v_boolean, v_date, v_instant, v_ref) AS v
+        FROM fs.live WHERE a = number AND fs.is_indexed(a, v_string)
+    ), contested AS MATERIALIZED (
+        SELECT e FROM fs.ended WHERE a = number AND fs.is_indexed(a, v_string)
+        UNION SELECT e FROM fs.claim WHERE a = number AND fs.is_indexed(a, v_string)
+        UNION SELECT e FROM held WHERE attribute.many GROUP BY e HAVING count(*) > 1
+        UNION SELECT e FROM held WHERE NOT is_plain OR tx > horizon
+    ), doubted AS MATERIALIZED (
+        SELECT e FROM contested
+        UNION ALL SELECT e FROM fs.unlisted_part
+        UNION ALL SELECT m.e FROM (
+            SELECT bucket, bit_or(members) AS members FROM packed WHERE kind NOT IN ('stated', 'named') GROUP BY bucket
+        ) other, fs.members_of(bucket, members) m
+    ), stamp AS MATERIALIZED (
+        SELECT * FROM fs.dated(ARRAY(SELECT tx FROM packed UNION SELECT DISTINCT tx FROM held WHERE tx <= horizon
+                                     EXCEPT SELECT unnest(void)), context)
     ), confirmed AS (
         SELECT m.e, tx, kind, counts_from FROM (
             SELECT c.bucket, c.tx, c.kind, d.counts_from, c.members & ~coalesce(bit_or(c.members) OVER higher, 0) AS members
-            FROM packed c JOIN counting d ON d.tx = c.tx AND d.source IS NOT NULL
+            FROM packed c JOIN stamp d ON d.tx = c.tx AND d.source IS NOT NULL AND d.counts_from <= known_at
             WINDOW higher AS (PARTITION BY c.bucket ORDER BY c.kind, d.counts_from DESC, d.tiebreak DESC, c.tx DESC
                               ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
         ) highest, fs.members_of(bucket, members) m WHERE members <> 0
+    ), decided AS MATERIALIZED (
+        SELECT * FROM (
+            SELECT l.e, l.v,
+                   CASE WHEN c.kind = 'stated' AND (c.counts_from <= direct_from) IS NOT TRUE THEN c.tx
+                        WHEN direct_from IS NOT NULL THEN l.tx ELSE c.tx END AS tx,
+                   -- A key whose first claim no longer stands can be known with none.
+                   l.e IN (SELECT e FROM doubted)
+                   OR (attribute.is_identity AND (s.tx IS NULL OR (own.tx IS NOT NULL AND s.source IS NULL))) AS is_ranked
+            FROM held l LEFT JOIN confirmed c ON c.e = l.e
+            LEFT JOIN packed own ON own.bucket = fs.bucket_of(l.e) AND own.tx = l.tx AND own.members & fs.bit_of(l.e) <> 0
+            LEFT JOIN stamp s ON s.tx = l.tx,
+            LATERAL (SELECT CASE WHEN own.tx IS NULL AND s.counts_from <= known_at THEN s.counts_from END AS direct_from) d
+        ) every WHERE tx IS NOT NULL OR is_ranked
     )
-    SELECT l.e, l.v, CASE WHEN c.kind = 'stated' AND (c.counts_from <= direct.counts_from) IS NOT TRUE THEN c.tx
-                          ELSE coalesce(direct.tx, c.tx) END
-    FROM lone l LEFT JOIN confirmed c ON c.e = l.e
-    LEFT JOIN packed own ON own.bucket = fs.bucket_of(l.e) AND own.tx = l.tx AND own.members & fs.bit_of(l.e) <> 0
-    LEFT JOIN counting direct ON direct.tx = l.tx AND own.tx IS NULL;
-END $$;
-
--- The values of one attribute that were known, for all entities.
-CREATE OR REPLACE FUNCTION fs.known_whole(attribute fs.attribute, context fs.context)
-RETURNS TABLE (e bigint, v text, tx bigint) LANGUAGE plpgsql STABLE
-SET enable_nestloop = off SET enable_mergejoin = off SET jit = off SET work_mem = '256MB' AS $$
-#variable_conflict use_column
-DECLARE
-    pairs bigint[] := fs.pairs_of(attribute.id);
-BEGIN
-    RETURN QUERY
-    WITH decided AS MATERIALIZED (
-        -- A key can be known with no claim, and what describes a source is known from that source's date.
-        SELECT * FROM fs.undisputed(attribute.id, context)
-        WHERE (tx IS NOT NULL OR NOT attribute.is_identity) AND (attribute.role IN ('issued_at', 'description')) IS NOT TRUE
-    )
-    SELECT * FROM decided WHERE tx IS NOT NULL
+    SELECT e, v, tx FROM decided WHERE NOT is_ranked
     UNION ALL
     SELECT e, v, tx FROM fs.winners(ARRAY(
-        SELECT p FROM unnest(pairs) p WHERE NOT EXISTS (SELECT FROM decided WHERE e = fs.pair_entity(p))
+        SELECT fs.pair(e, number) FROM (SELECT e FROM decided WHERE is_ranked UNION SELECT e FROM contested) rest
     ), context) WHERE v IS NOT NULL;
 END $$;
 
