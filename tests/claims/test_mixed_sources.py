@@ -181,11 +181,11 @@ def test_a_mail_is_reverted_by_its_file(store, tmp_path, is_gone):
 
 
 def test_unrelated_recordings_never_plan_twice(store, connect_as, monkeypatch):
-    from factstore_documents._statements.record import _Recording
+    from factstore_documents._statements.recording import Recording
 
-    plans, run, other, done = [], _Recording.run, connect_as("other"), threading.Event()
+    plans, run, other, done = [], Recording.run, connect_as("other"), threading.Event()
     monkeypatch.setattr(
-        _Recording,
+        Recording,
         "run",
         lambda self, checked, *rest: plans.append(len(checked)) or run(self, checked, *rest),
     )

@@ -67,7 +67,7 @@ def before_quotes(factstore_admin, tmp_path, record_inbox, monkeypatch, store_na
 
     def make(store):
         with monkeypatch.context() as patch:
-            patch.setattr("factstore_documents._statements.record.QUOTE", "absent")
+            patch.setattr("factstore_documents._statements.recording.QUOTE", "absent")
             patch.setenv("FACTSTORE_HOME", str(tmp_path / "elsewhere"))
             return record_inbox(store)
 

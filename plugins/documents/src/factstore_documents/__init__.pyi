@@ -7,8 +7,8 @@ from ._reading import read as read
 from ._reading.disk import OnSkip as OnSkip
 from ._statements.given import Problem as Problem
 from ._statements.given import StatementsRefused as StatementsRefused
-from ._statements.record import Outcome as Outcome
-from ._statements.record import Recorded as Recorded
 from ._statements.record import record as record
+from ._statements.recording import Outcome as Outcome
+from ._statements.recording import Recorded as Recorded
 from ._statements.sources import disagreements as disagreements
 from ._statements.withdraw import withdraw as withdraw

@@ -18,7 +18,8 @@ from ._reading.stored import as_stored
 from ._reading_tools import unseen_pages
 from ._statements.given import StatementsRefused
 from ._statements.parsing import parse, record_parsed
-from ._statements.record import Recorded, mark_as_read, prepare
+from ._statements.record import mark_as_read, prepare
+from ._statements.recording import Recorded
 from ._statements.records import BadRecord, Records
 from ._statements.values import as_text
 from ._unread import documents_of

@@ -13,7 +13,8 @@ from .._reading.formats.xml_text import Span, trees_in
 from .._reading.options import Options, day_start
 from .given import Checked
 from .places import Place
-from .record import Recorded, record_checked
+from .record import record_checked
+from .recording import Recorded
 from .values import native
 
 
