@@ -3,7 +3,7 @@
 ./run nox -s bench -- coding [--model english]
 
 The memories and questions in coding_set/ are model-written and model-labelled. The ranking was tuned on
-tuning.tsv and tuning_2.tsv, and never on held_out.tsv. Each part is one store, with two projects and the user.
+the three tuning parts, and never on held_out.tsv. Each part is one store, with two projects and the user.
 A question is answered if its memory is among the first five, or in `nearest`. One of the kind `none` has no
 answer in its project, though it may have one in the other.
 """
@@ -19,11 +19,12 @@ from memory_agent import Agent, add_options, agent_on, new_store, setting, wait_
 
 Row = dict[str, str]
 
-_PARTS = ["tuning", "tuning_2", "held_out"]
+_SET = Path(__file__).with_name("coding_set")
+PARTS = sorted(path.stem for path in _SET.glob("*.tsv"))
 
 
 def rows_of(part: str) -> list[Row]:
-    with (Path(__file__).with_name("coding_set") / f"{part}.tsv").open(encoding="utf-8") as file:
+    with (_SET / f"{part}.tsv").open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
     return [row | {"text": row["text"].replace("\\n", "\n")} for row in rows]
 
@@ -57,7 +58,7 @@ def measure(agents: dict[str, Agent], rows: list[Row]) -> dict[str, list[bool]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--parts", nargs="+", choices=_PARTS, default=_PARTS)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     add_options(parser)
     options = parser.parse_args()
     with setting(options) as admin_dsn:

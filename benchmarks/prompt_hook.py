@@ -2,7 +2,7 @@
 
 ./run nox -s bench -- prompt_hook [--model english]
 
-The prompts are the questions of coding_set/held_out.tsv, in a store that also has invented memories.
+The prompts are the questions of one part of coding_set/, in a store that also has invented memories.
 """
 
 import argparse
@@ -18,7 +18,7 @@ from pathlib import Path
 from statistics import median
 
 import factstore
-from coding import rows_of
+from coding import PARTS, rows_of
 from factstore_memory import Entity, Memory, project_key, recall, remember_all
 from memory_agent import add_options, new_store, setting
 from recall import invented_memories
@@ -40,8 +40,10 @@ def run_hook(dsn: str, folder: Path, prompt: str) -> tuple[float, str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--memories", type=int, default=6000)
+    parser.add_argument("--part", choices=PARTS, default="tuning_3")
     add_options(parser)
-    options, rows = parser.parse_args(), rows_of("held_out")
+    options = parser.parse_args()
+    rows = rows_of(options.part)
     told = [row for row in rows if row["row"] == "memory"]
     with setting(options) as admin_dsn, new_store(admin_dsn) as dsn, tempfile.TemporaryDirectory() as folder:
         owners = {row["project"]: project_key(Path(folder, row["project"])) for row in told} | {

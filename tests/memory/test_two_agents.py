@@ -66,9 +66,7 @@ async def test_agents_in_two_repositories_each_get_their_own_answer(model, agent
         for (name, question), answer in answers.items():
             assert set(terms_of(question)).isdisjoint(terms_of(answer))
             reply = await once_the_model_is_ready(agents[name], question)
-            # The model finds the blog's answer about secrets only fairly close.
-            is_sure = (name, question) != ("blog", secrets)
-            assert reply["memories" if is_sure else "nearest"][0]["content"] == answer
+            assert reply["memories"][0]["content"] == answer
             assert not any("project" in memory for memory in reply["memories"])
 
 

@@ -11,7 +11,6 @@ import factstore
 
 from ._budget import MOST_TOKENS, excerpt, sure_to_fit, tokens_in
 from ._cleaning import clean_name
-from ._meaning.using import NO_MODEL
 from ._model import MemoryRefused, layer_named
 from ._scope import PREFIX, USER, checked_project, keys_of
 from ._search.asked import Match
@@ -82,8 +81,6 @@ def recall(
 
         room = min(max_tokens, MOST_TOKENS) - _ENVELOPE_TOKENS
         note = "No entity has that name." if entities == [] else found.note
-        if results and note == NO_MODEL:
-            note = ""
         remarks = {"search": not found.is_list and ("words and meaning" if found.by_meaning else "words")}
         remarks = {name: text for name, text in (remarks | {"note": note}).items() if text}
         if page and room < _ROOM_FOR_REMARKS:
@@ -93,6 +90,11 @@ def recall(
         links = _links(store, index, about, min(room // 5 if page else room, sure_to_fit()))
         shown, is_cut = _shown(store, found, page, project, room - tokens_in(links), links)
         memories, nearest = (shown, []) if results else ([], shown)
+        if found.nearest and memories and len(memories) == len(results) < limit:
+            guesses = _rated(store, index, found.nearest[: limit - len(memories)], now)
+            nearest, _ = _shown(
+                store, found, guesses, project, room - tokens_in([links, shown]), [links, shown]
+            )
         if memories and mark_accessed:
             _note_accesses(store, index, [item["id"] for item in memories])
 
@@ -112,7 +114,9 @@ def _shown(
         match = results[memory.id].match
         reasons = ["filter"] if found.is_list else found.asked.reasons(match)
         item = _describe(store, index, memory, results[memory.id], reasons)
-        item |= _owner(index, match.entry, project) | ({} if found.matches else {"unconfirmed": True})
+        item |= _owner(index, match.entry, project) | (
+            {"unconfirmed": True} if match in found.nearest else {}
+        )
         if sure_to_fit(links, shown, item) < 0:
             room = min(room, sure_to_fit(links, shown))
         if tokens_in(item) > room:

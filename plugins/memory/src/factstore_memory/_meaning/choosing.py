@@ -53,9 +53,9 @@ def choose(wanted: str) -> Model:
             files = [
                 name for name in (TOKENIZER, _WEIGHTS, *_NETWORKS, *_SETTINGS) if (folder / name).is_file()
             ]
-            return _install(str(folder.absolute()), files, folder.joinpath)
-        name = SHORT_NAMES.get(wanted, wanted)
-        return _install(name, _files_on_the_hub(name), partial(_download, name))
+            return _made_the_choice(_install(str(folder.absolute()), files, folder.joinpath))
+        names = SHORT_NAMES.get(wanted, [wanted])
+        return _made_the_choice(*(_install(n, _files_on_the_hub(n), partial(_download, n)) for n in names))
     except FactstoreError:
         raise
     except Exception as error:  # the libraries' errors have no common class
@@ -64,7 +64,7 @@ def choose(wanted: str) -> Model:
 
 def works(model: Model) -> bool:
     try:
-        return bool(Encoder(model, model.folder)("a trial").any())
+        return all(Encoder(part, part.folder)("a trial").any() for part in model.parts)
     except Exception:
         return False
 
@@ -114,10 +114,15 @@ def _install(name: str, files: Collection[str], path_of: Callable[[str], Path]) 
             shutil.copyfile(weights, draft / NETWORK)
         model = _tried(model, Encoder(model, draft))
         shutil.rmtree(model.folder, ignore_errors=True)
+    return model
+
+
+def _made_the_choice(model: Model, partner: Model | None = None) -> Model:
+    model = replace(model, partner=partner)
     with atomic_write(setting()) as draft:
         draft.write_text(json.dumps(asdict(model), indent=2), "utf-8")
     for earlier in models_folder().glob("[0-9a-f]" * len(model.id)):
-        if earlier != model.folder:
+        if earlier not in [part.folder for part in model.parts]:
             shutil.rmtree(earlier, ignore_errors=True)
     return model
 

@@ -7,7 +7,7 @@ import typer
 
 import factstore
 
-_OFFER = "Download a model (230 MB, from huggingface.co), so that recall finds other words and languages?"
+_OFFER = "Download a model (320 MB, from huggingface.co), so that recall finds other words and languages?"
 
 
 def model(
@@ -47,9 +47,10 @@ def model(
 
     chosen = chosen_model()
     if name or chosen is None or not works(chosen):
-        chosen = choose(name or (chosen.name if chosen else "multilingual"))
+        chosen = choose(name or (chosen.name if chosen and not chosen.partner else "multilingual"))
     languages = "many languages" if chosen.is_multilingual else "English"
-    print(f"recall matches meaning with {chosen.name}, which reads {languages}.")
+    partner = f", and with {chosen.partner.name} for English" if chosen.partner else ""
+    print(f"recall matches meaning with {chosen.name}, which reads {languages}{partner}.")
 
 
 def _is_a_person_there() -> bool:

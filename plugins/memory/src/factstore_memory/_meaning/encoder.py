@@ -1,5 +1,6 @@
 """Runs a model: text in, a vector of length 1 out."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,8 @@ Vector = NDArray[np.float32]
 
 NETWORK, TOKENIZER = "model.onnx", "tokenizer.json"
 _CHARACTERS_PER_TOKEN = 12  # on the high side: the rest of a long text need not be split
+_WORD = re.compile(r"[^\W\d_]{3,}")
+_WORDS_TRIED = 30
 
 
 class Encoder:
@@ -27,6 +30,13 @@ class Encoder:
         options.log_severity_level = 4  # its errors are raised as well
         self._session = onnxruntime.InferenceSession(folder / NETWORK, options, ["CPUExecutionProvider"])
         self._inputs = [given.name for given in self._session.get_inputs()]
+
+    def is_english(self, text: str) -> bool:
+        """For a model of English: whether most of the words are whole in its vocabulary."""
+        words = _WORD.findall(text[:1000].lower())[:_WORDS_TRIED]
+        marks = len(self._tokenizer.encode("").ids)
+        known = sum(word.isascii() and len(self._tokenizer.encode(word).ids) == marks + 1 for word in words)
+        return 2 * known > len(words)
 
     def __call__(self, text: str) -> Vector:
         """One text at a time: in a batch, a quantized model's vector depends on the other texts."""

@@ -43,7 +43,7 @@ def _stop_threads() -> None:
             thread.join(5)
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)
 def _encoder_of(model: Model) -> "Encoder":
     from .encoder import Encoder
 
@@ -61,12 +61,8 @@ class Meaning:
         self._pending = dict.fromkeys(memories, 0)
         self._changes = 0
         self._vectors: Vectors | None = None
-        self._encoder: Encoder | None = None
+        self.is_loaded = False
         self._is_working = self._is_stopped = self._is_kept = self._may_write = False
-
-    @property
-    def is_loaded(self) -> bool:
-        return self._encoder is not None
 
     @property
     def backlog(self) -> int:
@@ -79,9 +75,9 @@ class Meaning:
         )
 
     def closeness(self, text: str) -> "Closeness | None":
-        if self._encoder is None or self._vectors is None or not self.can_read(text):
+        if not self.is_loaded or self._vectors is None or not self.can_read(text):
             return None
-        question = self._encoder(text)
+        question = self._vectors.encoded(text)
         with self._state:
             return self._vectors.closeness(question)
 
@@ -111,11 +107,12 @@ class Meaning:
     def _work(self, store: factstore.Store) -> None:
         try:
             self._is_kept = self._may_write = has_projects(store)
-            encoder = self._encoder = self._encoder or self._load(store)
-            while encoder:
+            if not self.is_loaded:
+                self._load(store)
+            while self._vectors:
                 if not (batch := self._next_batch()):
                     return
-                self._fill(store, encoder, batch)
+                self._fill(store, self._vectors, batch)
         except Exception as error:
             log.debug("The next call goes on with the memories' vectors: %s", error)
         self._rest()
@@ -125,21 +122,20 @@ class Meaning:
             self._is_working = False
             self._state.notify_all()
 
-    def _load(self, store: factstore.Store) -> "Encoder | None":
+    def _load(self, store: factstore.Store) -> None:
         try:
             from .vectors import Vectors
 
-            encoder = _encoder_of(self.model)
-            vectors = Vectors(self.model, encoder)
+            vectors = Vectors(self.model, [_encoder_of(part) for part in self.model.parts])
         except Exception as error:
             self.problem = f"{type(error).__name__}: {error}"[:200]
-            return None
+            return
         with self._state:
             self._vectors, wanted = vectors, iter(list(self._pending.items()))
             vectors.reserve(len(self._pending))
         while not _exiting.is_set() and (page := dict(islice(wanted, _PAGE))):
             self._take_saved(store, page)
-        return encoder
+        self.is_loaded = True
 
     def _next_batch(self) -> dict[int, int]:
         with self._state:
@@ -152,21 +148,23 @@ class Meaning:
     def _take_saved(self, store: factstore.Store, wanted: dict[int, int]) -> set[int]:
         if not self._is_kept:
             return set()
-        [(memories, vectors)] = store.call("memory.saved_vectors", self.model.id, id_array(wanted))
+        [(memories, vectors)] = store.call("memory.saved_vectors", self.model.vectors_id, id_array(wanted))
         self._accept(wanted, memories, vectors)
         return set(memories)
 
-    def _fill(self, store: factstore.Store, encoder: "Encoder", batch: dict[int, int]) -> None:
-        from .vectors import packed
-
+    def _fill(self, store: factstore.Store, maker: "Vectors", batch: dict[int, int]) -> None:
         missing = batch.keys() - self._take_saved(store, batch)
         rows = store.rows(_CONTENTS, [id_array(missing)]) if missing else []
         memories, versions = [row[0] for row in rows], [row[1] for row in rows]
-        vectors = [packed(encoder(prose_of(row[2]))) for row in rows]
+        vectors = [maker.packed(prose_of(row[2])) for row in rows]
         if rows and self._may_write:
             try:
                 store.call(
-                    "memory.save_vectors", self.model.id, id_array(memories), id_array(versions), vectors
+                    "memory.save_vectors",
+                    self.model.vectors_id,
+                    id_array(memories),
+                    id_array(versions),
+                    vectors,
                 )
             except factstore.PermissionDenied:
                 self._may_write = False

@@ -12,7 +12,7 @@ from .filling import Meaning
 if TYPE_CHECKING:
     from .vectors import Closeness
 
-NO_MODEL = "Only words were matched. For meaning too, the user can run: factstore memory model"
+_NO_MODEL = "Only words were matched, so try other words too. To match meaning, the user can run: factstore memory model"
 # What has just been stored should be found by meaning at once, and a loaded model needs only moments for it.
 _FEW = 100
 _SECONDS_FOR_FEW = 1.0
@@ -40,7 +40,7 @@ def closeness_to(
     """
     text = without_frames(text)
     if (meaning := meaning_of(store, index)) is None:
-        return None, f"Only words were matched. {INSTALL_THE_EXTRA}" if chosen_model() else NO_MODEL
+        return None, f"Only words were matched. {INSTALL_THE_EXTRA}" if chosen_model() else _NO_MODEL
     if wait is not None:
         meaning.wait(max(wait, _SECONDS_FOR_FEW if meaning.is_loaded and meaning.backlog <= _FEW else 0))
     if meaning.problem:

@@ -1,11 +1,11 @@
 """The memories' vectors in a process, and how close each is to a question."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from .chosen import Model
-from .encoder import Vector
+from .encoder import Encoder, Vector
 
 # A few memories say little about what is usual. So these and the model's own figure count as `_PRIOR` more.
 _ORDINARY_NOTES = (
@@ -26,24 +26,11 @@ _PRIOR = 20
 _SAMPLE = 2000
 
 
-def packed(vector: Vector) -> bytes:
-    """A byte for each number. The length is lost, and is 1 anyway."""
-    return bytes(np.round(vector * (127 / (np.abs(vector).max() or 1))).astype(np.int8))
-
-
 class Closeness:
     """For one question: 0 is as close as memories usually are to it, and 1 as close as an answer usually is."""
 
-    def __init__(
-        self, cosines: Vector, ordinary: float, ids: list[int], rows: dict[int, int], model: Model
-    ) -> None:
-        sample = cosines[:: len(cosines) // _SAMPLE + 1]
-        sample = sample[sample != 0]  # the rows of what was forgotten or changed
-        middle = float(np.median(sample)) if len(sample) else 0.0
-        expected = (ordinary + model.unrelated) / 2
-        usual = (len(sample) * middle + _PRIOR * expected) / (len(sample) + _PRIOR)
-        self._values = (cosines - usual) / (model.related - model.unrelated)
-        self._ids, self._rows = ids, rows
+    def __init__(self, values: Vector, ids: list[int], rows: dict[int, int]) -> None:
+        self._values, self._ids, self._rows = values, ids, rows
 
     def of(self, memory: int) -> float | None:
         """None for a memory that has no vector yet."""
@@ -57,37 +44,78 @@ class Closeness:
                 yield self._ids[row]
 
 
+class _Matrix:
+    """One model's vectors. A row of zeros means that it has no say on that memory."""
+
+    def __init__(self, model: Model, encode: Encoder) -> None:
+        self._model = model
+        self._ordinary = np.array([encode(note) for note in _ORDINARY_NOTES])
+        self.width: int = self._ordinary.shape[1]
+        self.rows = np.zeros((0, self.width), np.float32)
+
+    def cosines(self, question: Vector, count: int) -> Vector:
+        # Not `@`, whose threads wait for each other on a busy machine.
+        cosines: Vector = np.einsum("ij,j->i", self.rows[:count], question)
+        return cosines
+
+    def closeness(self, question: Vector, cosines: Vector) -> Vector:
+        sample = cosines[:: len(cosines) // _SAMPLE + 1]
+        sample = sample[sample != 0]
+        middle = float(np.median(sample)) if len(sample) else 0.0
+        ordinary = float(np.median(np.einsum("ij,j->i", self._ordinary, question)))
+        expected = (ordinary + self._model.unrelated) / 2
+        usual = (len(sample) * middle + _PRIOR * expected) / (len(sample) + _PRIOR)
+        return (cosines - usual) / (self._model.related - self._model.unrelated)
+
+
 class Vectors:
     """Rows are only added, so that a `Closeness` stays right while more are."""
 
-    def __init__(self, model: Model, encode: Callable[[str], Vector]) -> None:
-        self._model = model
-        self._ordinary = np.array([encode(note) for note in _ORDINARY_NOTES])
-        self._matrix = np.zeros((0, self._ordinary.shape[1]), np.float32)
+    def __init__(self, model: Model, encoders: Sequence[Encoder]) -> None:
+        """There is an encoder for each of the model's parts."""
+        self._encoders = encoders
+        self._matrices = [_Matrix(part, encode) for part, encode in zip(model.parts, encoders, strict=True)]
         self._ids: list[int] = []
         self._rows: dict[int, int] = {}
 
+    def encoded(self, text: str) -> list[Vector]:
+        """The model's vector, then its partner's if the text is English."""
+        encode, *partners = self._encoders
+        return [encode(text), *(partner(text) for partner in partners if partner.is_english(text))]
+
+    def packed(self, text: str) -> bytes:
+        """Its vectors as they are saved: a byte for each number. The length is lost, and is 1 anyway."""
+        scaled = [vector * (127 / (np.abs(vector).max() or 1)) for vector in self.encoded(text)]
+        numbers = bytes(np.round(np.concatenate(scaled)).astype(np.int8))
+        return numbers.ljust(sum(matrix.width for matrix in self._matrices), b"\0")
+
     def reserve(self, more: int) -> None:
-        if (needed := len(self._ids) + more) > len(self._matrix):
-            larger = np.zeros((2 * needed, self._matrix.shape[1]), np.float32)  # unused pages cost nothing
-            larger[: len(self._ids)] = self._matrix[: len(self._ids)]
-            self._matrix = larger
+        for matrix in self._matrices:
+            if (needed := len(self._ids) + more) > len(matrix.rows):
+                larger = np.zeros((2 * needed, matrix.width), np.float32)  # unused pages cost nothing
+                larger[: len(self._ids)] = matrix.rows[: len(self._ids)]
+                matrix.rows = larger
 
     def add(self, memories: Sequence[int], vectors: bytes) -> None:
         self.reserve(len(memories))
-        first = len(self._ids)
-        block = self._matrix[first : first + len(memories)]
-        block[:] = np.frombuffer(vectors, np.int8).reshape(block.shape)
-        block /= np.maximum(np.sqrt(np.einsum("ij,ij->i", block, block)), 1)[:, None]
+        first, numbers = len(self._ids), np.frombuffer(vectors, np.int8).reshape(len(memories), -1)
+        for matrix in self._matrices:
+            block = matrix.rows[first : first + len(memories)]
+            block[:], numbers = numbers[:, : matrix.width], numbers[:, matrix.width :]
+            block /= np.maximum(np.sqrt(np.einsum("ij,ij->i", block, block)), 1)[:, None]
         self._ids += memories
         self._rows.update(zip(memories, range(first, len(self._ids)), strict=True))
 
     def remove(self, memory: int) -> None:
         if (row := self._rows.pop(memory, None)) is not None:
-            self._matrix[row] = 0
+            for matrix in self._matrices:
+                matrix.rows[row] = 0
 
-    def closeness(self, question: Vector) -> Closeness:
-        # Not `@`, whose threads wait for each other on a busy machine.
-        cosines = np.einsum("ij,j->i", self._matrix[: len(self._ids)], question)
-        ordinary = float(np.median(np.einsum("ij,j->i", self._ordinary, question)))
-        return Closeness(cosines, ordinary, self._ids, self._rows, self._model)
+    def closeness(self, question: list[Vector]) -> Closeness:
+        """`question` is as `encoded` gives it."""
+        own, *partners = self._matrices
+        values = own.closeness(question[0], own.cosines(question[0], len(self._ids)))
+        for partner, vector in zip(partners, question[1:], strict=False):
+            cosines = partner.cosines(vector, len(self._ids))
+            values = np.where(cosines == 0, values, (values + partner.closeness(vector, cosines)) / 2)
+        return Closeness(values, self._ids, self._rows)

@@ -22,7 +22,7 @@ _UNKNOWN_NAME = 3.0
 CLOSE = 0.45
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Match:
     entry: Entry
     # Each of the question's terms that the memory has, with its part of the score.

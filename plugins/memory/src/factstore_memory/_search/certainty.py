@@ -1,5 +1,6 @@
 """Whether a memory answers a question, or only happens to share words or a subject with it."""
 
+import math
 from itertools import pairwise
 
 from .asked import TELLING, Asked, Match
@@ -13,9 +14,12 @@ _SHARE_OF_A_SYNONYM = 0.6
 _ENOUGH_OF_A_PASTE = 2.3
 
 # With a model, words and closeness add up. Alone, this much closeness is sure.
-_CLOSE_ENOUGH = 0.75
+_CLOSE_ENOUGH = 0.65
+_FEW_MEMORIES = 45
+_MORE_FOR_A_DOUBLING = 0.07
+_ALWAYS_CLOSE_ENOUGH = 0.85
 # A shared word or two make texts close already, so only what is covered beyond this adds anything.
-_BY_CHANCE = 0.6
+_BY_CHANCE = 0.8
 _SHARE_OF_WORDS = 0.6
 # Words that cover this much more than enough need no support.
 _BEYOND_DOUBT = 1.8
@@ -27,9 +31,16 @@ def certainty_of(asked: Asked, match: Match) -> float:
     if match.closeness is None:
         return by_words
     closeness = 0 if asked.has_unknown_name and by_words < 1 else match.closeness
-    return max(
-        by_words / _BEYOND_DOUBT, _SHARE_OF_WORDS * max(0, by_words - _BY_CHANCE) + closeness / _CLOSE_ENOUGH
-    )
+    by_meaning = closeness / _close_enough(asked, match)
+    return max(by_words / _BEYOND_DOUBT, _SHARE_OF_WORDS * max(0, by_words - _BY_CHANCE) + by_meaning)
+
+
+def _close_enough(asked: Asked, match: Match) -> float:
+    """The more memories there are, the closer one comes by chance. Less so one about whom the question names."""
+    if match.entry.entity in asked.named and asked.index.entity_of(match.entry).kind != "project":
+        return _CLOSE_ENOUGH
+    doublings = math.log2(max(1, len(asked.index.entries) / _FEW_MEMORIES))
+    return min(_ALWAYS_CLOSE_ENOUGH, _CLOSE_ENOUGH + _MORE_FOR_A_DOUBLING * doublings)
 
 
 def _coverage(asked: Asked, match: Match) -> float:

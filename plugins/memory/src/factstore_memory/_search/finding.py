@@ -19,6 +19,8 @@ from .ranking import Filter, Search
 from .terms import terms_of
 
 _NEAREST = 3
+# A hit that is less certain than this may be the wrong one, and must not hide the next best.
+_NO_RUNNERS_UP = 1.3
 _OPEN = frozenset(terms_of("active current open outstanding"))
 _NAMED_PROJECT = 1.4
 # These mean the same thing in every project, which "deployment" or "README.md" does not.
@@ -27,7 +29,10 @@ _SHARED_KINDS = ("person", "company")
 
 @dataclass
 class Found:
-    """`matches` is empty unless one of them is sure. `later` are those of other projects, which follow this one's."""
+    """`matches` is empty unless one of them is sure. `later` are those of other projects, which follow this one's.
+
+    `nearest` are guesses: in place of matches, or beside ones that are only just sure.
+    """
 
     asked: Asked
     matches: list[Match] = field(default_factory=list)
@@ -99,12 +104,18 @@ def find(
 
     closeness, found.note = closeness_to(store, index, _as_put_to_them(asked, query), wait)
     found.by_meaning = closeness is not None
-    matches = Search(asked, _both(allowed, in_scope), closeness).ranked(wanted)
+    search = Search(asked, _both(allowed, in_scope), closeness)
+    matches = search.ranked(wanted)
+    is_answered = any(match.is_sure for match in matches)
+    if is_answered:
+        best, matches = matches[:_NEAREST], search.without_tail(matches)
+        if max(match.certainty for match in matches) < _NO_RUNNERS_UP:
+            found.nearest = [match for match in best if match not in matches]
     for match in matches if named else ():
         match.relevance *= _NAMED_PROJECT if index.project_of(match.entry) in named else 1
     matches.sort(key=lambda match: -match.relevance)
     found.later = {match.entry.memory for match in matches if is_own and not is_own(match.entry)}
-    if any(match.is_sure for match in matches):
+    if is_answered:
         found.matches = matches
         return found
     found.nearest = matches[:_NEAREST]

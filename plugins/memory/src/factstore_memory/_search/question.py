@@ -18,9 +18,10 @@ _MOST_TERMS = 64
 _LISTING_TERMS = _LIGHT_TERMS | frozenset(terms_of(LISTING_WORDS))
 _LAYER_OF = {term: layer for layer, words in LAYER_WORDS.items() for term in terms_of(words)}
 _SYNONYMS = {term: group for group in map(terms_of, SYNONYMS.split(",")) for term in group}
-# What programs print and people seldom type: a second line, a::b, file.py:12, f(x), SomeError, ECONNRESET.
+# What programs print and people seldom type: a second line, a::b, a.b.Name:, file.py:12, f(x), SomeError, ECONNRESET.
 _PRINTED = re.compile(
-    r"\n|::|\w:\d|\w\(|[a-z](?:Error|Exception)\b|\b[A-Z_]{6,}\b|(?i:error|fatal|panic)\S{0,20}:"
+    r"\n|::|\w\.[A-Z]\w{2,40}: |\w:\d|\w\(|[a-z](?:Error|Exception)\b|\b[A-Z_]{6,}\b"
+    r"|(?i:error|fatal|panic)\S{0,20}:"
 )
 # A stack trace's frames say where it happened, mostly in other people's code.
 _FRAME = re.compile(

@@ -30,7 +30,7 @@ _TAIL = 0.15
 
 # With a model, the best score by words is 1 if they cover the question, and as little as this if they don't.
 _WEAK_WORDS = 0.05
-_FULL_FIT = 2.2
+_FULL_FIT = 2.8
 _MEANING = 0.6
 _MEANING_OF_NEIGHBOURS = {-1: 0.3, 1: 0.15}
 _ENTITY_BY_MEANING = 0.2
@@ -58,7 +58,18 @@ class Search:
 
     def ranked(self, wanted: int) -> list[Match]:
         """Those that may fit, best first: at least `wanted`, if there are so many. The first have a certainty."""
-        return self._ranked(max(_SEEDS, wanted), max(_SEEDS_BY_MEANING, wanted))
+        matches = self._ranked(max(_SEEDS, wanted), max(_SEEDS_BY_MEANING, wanted))
+        return [m for m in matches if m.is_sure or is_more_than_chance(self._asked, m, _LEAST_CLOSENESS)]
+
+    def without_tail(self, matches: list[Match]) -> list[Match]:
+        """Of ranked matches, the sure ones and those that are not far behind the best."""
+        least = (_TAIL_WITH_MEANING if self._closeness else _TAIL) * matches[0].relevance
+        return [
+            match
+            for match in matches
+            if match.is_sure
+            or (match.relevance >= least and is_more_than_chance(self._asked, match, _CLOSE_IN_TAIL))
+        ]
 
     def sure_alone(self, certainty: float = 1) -> list[Match]:
         """A quicker look, for the few that are so certain without their neighbours' help."""
@@ -85,15 +96,7 @@ class Search:
             matches.sort(key=_best_first)
         for match in matches[:_JUDGED]:
             match.certainty = certainty_of(self._asked, match)
-        if not any(match.is_sure for match in matches[:_JUDGED]):
-            return [match for match in matches if is_more_than_chance(self._asked, match, _LEAST_CLOSENESS)]
-        least = (_TAIL_WITH_MEANING if self._closeness else _TAIL) * matches[0].relevance
-        return [
-            match
-            for match in matches
-            if match.is_sure
-            or (match.relevance >= least and is_more_than_chance(self._asked, match, _CLOSE_IN_TAIL))
-        ]
+        return matches
 
     def _scored_by_words(self, seeds: list[Match]) -> list[Match]:
         in_threads: dict[str | None, dict[str, float]] = defaultdict(dict)
