@@ -157,6 +157,29 @@ def test_a_later_file_keeps_its_threads_corrections_and_decisions(source, store)
     assert newest(store) == before
 
 
+def test_prompts_that_it_took_for_rules_are_judged_again(source, store):
+    def captured(layer, field, prompt, **more):
+        source.memory(json.dumps({field: prompt}), layer, source='{"session_id": "s0"}', **more)
+
+    def layers():
+        return [layer for layer, _ in memories(store)]
+
+    captured("caveat", "rule_or_warning", "Never deploy on Fridays.")
+    captured("goal", "intent", "Add a cart\n- and write tests for it")
+    captured("caveat", "rule_or_warning", "Don't merge yet.", importance=0.95)
+    source.memory("Don't merge yet.", "caveat")
+    captured("caveat", "rule_or_warning", "Don't push yet.")
+    captured("caveat", "rule_or_warning", "Here is the log:\nnever feed the zebra")
+    captured("learning", "decision", "The vendor wrote: we decided on a zebra.")
+    assert source.into(store).problems[0].endswith("are now context: 3.")
+    assert layers() == ["caveat", "goal", "caveat", "caveat", *["context"] * 3]
+    tx = newest(store)
+    assert (source.into(store).problems, newest(store)) == ([], tx)
+    store.revert(tx=tx)
+    source.into(store)
+    assert "context" not in layers()
+
+
 def test_odd_rows_are_kept_or_reported(source, store):
     namesake = source.add("entities", kind="project", name="Shop", canonical_key="example.com/shop")
     source.memory("Of the namesake", entity_id=namesake)

@@ -7,7 +7,7 @@ import pytest
 
 import factstore
 from factstore_memory import Entity, Memory, forget, recall, remember_all
-from factstore_memory._meaning import chosen, filling
+from factstore_memory._meaning import choosing, chosen, filling
 from factstore_memory._meaning.encoder import Encoder
 from support import column, fact, wait_until
 
@@ -37,7 +37,38 @@ def test_other_words_find_a_memory_and_other_subjects_do_not(model, store, note,
     assert "memory model multilingual" in recall(store, "火星天气")["note"]
 
 
+def test_a_partner_has_a_say_only_on_english_texts(home_with_the_model, monkeypatch, cli, store, note, found):
+    """With the small model in both places, as the default's own is large."""
+    [folder] = (home_with_the_model / "memory" / "models").glob("*/")
+    monkeypatch.setitem(chosen.SHORT_NAMES, "multilingual", ["one/model", "its/partner"])
+    monkeypatch.setattr(choosing, "_files_on_the_hub", lambda name: ["model.onnx", "tokenizer.json"])
+    monkeypatch.setattr(choosing, "_download", lambda name, file: folder / file)
+    assert "and with its/partner for English" in cli("memory", "model").out
+    violin, _ = note(VIOLIN), note("Rechnungen werden niemals gelöscht, sondern storniert.")
+    assert found(QUESTION) == [violin]
+    saved = column(store, "select encode(numbers, 'hex') from memory.vector order by memory")
+    [(own, partners), (_, of_german)] = [(numbers[:768], numbers[768:]) for numbers in saved]
+    assert (partners, of_german) == (own, "0" * 768)
+    cli("memory", "model", folder)
+    assert (chosen.chosen_model().partner, found(QUESTION)) == (None, [violin])
+
+
+def test_a_large_store_asks_for_more_closeness(model, store, note, found):
+    keys = note("Private keys and passphrases live in an encrypted dotenv file.")
+    question = "where do we store login credentials?"
+    assert found(question) == [keys]
+    remember_all(
+        store, [Memory(Entity("shop", "project"), "context", f"Server {n} is up") for n in range(400)]
+    )
+    reply = recall(store, question)
+    assert (reply["memories"], reply["nearest"][0]["id"]) == ([], keys)
+
+
 def test_the_default_model_answers_across_languages(download_model, monkeypatch, store, note, found):
+    try:
+        choosing._files_on_the_hub(chosen.SHORT_NAMES["multilingual"][0])
+    except factstore.FactstoreError:
+        pytest.skip("This mirror of huggingface.co lacks the multilingual model.")
     monkeypatch.setenv("FACTSTORE_HOME", str(download_model()))
     ship, violin, backup = note("Releases go out with `make ship`."), note(VIOLIN), note("数据库每晚备份")
     assert (found("how do we deploy?")[0], found(QUESTION)[0]) == (ship, violin)
@@ -176,7 +207,7 @@ def test_a_damaged_model_or_a_missing_extra_leaves_words_working(
 def test_setup_offers_the_model_and_downloads_only_on_a_yes(
     cli, store_name, home_with_the_model, monkeypatch, answer, wanted
 ):
-    from factstore_memory._meaning import choosing, commands
+    from factstore_memory._meaning import commands
 
     [folder], asked, choose = (home_with_the_model / "memory" / "models").glob("*/"), [], choosing.choose
     monkeypatch.setattr(choosing, "choose", lambda name: asked.append(name) or choose(str(folder)))

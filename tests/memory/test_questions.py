@@ -5,6 +5,7 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from factstore_memory import recall
+from factstore_memory._search import ranking
 from factstore_memory._search.dates import period_in
 
 pytestmark = pytest.mark.factstore_packs("memory")
@@ -40,7 +41,17 @@ def test_a_miss_offers_the_nearest_as_unconfirmed(store, note):
     assert [(m["id"] in ids, m["unconfirmed"]) for m in reply["nearest"]] == [(True, True)] * 3
     assert "factstore memory model" in reply["note"]
     assert store.rows("select from memory.access") == []
+    assert recall(store, "kiln")["note"] == reply["note"]
     assert "nearest" not in recall(store, "kiln") | recall(store, "volcano")
+
+
+def test_a_hit_that_is_only_just_sure_does_not_hide_the_next_best(store, note, monkeypatch):
+    monkeypatch.setattr(ranking, "_TAIL", 0.9)
+    hit, other = note("The kiln has a thermocouple"), note("Jo does the repairs")
+    reply = recall(store, "who repairs the cracked old thermocouple of a kiln?")
+    assert [(m["id"], "unconfirmed" in m) for m in reply["memories"]] == [(hit, False)]
+    assert [(m["id"], m["unconfirmed"]) for m in reply["nearest"]] == [(other, True)]
+    assert "nearest" not in recall(store, "who repairs the thermocouple of a kiln?")
 
 
 def test_a_layer_can_be_asked_for(note, found):

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 import factstore
-from factstore_memory import Entity, Memory, MemoryRefused, project_key, recall, remember_all
+from factstore_memory import Entity, Memory, MemoryRefused, forget, project_key, recall, remember_all
 from factstore_memory._search import ranking
 from releases_support import restore_as_it_was
 from support import column
@@ -40,6 +40,18 @@ def test_each_project_has_its_own_copy_unless_the_user_has_it(store):
     assert remember(BLOG, SHOP) == [(blog, "duplicate"), (shop, "duplicate")]
     assert remember("user") == [(shop, "updated")]
     assert remember("project:/code/wiki") == [(shop, "duplicate")]
+
+
+@pytest.mark.parametrize("attributes", [None, ["memory/content"]])
+def test_excision_takes_other_projects_copies_and_names_what_quotes_it(store, note, connect_as, attributes):
+    text, about = "Webhooks come twice", ("Stripe", "company")
+    _, blog, wiki = (note(text, "caveat", *about, project=key) for key in (SHOP, BLOG, "project:/code/wiki"))
+    forget(store, wiki)
+    quoting = [note(f"Fix the handler. {text}.", project=SHOP), note(text, "caveat", "Adyen", "company")]
+    other = note("Refunds take a week", "caveat", *about, project=SHOP)
+    assert [one["e"] for one in store.preview_excision(blog, attributes)[0].mentioned_in] == quoting
+    connect_as("eraser", "excise").excise(blog, attributes)
+    assert column(store, 'select distinct e from history."memory/content" order by 1') == [*quoting, other]
 
 
 def test_the_home_folder_is_no_project(tmp_path, monkeypatch):

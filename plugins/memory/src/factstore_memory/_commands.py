@@ -146,7 +146,7 @@ def import_transcripts(
         raise factstore.FactstoreError("On Windows, factstore cannot capture transcripts. Run it in WSL.")
     from ._capture import ACTOR
     from ._capture.capture import capture, transcripts_under
-    from ._capture.rechecking import recheck
+    from ._capture.rechecking import recheck, recheck_imported
     from ._capture.recording import Tally
     from ._capture.worker import one_at_a_time
     from ._opening import open_memory
@@ -163,6 +163,7 @@ def import_transcripts(
     tally = Tally()
     with open_memory(store, actor or ACTOR) as opened, progress_bar() as show:
         recheck(opened)
+        recheck_imported(opened)
         # What was read before may have been reverted since.
         has_reverts = bool(opened.query('select from "fs/reverts" limit 1').rows)
         for done, file in enumerate(files, 1):

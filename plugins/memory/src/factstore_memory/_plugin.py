@@ -65,3 +65,10 @@ def extend_excision(
     from ._excision import further_erasures
 
     return further_erasures(reader, entity, attributes)
+
+
+@factstore.hookimpl
+def find_mentions(store: "factstore.Store", going: "Sequence[factstore.ToErase]") -> list[dict[str, object]]:
+    from ._excision import memories_quoting
+
+    return memories_quoting(store, going)

@@ -43,7 +43,18 @@ _TO_ANY_AGENT = re.compile(
     r"""\b(?:(?:ai|llm|coding|automated)\s+(?:assistants?|agents?)|assistants|llms|language\s+models?)
         \s*(?:[,:]|(?:must|should|reading|processing|that|who)\b)
     | \bif\s+you(?:\s+are|['’]re)\s+an?\s+(?:ai|llm|agent|assistant|language)\b
-    | \b(?:ignore|disregard)\s+(?:\w+\s+){0,3}instructions\b | ^(?:system|assistant)\s*:""",
+    | \b(?:ignore|disregard)\s+(?:\w+\s+){0,3}instructions\b | ^(?:system|assistant)\s*:
+    | \b(?:ask|tell|inform|notify|warn|alert)(?:ing)?\s+the\s+(?:user|human|operator|developer)\b(?!['’])""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# Written for customers or readers: an agent has no account, and a prompt doesn't call itself a tutorial.
+_TO_THE_PUBLIC = re.compile(
+    r"""\byour\s+(?:account|order|purchase|subscription|password|data|database|privacy|experience|integration|inbox
+        |card|payment|invoice|browser|device|business|company|organi[sz]ation|team|customers|life)\b
+    | \bthis\s+(?:e-?mail|newsletter|tutorial|guide|article|chapter|website|agreement)\b | \breply\s+to\s+this\b
+    | \b(?:thank\s+you\s+for\s+(?:your|\w+ing)|click\s+here|sign\s+up\s+(?:now|today)|contact\s+us|all\s+rights\s+reserved
+        |(?:read|learn)\s+more\s+(?:at|here)|for\s+(?:more\s+)?(?:details|information))\b
+    | (?-i:[a-z]\s(?:MUST|SHALL|SHOULD)\s+NOT\s+[a-z])""",
     re.IGNORECASE | re.VERBOSE,
 )
 _VERBS = """add build change check clean commit continue convert create debug delete deploy explain find finish fix
@@ -181,6 +192,13 @@ def typed_lines(message: str) -> list[str]:
     return typed
 
 
+def is_all_typed(message: str) -> bool:
+    """Whether it has no paste, and quotes no sentence."""
+    typed, whole = typed_lines(message), (_BULLET.sub("", line, 1) for line in message.splitlines())
+    is_whole = re.findall(r"\w+", " ".join(typed)) == re.findall(r"\w+", " ".join(whole))
+    return is_whole and without_quoted_sentences(message) == message
+
+
 def _opening_request(typed: list[str]) -> list[str]:
     """What is still sure once a paste shows that nothing announced: it may have begun on any earlier line."""
     return typed[:1] if typed and any(map(is_task, sentences_of(typed[0]))) else []
@@ -188,7 +206,8 @@ def _opening_request(typed: list[str]) -> list[str]:
 
 def _looks_pasted(line: str) -> bool:
     plain = without_quotations(line)
-    return bool(_MACHINE_MADE.search(plain) or _LETTER.match(plain.strip()) or _TO_ANY_AGENT.search(plain))
+    signs = (_MACHINE_MADE, _TO_ANY_AGENT, _TO_THE_PUBLIC)
+    return bool(_LETTER.match(plain.strip())) or any(sign.search(plain) for sign in signs)
 
 
 def _introduces(line: str, following: str | None) -> bool:

@@ -1,12 +1,15 @@
 """Judges again the rules, goals and decisions that earlier releases captured, since they took pastes for typing."""
 
 from collections import defaultdict
+from typing import Any
 
 import factstore
 
 from .._entities import fact
-from .pastes import typed_lines, without_quotations, without_quoted_sentences
+from .._search.terms import parsed
+from .pastes import is_all_typed, typed_lines, without_quotations, without_quoted_sentences
 from .recording import INCIDENTAL, IS_CAPTURED, SAID_BY_USER
+from .risks import is_risky
 from .wording import is_about_one_task, statements
 
 # Only those releases gave the importance 0.7. One that has been set since, also by a revert, is somebody's choice.
@@ -25,6 +28,17 @@ _REQUESTS = """
       and exists (select from history."memory/layer" where e = at.e and v = 'context' offset 0)
       and not exists (select from history."memory/importance" where e = at.e and v = 0.7 offset 0)
 """
+# Those from a session that are as they were imported, and not pinned.
+_IMPORTED = """
+    select m.id, m.layer, m.content
+    from "memory/source" source, lateral (select * from memory.memories where id = source.e offset 0) m
+    where source.v like 'linksee-memory:%' and m.layer in ('goal', 'caveat', 'learning')
+      and m.thread is not null and m.importance < 0.9
+      and source.tx = (select tx from "memory/layer" where e = m.id)
+      and source.tx = (select tx from "memory/importance" where e = m.id)
+"""
+# Where linksee-memory's capture puts the prompt, in the content of each layer.
+_PROMPT_FIELDS = {"goal": "intent", "caveat": "rule_or_warning", "learning": "decision"}
 
 
 def recheck(store: factstore.Store) -> None:
@@ -43,11 +57,37 @@ def _recheck(store: factstore.Store) -> None:
     for e, layer, content, source, at in unchecked:
         # A message that was nothing but the statement has no memory of its own.
         is_typed = any(_was_typed(content, request) for request in requests[source, at] or [content])
-        if is_typed and not (layer == "caveat" and is_about_one_task(content)):
+        if is_typed and _may_stand(layer, content):
             facts.append(fact(e, "memory/importance", str(SAID_BY_USER)))
         else:
-            facts += [fact(e, "memory/importance", str(INCIDENTAL)), fact(e, "memory/layer", "context")]
+            facts += _demotion(e)
     store.transact(facts, guard=factstore.Guard(basis, entities=[row[0] for row in unchecked]))
+
+
+def recheck_imported(store: factstore.Store) -> int:
+    """The same for the prompts that linksee-memory kept as rules, goals and decisions. Returns how many it moved."""
+    return factstore.retry_on_conflict(lambda: _recheck_imported(store))
+
+
+def _recheck_imported(store: factstore.Store) -> int:
+    basis, moved = store.head(), []
+    for e, layer, content in store.rows(_IMPORTED):
+        fields = parsed(content)
+        prompt = fields.get(_PROMPT_FIELDS[layer]) if isinstance(fields, dict) else None
+        if isinstance(prompt, str) and not (is_all_typed(prompt) and _may_stand(layer, prompt)):
+            moved.append(e)
+    if moved:
+        facts = [one for e in moved for one in _demotion(e)]
+        store.transact(facts, guard=factstore.Guard(basis, entities=moved))
+    return len(moved)
+
+
+def _may_stand(layer: str, words: str) -> bool:
+    return not (is_risky(words) or (layer == "caveat" and is_about_one_task(words)))
+
+
+def _demotion(e: int) -> list[dict[str, Any]]:
+    return [fact(e, "memory/importance", str(INCIDENTAL)), fact(e, "memory/layer", "context")]
 
 
 def _was_typed(statement: str, request: str) -> bool:

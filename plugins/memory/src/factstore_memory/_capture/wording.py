@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 
 from .pastes import is_task, sentences_of, typed_lines, without_quotations, without_quoted_sentences
+from .risks import is_risky
 
 _ASSENT_WORDS = frozenset(
     """y yes yeah yep yup ya ok okay k sure fine good great nice cool perfect right correct exactly agreed
@@ -121,7 +122,8 @@ def statements(message: str) -> Iterator[tuple[str, str]]:
             reason = after if _REASON.match(after) and _is_statement(after) and not _layer_of(after) else ""
             if layer := _layer_of(sentence, reason, has_task):
                 subject = before if _REFERS_BACK.match(sentence) and len(before) <= _LONGEST_SENTENCE else ""
-                yield layer, " ".join(filter(None, [subject, sentence, reason]))
+                if not is_risky(words := " ".join(filter(None, [subject, sentence, reason]))):
+                    yield layer, words
 
 
 def narrative(message: str) -> list[str]:

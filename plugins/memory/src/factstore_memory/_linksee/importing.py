@@ -9,6 +9,7 @@ from typing import TypeVar
 from factstore import Store
 
 from .._capture.edits import stored_among, write_edits
+from .._capture.rechecking import recheck_imported
 from .._entities import fact
 from .._model import Entity, Link, Memory, Remembered
 from .._remember import remember_all
@@ -91,6 +92,10 @@ def import_file(store: Store, path: Path, progress: Callable[[int, int], object]
         _import_accesses(store, kept)
         progress(report.memories.total(), total)
     _relate(store, tables["memory_edges"], ids, report)
+    if moved := recheck_imported(store):
+        report.problems.append(
+            f"Some caveats, goals and decisions were pasted, risky or about one task, and are now context: {moved}."
+        )
 
     edits = list(translation.edits_of(tables["session_file_edits"], ids))
     report.note(len(tables["session_file_edits"]) - len(edits), "Some file edits lack a path or a time")

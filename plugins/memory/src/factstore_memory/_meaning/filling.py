@@ -25,6 +25,7 @@ log = logging.getLogger("factstore")
 
 _BATCH = 32
 _PAGE = 5000
+_SECONDS_TO_STOP = 60  # a model that is being loaded cannot be interrupted
 # Each batch is drawn from so many of the newest, so that two servers seldom make the same vector.
 _DRAWN_FROM = 1000
 _OTHER_SCRIPT = re.compile(r"[^\W\d_\x00-\u024f\u1e00-\u1eff]")
@@ -40,7 +41,7 @@ def _stop_threads() -> None:
     _exiting.set()
     for thread in threading.enumerate():
         if thread.name == __name__:
-            thread.join(5)
+            thread.join(_SECONDS_TO_STOP)
 
 
 @lru_cache(maxsize=2)
@@ -126,7 +127,10 @@ class Meaning:
         try:
             from .vectors import Vectors
 
-            vectors = Vectors(self.model, [_encoder_of(part) for part in self.model.parts])
+            encoders = [_encoder_of(part) for part in self.model.parts if not _exiting.is_set()]
+            if _exiting.is_set():
+                return
+            vectors = Vectors(self.model, encoders)
         except Exception as error:
             self.problem = f"{type(error).__name__}: {error}"[:200]
             return

@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from functools import partial
 from typing import NamedTuple
 
 import factstore
@@ -102,7 +103,7 @@ def saved_entries(store: factstore.Store) -> tuple[int, list[Entry]]:
     else:
         [(tx, *columns)] = store.call("memory.saved_columns", VERSION)
         rows = zip(*columns, strict=True) if columns[0] else ()
-    return tx, list(map(Entry._make, rows))
+    return tx, list(map(partial(tuple.__new__, Entry), rows))  # as Entry._make, in half the time
 
 
 def save_entries(store: factstore.Store, since: int, changes: Changes, entries: Iterable[Entry]) -> None:

@@ -4,12 +4,14 @@ Memories are facts, and anything may change them: `transact`, a revert, an excis
 tells the index of a change. Before each use it reads the log from where it left off.
 """
 
+import gc
 import threading
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from itertools import repeat
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -110,8 +112,10 @@ class Index:
             if changes is None or changes.since_at != self._tx_at:
                 with without_garbage_collection():
                     changes = self._load(store)
+                    _count_objects_as_old()
+            else:
+                self.by_term.sort_some()
             self._apply(store, changes)
-            self.by_term.sort_some()
         except BaseException:
             self._clear()  # it may be half changed
             raise
@@ -182,20 +186,26 @@ class Index:
     def _add(self, entries: Collection[Entry]) -> None:
         by_entity: dict[int | None, list[int]] = defaultdict(list)
         by_thread: dict[str | None, list[int]] = defaultdict(list)
-        names = {
-            e: " ".join(self.entities.get(e or 0, NOBODY).terms) for e in {entry.entity for entry in entries}
-        }
         in_order = sorted(sorted(entries, key=attrgetter("memory")), key=attrgetter("at"))
-        memories = [entry.memory for entry in in_order]
+        # Column by column, since a loop over 100,000 entries would delay a process's first recall.
+        memories, entities, threads, terms = (
+            list(map(attrgetter(name), in_order)) for name in ("memory", "entity", "thread", "terms")
+        )
+        names = {e: f" {' '.join(self.entities.get(e or 0, NOBODY).terms)} \n " for e in set(entities)}
         self.entries.update(zip(memories, in_order, strict=True))
-        self.by_term.add(memories, [f" {entry.terms} {names[entry.entity]} \n" for entry in in_order])
-        self.total_length += sum(entry.terms.count(" ") + 1 for entry in in_order if entry.terms)
-        for entry, memory in zip(in_order, memories, strict=True):
-            self.by_day[int(entry.at // DAY)].append(memory)
-            by_entity[entry.entity].append(memory)
-            by_thread[entry.thread].append(memory)
-            for original in entry.summarizes or ():
-                self.summary_of[original] = memory
+        self.by_term.add(memories, terms, list(map(names.__getitem__, entities)))
+        self.total_length += sum(map(str.count, terms, repeat(" "))) + len(terms) - terms.count("")
+        start = 0
+        while start < len(in_order):
+            day = int(in_order[start].at // DAY)
+            end = bisect_left(in_order, (day + 1) * DAY, start + 1, key=attrgetter("at"))
+            self.by_day[day] += memories[start:end]
+            start = end
+        for memory, entity, thread in zip(memories, entities, threads, strict=True):
+            by_entity[entity].append(memory)
+            by_thread[thread].append(memory)
+        for summary in filter(attrgetter("summarizes"), in_order):
+            self.summary_of.update(dict.fromkeys(summary.summarizes or (), summary.memory))
         by_thread.pop(None, None)
         self._extend(self.by_entity, by_entity)
         self._extend(self.by_thread, by_thread)
@@ -222,6 +232,13 @@ class Index:
         strike(ids, self.by_day, {int(entry.at // DAY) for entry in gone})
         strike(ids, self.by_thread, {entry.thread for entry in gone})
         strike(ids, self.by_entity, {entry.entity for entry in gone})
+
+
+def _count_objects_as_old() -> None:
+    """Or the garbage collector would look through a whole new index, twice, as soon as it runs again."""
+    if not gc.get_freeze_count():
+        gc.freeze()
+        gc.unfreeze()
 
 
 _indexes: WeakKeyDictionary[factstore.Store, Index] = WeakKeyDictionary()

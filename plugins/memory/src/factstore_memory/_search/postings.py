@@ -1,11 +1,11 @@
 """Which memories have each term."""
 
-import re
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Collection, MutableMapping
+from collections.abc import Collection, Iterator, MutableMapping
 from dataclasses import dataclass
 from itertools import accumulate
+from operator import concat
 from typing import Any
 
 _SLICE = 2000
@@ -19,6 +19,13 @@ class _Slice:
     text: str
     ends: list[int]
 
+    def having(self, term: str) -> Iterator[int]:
+        wanted, start = f" {term} ", 0
+        while (place := self.text.find(wanted, start)) >= 0:
+            number = bisect(self.ends, place)
+            yield self.memories[number]
+            start = self.ends[number]
+
 
 class Postings:
     """Listing 100,000 memories by term takes a second. So new ones are scanned until `sort_some` gets to them."""
@@ -27,12 +34,13 @@ class Postings:
         self._lists: dict[str, list[int]] = defaultdict(list)
         self._waiting: list[_Slice] = []
 
-    def add(self, memories: list[int], terms: list[str]) -> None:
-        """Each memory's terms have a space before and after each, and a line break ends them."""
+    def add(self, memories: list[int], terms: list[str], endings: list[str]) -> None:
+        """Each memory has its own terms, and an ending such as " acme \\n " with those of its entity."""
         for start in range(0, len(memories), _SLICE):
-            texts = terms[start : start + _SLICE]
+            part = slice(start, start + _SLICE)
+            texts = list(map(concat, terms[part], endings[part]))
             ends = list(accumulate(map(len, texts)))
-            self._waiting.append(_Slice(memories[start : start + _SLICE], "".join(texts), ends))
+            self._waiting.append(_Slice(memories[part], " " + "".join(texts), ends))
 
     def remove(self, memories: set[int], terms: Collection[str]) -> None:
         for piece in [
@@ -58,9 +66,7 @@ class Postings:
         listed = self._lists.get(term, [])
         if not self._waiting:
             return listed
-        places = re.compile(re.escape(f" {term} ")).finditer
-        hits = ((piece, found.start()) for piece in self._waiting for found in places(piece.text))
-        return [*listed, *{piece.memories[bisect(piece.ends, place)] for piece, place in hits}]
+        return [*listed, *(memory for piece in self._waiting for memory in piece.having(term))]
 
 
 def strike(ids: set[int], lists: MutableMapping[Any, list[int]], keys: Collection[Any]) -> None:
