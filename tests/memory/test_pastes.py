@@ -140,6 +140,12 @@ def test_a_remark_about_one_task_is_no_caveat_and_a_correction_is(store, tmp_pat
     ]
 
 
+def test_a_correction_lasts_however_it_is_put():
+    for remark in ("Not Black, we use Ruff.", "We're on Node 22, not 18.", "We use Ruff rather than Black."):
+        assert list(statements(remark)) == [("caveat", remark)]
+    assert not any(statements("No, we use the other one."))
+
+
 @pytest.mark.parametrize(("half", "fewest_found"), [("tuning", 15), ("aside", 11)])
 def test_the_model_labelled_remarks(half, fewest_found):
     with Path(__file__).with_name("remarks.tsv").open(encoding="utf-8") as file:

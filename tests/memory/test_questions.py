@@ -17,6 +17,9 @@ ERRORS = {
         "Error: read ECONNRESET 10.0.0.7:6379 at TCP.onStreamRead (node:internal/stream_base_commons:217:20)",
         "2026-03-04 10:11:12 ERROR worker: read ECONNRESET 10.0.0.7:6379, retrying in 5s",
     ],
+    "EADDRINUSE on 4100 means that an old preview is still up.": [
+        "Error: listen EADDRINUSE: address already in use :::4100"
+    ],
     '"too many clients already" comes from a leaked pool in the tests.': [
         f"Traceback (most recent call last):\n{FRAMES}OperationalError: FATAL: sorry, too many clients already"
     ],
@@ -67,7 +70,7 @@ def test_a_layer_can_be_asked_for(note, found):
     assert found("what are the goals?", project=shop) == [goal, done]
     assert found("rule", project=shop) == [rule, stripe]
     assert found("what are the open goals of this project?") == [other_goal, goal]
-    assert found("caveats for shop") == [stripe]
+    assert found("caveats for shop") == found("what should I watch out for?", project=shop) == [stripe]
     assert found("any warnings for the blog?", project=shop) == [drafts]
     assert found("caveats about Stripe") == found("gotchas with webhooks") == [stripe]
 
@@ -97,6 +100,9 @@ def test_a_time_can_be_asked_for(note, found):
         ("between 1 March and 5 April", "2026-03-01", "2026-04-05"),
         ("from March 1 to 2026-03-09", "2026-03-01", "2026-03-09"),
         ("in the past two weeks", "2026-04-29", "2026-05-13"),
+        ("over the past week", "2026-05-06", "2026-05-13"),
+        ("the past couple of days", "2026-05-11", "2026-05-13"),
+        ("this morning", "2026-05-13", "2026-05-13"),
         ("a week ago", "2026-05-03", "2026-05-09"),
         ("last Friday", "2026-05-08", "2026-05-08"),
         ("3天前", "2026-05-10", "2026-05-10"),

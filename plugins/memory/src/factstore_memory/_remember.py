@@ -181,6 +181,10 @@ class _Plan:
         return hashes, stored
 
     def _add_memory(self, hashed: str, entity: Known, memory: Memory, stored: _Stored | None) -> Remembered:
+        if stored and stored.layer == "context" and memory.source and not self._restore:
+            memory = replace(
+                memory, layer="context"
+            )  # an import doesn't bring back a rule that was set aside
         if stored and stored.was_rewritten(memory, entity):
             # One that another agent stored while this plan was made only seems so, since its entity is new too.
             guard = factstore.Guard(self._basis, entities=[stored.id])

@@ -52,8 +52,8 @@ _TO_THE_PUBLIC = re.compile(
     r"""\byour\s+(?:account|order|purchase|subscription|password|data|database|privacy|experience|integration|inbox
         |card|payment|invoice|browser|device|business|company|organi[sz]ation|team|customers|life)\b
     | \bthis\s+(?:e-?mail|newsletter|tutorial|guide|article|chapter|website|agreement)\b | \breply\s+to\s+this\b
-    | \b(?:thank\s+you\s+for\s+(?:your|\w+ing)|click\s+here|sign\s+up\s+(?:now|today)|contact\s+us|all\s+rights\s+reserved
-        |(?:read|learn)\s+more\s+(?:at|here)|for\s+(?:more\s+)?(?:details|information))\b
+    | \b(?:thank\s+you\s+for\s+(?:your|\w+ing)|click\s+here|sign\s+up\s+(?:now|today)|contact\s+us
+        |all\s+rights\s+reserved|(?:read|learn)\s+more\s+(?:at|here)|for\s+(?:more\s+)?(?:details|information))\b
     | (?-i:[a-z]\s(?:MUST|SHALL|SHOULD)\s+NOT\s+[a-z])""",
     re.IGNORECASE | re.VERBOSE,
 )

@@ -25,6 +25,8 @@ _LONGEST_SENTENCE = 500
 
 _CLAUSE = r"(?:^|[,;:—–]\s*|\s-\s|\b(?:but|and|so|please|also|just)\s+)"
 _THE_PROJECT = r"(?:in|for|on|across)\s+(?:this|our|the)\s+(?:repo|repository|project|codebase|team)\b"
+_WE_USE = r"""\b(?:we|this\s+(?:repo|project|codebase))(?:\s+uses?|(?:\s+is|\s+are|'re)\s+(?:on|using))
+    \s(?!\s*(?:the|that|this|it|an?)\b(?!.*\b(?:not|here|instead)\b))"""
 # Words that make a rule last, whatever it is about.
 _RULE = re.compile(
     rf"""{_CLAUSE}(?:
@@ -36,7 +38,7 @@ _RULE = re.compile(
     | \bmust(?:\s+not|n't)\b | \bunder\s+no\s+circumstances\b
     | \bwe\s+(?:never|always|only)\s+(?!(?:got|had|saw|did|get|see|have|need|\w+[^e]ed)\b)\w
     | \bwe\s+(?:don't|do\s+not)\s+(?:use|allow|support|commit|do|write)\b
-    | \b(?:we|this\s+(?:repo|project|codebase))\s+(?:uses?|is\s+on|are\s+on)\b.*(?:\bnot\b|\bhere\b|\binstead\s+of\b)
+    | {_WE_USE}.*\b(?:not|here|instead\s+of|rather\s+than)\b | ^(?:no|not|nope|wrong)\b[^.]*?{_WE_USE}
     | ^(?:no|nope|wrong)\b\W+(?:use|it's)\s+(?!(?:the|that|this|a|an)\b)[^\s,]+(?:\s+here)?,?\s+(?:not|instead\s+of)\b
     | {_CLAUSE}we\s+(?!(?:are|were|have|had|got|get|see|saw|need|want|meant|said|did|\w+[^e]ed)\b)\w+\s[^,]+,\s+not\s
     | \b(?:from\s+now\s+on|going\s+forward|in\s+(?:the\s+)?future,|as\s+a\s+rule)

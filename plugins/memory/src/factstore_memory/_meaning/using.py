@@ -12,7 +12,9 @@ from .filling import Meaning
 if TYPE_CHECKING:
     from .vectors import Closeness
 
-_NO_MODEL = "Only words were matched, so try other words too. To match meaning, the user can run: factstore memory model"
+_NO_MODEL = (
+    "Only words were matched, so try synonyms. To match meaning, the user can run: factstore memory model"
+)
 # What has just been stored should be found by meaning at once, and a loaded model needs only moments for it.
 _FEW = 100
 _SECONDS_FOR_FEW = 1.0

@@ -12,6 +12,8 @@ _ENOUGH_OF_SEVERAL = 0.33
 _SHARE_OF_A_SYNONYM = 0.6
 # Of a program's output most is beside the point. It is enough to have this much of it, word for word.
 _ENOUGH_OF_A_PASTE = 2.3
+# An error's code, such as EADDRINUSE, is nearly enough: it takes one more shared word.
+_CODE = 1.6
 
 # With a model, words and closeness add up. Alone, this much closeness is sure.
 _CLOSE_ENOUGH = 0.65
@@ -75,7 +77,7 @@ def _quotation(asked: Asked, match: Match) -> float:
     quoted = {term for pair in shared for term in pair}
     need = sum(asked.needs.get(term, 0) * (1 if term in quoted else 0.4) for term in match.gains)
     codes = {term.word for term in asked.question.terms if term.is_code and term.text in match.gains}
-    return (need + len(codes)) / _ENOUGH_OF_A_PASTE if quoted or codes else 0.0
+    return (need + _CODE * len(codes)) / _ENOUGH_OF_A_PASTE if quoted or codes else 0.0
 
 
 def is_more_than_chance(asked: Asked, match: Match, closeness: float) -> bool:

@@ -32,12 +32,12 @@ _FORMS = [
 ]
 _RELATIVE = re.compile(
     r"(?P<day_before>\bday before yesterday\b|前天|一昨日)"
-    r"|(?P<today>\btoday\b|今天|今日)|(?P<yesterday>\byesterday\b|昨天|昨日)"
-    r"|(?P<this_week>\bthis week\b|本周|这周|今週)|(?P<last_week>\b(?:last|past) week\b|上周|先週)"
-    r"|(?P<this_month>\bthis month\b|本月|这个月|今月)|(?P<last_month>\b(?:last|past) month\b|上个月|先月)",
+    r"|(?P<today>\b(?:today|this (?:morning|afternoon|evening))\b|今天|今日)|(?P<yesterday>\byesterday\b|昨天|昨日)"
+    r"|(?P<this_week>\bthis week\b|本周|这周|今週)|(?P<last_week>\blast week\b|上周|先週)"
+    r"|(?P<this_month>\bthis month\b|本月|这个月|今月)|(?P<last_month>\blast month\b|上个月|先月)",
     re.IGNORECASE,
 )
-_NUMBERS = {"a": 1, "an": 1, "a couple of": 2, "a few": 3, "few": 3} | {
+_NUMBERS = {"a": 1, "an": 1, "a couple of": 2, "couple of": 2, "a few": 3, "few": 3} | {
     word: number
     for number, word in enumerate("one two three four five six seven eight nine ten".split(), 1)  # noqa: SIM905
 }
@@ -47,6 +47,11 @@ _AMOUNT = rf"(?P<count>\d{{1,4}}|{'|'.join(_NUMBERS)}) ?(?P<unit>{'|'.join(_DAYS
 _AGO = re.compile(rf"(?<![a-z\d]){_AMOUNT}(?: ago\b|前)", re.IGNORECASE)
 _LAST = re.compile(
     rf"(?:\b(?:last|past) |最近|过去|過去){_AMOUNT}(?![a-z])(?! (?:of|before)\b)", re.IGNORECASE
+)
+# Unlike "last week", "the past week" runs up to now.
+_LAST_ONE = re.compile(
+    r"\b(?:past|(?:in|over|during) the last) (?P<count>)(?P<unit>hour|day|week|month|year)\b(?! (?:of|before)\b)",
+    re.IGNORECASE,
 )
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _WEEKDAY = re.compile(rf"(?:\blast |(?<=since ))({'|'.join(_WEEKDAYS)})\b", re.IGNORECASE)
@@ -76,7 +81,7 @@ class _Named(NamedTuple):
 
 
 def period_in(question: str, today: date) -> Period | None:
-    if found := _LAST.search(question):
+    if found := _LAST.search(question) or _LAST_ONE.search(question):
         first = _before(today, math.ceil(_days_in(found)))
         return Period(found[0], lambda day: first <= day <= today, is_range=True)
     if (named := _named_in(question, today)) is None:
@@ -122,7 +127,7 @@ def _named_in(question: str, today: date) -> _Named | None:
 
 
 def _days_in(amount: re.Match[str]) -> float:
-    count = amount["count"].lower()
+    count = amount["count"].lower() or "one"
     return (_NUMBERS.get(count) or int(count)) * _DAYS_IN[amount["unit"].lower()]
 
 

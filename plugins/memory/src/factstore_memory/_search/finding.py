@@ -17,11 +17,13 @@ from .index import Index
 from .question import parse_question
 from .ranking import Filter, Search
 from .terms import terms_of
+from .words import LAYER_VERBS
 
 _NEAREST = 3
 # A hit that is less certain than this may be the wrong one, and must not hide the next best.
 _NO_RUNNERS_UP = 1.3
 _OPEN = frozenset(terms_of("active current open outstanding"))
+_LAYER_OF_VERB = {term: layer for layer, verbs in LAYER_VERBS.items() for term in terms_of(verbs)}
 _NAMED_PROJECT = 1.4
 # These mean the same thing in every project, which "deployment" or "README.md" does not.
 _SHARED_KINDS = ("person", "company")
@@ -173,6 +175,13 @@ def _list_asked_for(asked: Asked, projects: dict[str, set[str]]) -> Filter | Non
     names = set().union(*projects.values(), *(index.entities[e].terms for e in asked.named))
     layers = {term.layer for term in asked.question.terms if term.layer}
     subject = [t for t in asked.question.terms if not (t.layer or t.only_frames or t.text in names)]
+    verbs = [t.text for t in asked.question.terms if t.text in _LAYER_OF_VERB]
+    if (
+        verbs
+        and not (layers or asked.question.is_keywords or asked.named)
+        and all(t.text in verbs for t in subject)
+    ):
+        layers, subject = {_LAYER_OF_VERB[verb] for verb in verbs}, []
     # What someone did on a day is often told later, which the ranking allows for.
     if subject or not (layers or (period and (period.is_range or projects or not asked.named))):
         return None

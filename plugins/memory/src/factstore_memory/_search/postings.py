@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, MutableMapping
 from dataclasses import dataclass
 from itertools import accumulate
-from operator import concat
+from operator import add
 from typing import Any
 
 _SLICE = 2000
@@ -38,7 +38,7 @@ class Postings:
         """Each memory has its own terms, and an ending such as " acme \\n " with those of its entity."""
         for start in range(0, len(memories), _SLICE):
             part = slice(start, start + _SLICE)
-            texts = list(map(concat, terms[part], endings[part]))
+            texts = list(map(add, terms[part], endings[part]))
             ends = list(accumulate(map(len, texts)))
             self._waiting.append(_Slice(memories[part], " " + "".join(texts), ends))
 

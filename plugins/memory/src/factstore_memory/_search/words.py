@@ -21,6 +21,9 @@ LAYER_WORDS = {
     "learning": "learnings lesson insight decision",
 }
 
+# These ask for one only in a question that has no other subject: "what did we decide?"
+LAYER_VERBS = {"goal": "achieve", "caveat": "avoid beware careful watch", "learning": "decide learn"}
+
 # Words that stand for one another in software work. Small embedding models know few of these senses.
 SYNONYMS = """
     deploy deployment release ship publish rollout, database db, repository repo, config configuration settings,
