@@ -6,6 +6,7 @@ import pytest
 
 from factstore.replies import REPLY_CHARACTERS, size_of, to_json
 from factstore_memory import Entity, Memory, recall, remember_all
+from factstore_memory._search.entries import saved_entries
 from support import fact, newest
 
 pytestmark = pytest.mark.factstore_packs("memory")
@@ -94,6 +95,16 @@ def test_the_index_follows_the_log_whoever_writes(store, connect_as, note, found
     other.revert(tx=edit.tx)
     assert (found("kiln"), found("oven")) == ([memory], [])
     assert recall(connect_as("viewer", "read-only"), "kiln")["memories"][0]["by"] == "test"
+
+
+def test_each_version_of_the_pack_gives_the_same_saved_index(store, note, found, monkeypatch):
+    ids = [note("Kilns are hot", thread="t"), note("Is the glaze dry?", days=3)]
+    assert found("kiln") == ids[:1]
+    tx, entries = saved_entries(store)
+    assert (tx, sorted(entry.memory for entry in entries)) == (newest(store), ids)
+    for version in ("0.1.0", "0.2.0"):
+        monkeypatch.setattr(type(store), "packs", lambda _, version=version: {"factstore-memory": version})
+        assert saved_entries(store) == (tx, entries)
 
 
 def test_verify_covers_the_saved_index(store, note, found, factstore_admin, factstore_admin_dsn, connect_as):

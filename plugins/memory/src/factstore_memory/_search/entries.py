@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import factstore
 
-from .._scope import has_projects
+from .._model import PACK
 from .terms import VERSION, prose_of, terms_of
 
 log = logging.getLogger("factstore")
@@ -97,12 +97,17 @@ def changes_since(store: factstore.Store, tx: int) -> Changes:
 
 
 def saved_entries(store: factstore.Store) -> tuple[int, list[Entry]]:
-    """The transaction up to which entries are saved, and those entries."""
-    if not has_projects(store):
-        [(tx, rows)] = store.call("memory.saved_entries", VERSION)
-    else:
-        [(tx, *columns)] = store.call("memory.saved_columns", VERSION)
-        rows = zip(*columns, strict=True) if columns[0] else ()
+    """The transaction up to which entries are saved, and those entries. Some may be of a later one."""
+    match store.packs()[PACK]:  # the quickest way that the store's version of the pack has
+        case "0.1.0":
+            [(tx, rows)] = store.call("memory.saved_entries", VERSION)
+        case "0.2.0":
+            [(tx, *columns)] = store.call("memory.saved_columns", VERSION)
+            rows = zip(*columns, strict=True) if columns[0] else ()
+        case _:
+            [(tx,)] = store.call("memory.saved_until", VERSION)
+            rows = store.call("memory.saved_rows", VERSION) if tx else []
+            tx = tx if rows else 0
     return tx, list(map(partial(tuple.__new__, Entry), rows))  # as Entry._make, in half the time
 
 
