@@ -2,7 +2,7 @@
 
 ./run nox -s bench -- recall --memories 6000 100000 [--model english]
 
-Texts are drawn from 20,000 invented words by Zipf's law. A question is four words of a stored memory.
+Texts are drawn from 20,000 invented words by Zipf's law. A question has four words of a stored memory.
 Half of the memories belong to the project in which the questions are asked.
 The model makes the vectors for the first size. Later memories borrow those, which are as slow to scan.
 """
@@ -29,6 +29,7 @@ _VOCABULARY = 20_000
 _BATCH = 2000
 _QUESTIONS = 200
 _THREAD_LENGTH = 20
+_OPENING = "what was that about the"  # so that a model of English is asked too
 _FIRST_RECALL = """
 import sys, time, factstore
 from factstore_memory import project_key, recall
@@ -89,7 +90,8 @@ def first_recall(dsn: str, question: str) -> float:
 
 def report(agent: Agent, dsn: str, texts: list[str], chance: random.Random) -> None:
     questions = [
-        " ".join(chance.sample(text.split(), 4)) for text in chance.choices(texts[1::2], k=_QUESTIONS)
+        " ".join([_OPENING, *chance.sample(text.split(), 4)])
+        for text in chance.choices(texts[1::2], k=_QUESTIONS)
     ]
     filling = milliseconds(partial(wait_for_vectors, agent))
     first = median(first_recall(dsn, question) for question in questions[:5])

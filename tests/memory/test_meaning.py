@@ -46,6 +46,8 @@ def test_a_partner_has_a_say_only_on_english_texts(home_with_the_model, monkeypa
     assert "and with its/partner for English" in cli("memory", "model").out
     violin, _ = note(VIOLIN), note("Rechnungen werden niemals gelöscht, sondern storniert.")
     assert found(QUESTION) == [violin]
+    monkeypatch.setattr("factstore_memory._meaning.vectors._SECOND_LOOK", 1)
+    assert found(QUESTION) == [violin]
     saved = column(store, "select encode(numbers, 'hex') from memory.vector order by memory")
     [(own, partners), (_, of_german)] = [(numbers[:768], numbers[768:]) for numbers in saved]
     assert (partners, of_german) == (own, "0" * 768)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .chosen import Model
 from .encoder import Encoder, Vector
@@ -23,7 +24,9 @@ _ORDINARY_NOTES = (
     "Meetings are on Tuesday mornings.",
 )
 _PRIOR = 20
-_SAMPLE = 2000
+_SAMPLE = 1000
+# A partner judges only so many of the closest, since scanning all would double the time.
+_SECOND_LOOK = 2000
 
 
 class Closeness:
@@ -53,13 +56,14 @@ class _Matrix:
         self.width: int = self._ordinary.shape[1]
         self.rows = np.zeros((0, self.width), np.float32)
 
-    def cosines(self, question: Vector, count: int) -> Vector:
+    def cosines(self, question: Vector, rows: slice | NDArray[np.intp]) -> Vector:
         # Not `@`, whose threads wait for each other on a busy machine.
-        cosines: Vector = np.einsum("ij,j->i", self.rows[:count], question)
+        cosines: Vector = np.einsum("ij,j->i", self.rows[rows], question)
         return cosines
 
-    def closeness(self, question: Vector, cosines: Vector) -> Vector:
-        sample = cosines[:: len(cosines) // _SAMPLE + 1]
+    def closeness(self, question: Vector, cosines: Vector, count: int) -> Vector:
+        """Those cosines as a `Closeness` has them. `count` rows are in use."""
+        sample = self.cosines(question, slice(0, count, count // _SAMPLE + 1))
         sample = sample[sample != 0]
         middle = float(np.median(sample)) if len(sample) else 0.0
         ordinary = float(np.median(np.einsum("ij,j->i", self._ordinary, question)))
@@ -113,9 +117,15 @@ class Vectors:
 
     def closeness(self, question: list[Vector]) -> Closeness:
         """`question` is as `encoded` gives it."""
-        own, *partners = self._matrices
-        values = own.closeness(question[0], own.cosines(question[0], len(self._ids)))
+        (own, *partners), count = self._matrices, len(self._ids)
+        values = own.closeness(question[0], own.cosines(question[0], slice(count)), count)
         for partner, vector in zip(partners, question[1:], strict=False):
-            cosines = partner.cosines(vector, len(self._ids))
-            values = np.where(cosines == 0, values, (values + partner.closeness(vector, cosines)) / 2)
+            rows = (
+                np.argpartition(-values, _SECOND_LOOK)[:_SECOND_LOOK]
+                if count > _SECOND_LOOK
+                else np.arange(count)
+            )
+            cosines = partner.cosines(vector, rows)
+            mean = (values[rows] + partner.closeness(vector, cosines, count)) / 2
+            values[rows] = np.where(cosines == 0, values[rows], mean)
         return Closeness(values, self._ids, self._rows)
