@@ -110,6 +110,7 @@ def _shown(
     """As many as there is room for, and whether the room ran out."""
     index, results = found.asked.index, {result.match.entry.memory: result for result in page}
     shown: list[dict[str, Any]] = []
+    may_overflow = room > sure_to_fit(links)
     for memory in read_memories(store, list(results)):
         match = results[memory.id].match
         reasons = ["filter"] if found.is_list else found.asked.reasons(match)
@@ -117,7 +118,7 @@ def _shown(
         item |= _owner(index, match.entry, project) | (
             {"unconfirmed": True} if match in found.nearest else {}
         )
-        if sure_to_fit(links, shown, item) < 0:
+        if may_overflow and sure_to_fit(links, shown, item) < 0:
             room = min(room, sure_to_fit(links, shown))
         if tokens_in(item) > room:
             words = [term.word for term in found.asked.question.terms]

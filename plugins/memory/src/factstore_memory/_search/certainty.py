@@ -81,6 +81,6 @@ def _quotation(asked: Asked, match: Match) -> float:
 
 
 def is_more_than_chance(asked: Asked, match: Match, closeness: float) -> bool:
-    terms = match.gains.keys() | match.borrowed.keys()
+    terms = [*match.gains, *match.borrowed]
     has_words = not asked.telling.isdisjoint(terms) if asked.telling else bool(terms)
     return has_words or asked.share_of_date(match.entry) > 0 or (match.closeness or 0) >= closeness

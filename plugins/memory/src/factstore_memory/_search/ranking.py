@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import cache
 from itertools import filterfalse, islice
 from typing import TYPE_CHECKING
 
@@ -119,18 +120,18 @@ class Search:
     def _fuse(self, matches: list[Match], closeness: "Closeness") -> None:
         fit = max(certainty_of(self._asked, match) for match in matches[:_JUDGED])
         scale = max(_WEAK_WORDS, min(1, fit / _FULL_FIT) ** 2) / (matches[0].relevance or 1)
-        named = set(self._asked.named)
+        named, closeness_of = set(self._asked.named), cache(closeness.of)
         for match in matches:
             entry = match.entry
-            match.closeness = closeness.of(entry.memory)
+            match.closeness = closeness_of(entry.memory)
             by_words = scale * match.relevance
             if match.closeness is None:
                 match.relevance = by_words * (1 + _MEANING)
                 continue
-            beside = sum(
-                _MEANING_OF_NEIGHBOURS[distance] * max(0, closeness.of(other.memory) or 0)
-                for distance, other in self._index.neighbours(entry, 1)
-            )
+            beside = 0.0
+            for distance, other in self._index.neighbours(entry, 1):
+                if (its_own := closeness_of(other.memory) or 0) > 0:
+                    beside += _MEANING_OF_NEIGHBOURS[distance] * its_own
             standing = _ENTITY_BY_MEANING * (entry.entity in named) + _LASTING * (
                 entry.layer not in EPISODIC_LAYERS
             )
