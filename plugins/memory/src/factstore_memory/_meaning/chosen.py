@@ -25,7 +25,7 @@ class Model:
     usual cosine for texts on different subjects, and `related` for a question and its answer.
 
     `partner` is a model of English that has an equal say on English texts. Small models make different
-    mistakes, so two together rank as well as one of thrice the size, in half of its time.
+    mistakes, so two together rank better than one of twice their size, in half of its time.
     """
 
     name: str
