@@ -1,5 +1,6 @@
 """Whether a memory answers a question, or only happens to share words or a subject with it."""
 
+import math
 from itertools import pairwise
 
 from .asked import TELLING, Asked, Match
@@ -11,11 +12,16 @@ _ENOUGH_OF_SEVERAL = 0.33
 _SHARE_OF_A_SYNONYM = 0.6
 # Of a program's output most is beside the point. It is enough to have this much of it, word for word.
 _ENOUGH_OF_A_PASTE = 2.3
+# An error's code, such as EADDRINUSE, is nearly enough: it takes one more shared word.
+_CODE = 1.6
 
 # With a model, words and closeness add up. Alone, this much closeness is sure.
-_CLOSE_ENOUGH = 0.75
+_CLOSE_ENOUGH = 0.65
+_FEW_MEMORIES = 45
+_MORE_FOR_A_DOUBLING = 0.07
+_ALWAYS_CLOSE_ENOUGH = 0.85
 # A shared word or two make texts close already, so only what is covered beyond this adds anything.
-_BY_CHANCE = 0.6
+_BY_CHANCE = 0.8
 _SHARE_OF_WORDS = 0.6
 # Words that cover this much more than enough need no support.
 _BEYOND_DOUBT = 1.8
@@ -27,9 +33,16 @@ def certainty_of(asked: Asked, match: Match) -> float:
     if match.closeness is None:
         return by_words
     closeness = 0 if asked.has_unknown_name and by_words < 1 else match.closeness
-    return max(
-        by_words / _BEYOND_DOUBT, _SHARE_OF_WORDS * max(0, by_words - _BY_CHANCE) + closeness / _CLOSE_ENOUGH
-    )
+    by_meaning = closeness / _close_enough(asked, match)
+    return max(by_words / _BEYOND_DOUBT, _SHARE_OF_WORDS * max(0, by_words - _BY_CHANCE) + by_meaning)
+
+
+def _close_enough(asked: Asked, match: Match) -> float:
+    """The more memories there are, the closer one comes by chance. Less so one about whom the question names."""
+    if match.entry.entity in asked.named and asked.index.entity_of(match.entry).kind != "project":
+        return _CLOSE_ENOUGH
+    doublings = math.log2(max(1, len(asked.index.entries) / _FEW_MEMORIES))
+    return min(_ALWAYS_CLOSE_ENOUGH, _CLOSE_ENOUGH + _MORE_FOR_A_DOUBLING * doublings)
 
 
 def _coverage(asked: Asked, match: Match) -> float:
@@ -64,10 +77,10 @@ def _quotation(asked: Asked, match: Match) -> float:
     quoted = {term for pair in shared for term in pair}
     need = sum(asked.needs.get(term, 0) * (1 if term in quoted else 0.4) for term in match.gains)
     codes = {term.word for term in asked.question.terms if term.is_code and term.text in match.gains}
-    return (need + len(codes)) / _ENOUGH_OF_A_PASTE if quoted or codes else 0.0
+    return (need + _CODE * len(codes)) / _ENOUGH_OF_A_PASTE if quoted or codes else 0.0
 
 
 def is_more_than_chance(asked: Asked, match: Match, closeness: float) -> bool:
-    terms = match.gains.keys() | match.borrowed.keys()
+    terms = [*match.gains, *match.borrowed]
     has_words = not asked.telling.isdisjoint(terms) if asked.telling else bool(terms)
     return has_words or asked.share_of_date(match.entry) > 0 or (match.closeness or 0) >= closeness

@@ -17,9 +17,13 @@ from .index import Index
 from .question import parse_question
 from .ranking import Filter, Search
 from .terms import terms_of
+from .words import LAYER_VERBS
 
 _NEAREST = 3
+# A hit that is less certain than this may be the wrong one, and must not hide the next best.
+_NO_RUNNERS_UP = 1.3
 _OPEN = frozenset(terms_of("active current open outstanding"))
+_LAYER_OF_VERB = {term: layer for layer, verbs in LAYER_VERBS.items() for term in terms_of(verbs)}
 _NAMED_PROJECT = 1.4
 # These mean the same thing in every project, which "deployment" or "README.md" does not.
 _SHARED_KINDS = ("person", "company")
@@ -27,7 +31,10 @@ _SHARED_KINDS = ("person", "company")
 
 @dataclass
 class Found:
-    """`matches` is empty unless one of them is sure. `later` are those of other projects, which follow this one's."""
+    """`matches` is empty unless one of them is sure. `later` are those of other projects, which follow this one's.
+
+    `nearest` are guesses: in place of matches, or beside ones that are only just sure.
+    """
 
     asked: Asked
     matches: list[Match] = field(default_factory=list)
@@ -99,12 +106,18 @@ def find(
 
     closeness, found.note = closeness_to(store, index, _as_put_to_them(asked, query), wait)
     found.by_meaning = closeness is not None
-    matches = Search(asked, _both(allowed, in_scope), closeness).ranked(wanted)
+    search = Search(asked, _both(allowed, in_scope), closeness)
+    matches = search.ranked(wanted)
+    is_answered = any(match.is_sure for match in matches)
+    if is_answered:
+        best, matches = matches[:_NEAREST], search.without_tail(matches)
+        if max(match.certainty for match in matches) < _NO_RUNNERS_UP:
+            found.nearest = [match for match in best if match not in matches]
     for match in matches if named else ():
         match.relevance *= _NAMED_PROJECT if index.project_of(match.entry) in named else 1
     matches.sort(key=lambda match: -match.relevance)
     found.later = {match.entry.memory for match in matches if is_own and not is_own(match.entry)}
-    if any(match.is_sure for match in matches):
+    if is_answered:
         found.matches = matches
         return found
     found.nearest = matches[:_NEAREST]
@@ -162,6 +175,13 @@ def _list_asked_for(asked: Asked, projects: dict[str, set[str]]) -> Filter | Non
     names = set().union(*projects.values(), *(index.entities[e].terms for e in asked.named))
     layers = {term.layer for term in asked.question.terms if term.layer}
     subject = [t for t in asked.question.terms if not (t.layer or t.only_frames or t.text in names)]
+    verbs = [t.text for t in asked.question.terms if t.text in _LAYER_OF_VERB]
+    if (
+        verbs
+        and not (layers or asked.question.is_keywords or asked.named)
+        and all(t.text in verbs for t in subject)
+    ):
+        layers, subject = {_LAYER_OF_VERB[verb] for verb in verbs}, []
     # What someone did on a day is often told later, which the ranking allows for.
     if subject or not (layers or (period and (period.is_range or projects or not asked.named))):
         return None

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import cache
 from itertools import filterfalse, islice
 from typing import TYPE_CHECKING
 
@@ -30,7 +31,7 @@ _TAIL = 0.15
 
 # With a model, the best score by words is 1 if they cover the question, and as little as this if they don't.
 _WEAK_WORDS = 0.05
-_FULL_FIT = 2.2
+_FULL_FIT = 2.8
 _MEANING = 0.6
 _MEANING_OF_NEIGHBOURS = {-1: 0.3, 1: 0.15}
 _ENTITY_BY_MEANING = 0.2
@@ -58,7 +59,18 @@ class Search:
 
     def ranked(self, wanted: int) -> list[Match]:
         """Those that may fit, best first: at least `wanted`, if there are so many. The first have a certainty."""
-        return self._ranked(max(_SEEDS, wanted), max(_SEEDS_BY_MEANING, wanted))
+        matches = self._ranked(max(_SEEDS, wanted), max(_SEEDS_BY_MEANING, wanted))
+        return [m for m in matches if m.is_sure or is_more_than_chance(self._asked, m, _LEAST_CLOSENESS)]
+
+    def without_tail(self, matches: list[Match]) -> list[Match]:
+        """Of ranked matches, the sure ones and those that are not far behind the best."""
+        least = (_TAIL_WITH_MEANING if self._closeness else _TAIL) * matches[0].relevance
+        return [
+            match
+            for match in matches
+            if match.is_sure
+            or (match.relevance >= least and is_more_than_chance(self._asked, match, _CLOSE_IN_TAIL))
+        ]
 
     def sure_alone(self, certainty: float = 1) -> list[Match]:
         """A quicker look, for the few that are so certain without their neighbours' help."""
@@ -85,15 +97,7 @@ class Search:
             matches.sort(key=_best_first)
         for match in matches[:_JUDGED]:
             match.certainty = certainty_of(self._asked, match)
-        if not any(match.is_sure for match in matches[:_JUDGED]):
-            return [match for match in matches if is_more_than_chance(self._asked, match, _LEAST_CLOSENESS)]
-        least = (_TAIL_WITH_MEANING if self._closeness else _TAIL) * matches[0].relevance
-        return [
-            match
-            for match in matches
-            if match.is_sure
-            or (match.relevance >= least and is_more_than_chance(self._asked, match, _CLOSE_IN_TAIL))
-        ]
+        return matches
 
     def _scored_by_words(self, seeds: list[Match]) -> list[Match]:
         in_threads: dict[str | None, dict[str, float]] = defaultdict(dict)
@@ -116,18 +120,18 @@ class Search:
     def _fuse(self, matches: list[Match], closeness: "Closeness") -> None:
         fit = max(certainty_of(self._asked, match) for match in matches[:_JUDGED])
         scale = max(_WEAK_WORDS, min(1, fit / _FULL_FIT) ** 2) / (matches[0].relevance or 1)
-        named = set(self._asked.named)
+        named, closeness_of = set(self._asked.named), cache(closeness.of)
         for match in matches:
             entry = match.entry
-            match.closeness = closeness.of(entry.memory)
+            match.closeness = closeness_of(entry.memory)
             by_words = scale * match.relevance
             if match.closeness is None:
                 match.relevance = by_words * (1 + _MEANING)
                 continue
-            beside = sum(
-                _MEANING_OF_NEIGHBOURS[distance] * max(0, closeness.of(other.memory) or 0)
-                for distance, other in self._index.neighbours(entry, 1)
-            )
+            beside = 0.0
+            for distance, other in self._index.neighbours(entry, 1):
+                if (its_own := closeness_of(other.memory) or 0) > 0:
+                    beside += _MEANING_OF_NEIGHBOURS[distance] * its_own
             standing = _ENTITY_BY_MEANING * (entry.entity in named) + _LASTING * (
                 entry.layer not in EPISODIC_LAYERS
             )
