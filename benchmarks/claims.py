@@ -62,7 +62,8 @@ class Bench:
             admin.drop("shop")
 
     def bytes_used(self, store: Store) -> int:
-        """After a vacuum, whose maps would otherwise appear at some time of its own."""
+        """After a vacuum and with the kinds' rows stored, which would otherwise come at some time of their own."""
+        store.kinds()
         [[database]] = store.query("select current_database()").rows
         with psycopg.connect(self.dsn, dbname=database, autocommit=True) as connection:
             connection.execute("VACUUM")
