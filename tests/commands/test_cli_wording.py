@@ -129,7 +129,8 @@ def test_a_store_in_an_earlier_format(cli, factstore_admin, monkeypatch, version
     restore_as_it_was(factstore_admin, name := f"test_{secrets.token_hex(6)}", version, prefix="")
     try:
         monkeypatch.setenv("FACTSTORE_DSN", factstore_admin.credential(name, "demo reader").dsn)
-        assert "PO-1042: po/etd 5 Apr 2026" in cli("changes").lines
+        label = "ETD" if version >= 5 else "po/etd"  # it takes kinds to tell that the short name is clear
+        assert f"PO-1042: {label} 5 Apr 2026" in cli("changes").lines
         assert any(line.startswith("po/etd 5 Apr 2026") for line in cli("entity", "po/number=PO-1042").lines)
     finally:
         factstore_admin.drop(name)

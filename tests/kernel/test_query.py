@@ -137,6 +137,12 @@ def test_a_failed_query_says_what_to_do(shop, sql, advice):
     assert column(shop, "select 1") == [1]
 
 
+@pytest.fixture
+def without_background_work(monkeypatch):
+    """It could catch up first, and leave a query nothing to write."""
+    monkeypatch.setattr("factstore._postgres.session.Session.catch_up_later", lambda session: None)
+
+
 @pytest.mark.parametrize(
     "sql",
     [
@@ -153,7 +159,7 @@ def test_a_failed_query_says_what_to_do(shop, sql, advice):
         "do $$ begin loop begin perform pg_sleep(1); exception when query_canceled then end; end loop; end $$",
     ],
 )
-def test_a_query_can_do_nothing_but_read(shop, sql):
+def test_a_query_can_do_nothing_but_read(without_background_work, shop, sql):
     shop.transact([fact(PO, "po/status", "draft")])  # something to catch up with
     with pytest.raises(QueryError):
         shop.query(sql)
