@@ -1,6 +1,5 @@
 """Keys that a reader may have misread: their items in the review queue, and the verdicts on those."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,7 +8,7 @@ from typing import Any
 from factstore import FactstoreError, Guard, Store
 
 from .places import Place
-from .stored import Stored, statements_where
+from .stored import Stored, by_value, statements_where
 from .values import Node, native, with_part_replaced
 from .withdraw import withdrawal
 from .writing import PACK, Fact, fact, restatement, write
@@ -33,10 +32,8 @@ def key_items(store: Store) -> Iterator[dict[str, Any]]:
     if PACK not in store.packs():
         return
     attributes, basis = store.attributes(), store.head()
-    doubted: dict[str, dict[tuple[int, str], list[Stored]]] = defaultdict(lambda: defaultdict(list))
-    for one in statements_where(store, attributes, "statement", [e for (e,) in store.rows(_DOUBTED)], basis):
-        doubted[one.a][one.e, one.v].append(one)
-    for ident, keys in doubted.items():
+    doubted = statements_where(store, attributes, "statement", [e for (e,) in store.rows(_DOUBTED)], basis)
+    for ident, keys in by_value(doubted).items():
         entities = sorted({e for e, _ in keys})
         held = store.rows(f'select e, v from "{ident}" where e = any (%s::bigint[])', [entities], as_of=basis)
         current = set(map(tuple, held))

@@ -9,7 +9,7 @@ from typing import Any
 from factstore import Guard, Store
 
 from .keys import correct_key, naming_by
-from .stored import Stored, statements_where
+from .stored import Stored, by_value, statements_where
 from .withdraw import withdrawal
 from .writing import PACK, Fact, fact, restatement, write
 
@@ -66,10 +66,8 @@ def unsure_items(store: Store) -> Iterator[dict[str, Any]]:
     if PACK not in store.packs():
         return
     attributes, basis = store.attributes(), store.head()
-    unsure: dict[str, dict[tuple[int, Any], list[Stored]]] = defaultdict(lambda: defaultdict(list))
-    for one in statements_where(store, attributes, "statement", [e for (e,) in store.rows(UNSURE)], basis):
-        unsure[one.a][one.e, one.v].append(one)
-    for ident, values in unsure.items():
+    unsure = statements_where(store, attributes, "statement", [e for (e,) in store.rows(UNSURE)], basis)
+    for ident, values in by_value(unsure).items():
         # An upcoming value will become current with nobody looking, so it counts too.
         claimants, current = defaultdict(set), set()
         for e, _, text, source, _, holds in store.rows(

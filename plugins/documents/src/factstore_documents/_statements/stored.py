@@ -1,6 +1,6 @@
 """Statements as the store has them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
@@ -54,3 +54,11 @@ def statements_where(
         row[3] = native(attribute, row[3])
         found.append(Stored(*row, is_ref=attribute.type == "ref"))  # type: ignore[misc]
     return found
+
+
+def by_value(statements: Iterable[Stored]) -> dict[str, dict[tuple[int, Any], list[Stored]]]:
+    """By attribute, and then by entity and value."""
+    groups: dict[str, dict[tuple[int, Any], list[Stored]]] = {}
+    for one in statements:
+        groups.setdefault(one.a, {}).setdefault((one.e, one.v), []).append(one)
+    return groups

@@ -39,8 +39,8 @@ def drop_copies(ledger: Ledger) -> None:
                         kept.not_for = {*kept.not_for, *other.not_for}
                         if not _amounts(kept).isdisjoint(_amounts(other)):
                             kept.currency = kept.currency or other.currency
-                        if other.booked == kept.amount and not kept.fee:
-                            kept.amount, kept.fee, kept.booked = other.amount, other.fee, other.booked
+                        if other.fee and not kept.fee and other.booked == kept.amount:
+                            kept.amount, kept.fee = other.amount, other.fee
                         if other.source.is_document and other.currency and not kept.source.is_document:
                             kept.original = kept.original or (other.amount, other.currency)
     ledger.payments = [payment for payment in ledger.payments if payment not in dropped]

@@ -16,11 +16,9 @@ def take_out_fees(ledger: Ledger) -> None:
         includes_fees = next((answer for answer in answers if answer is not None), None)
         if includes_fees is None and any(payment.link for payment in payments):
             unknown.append(source.name)
-        for payment in payments:
-            if includes_fees:
+        if includes_fees:
+            for payment in payments:
                 payment.amount += payment.fee
-            # Another format may book the line with its fee, whichever way this one writes it.
-            payment.booked = payment.amount - payment.fee
     ledger.warn(
         "Amounts count as written, since nothing shows whether they include the fee beside them",
         unknown,

@@ -120,7 +120,6 @@ class Payment:
     counterparty: str | None = None
     fee: Decimal = ZERO  # what the bank charged for it
     likely_currency: str | None = None  # its account's, where it has none
-    booked: Decimal | None = None  # with that fee, where there is one
     original: tuple[Decimal, str] | None = None  # before the bank converted it
     families: Collection[int] = ()  # that it names beyond doubt
     link: Link | None = None
@@ -134,6 +133,11 @@ class Payment:
     @property
     def place(self) -> tuple[date, str]:
         return self.day or date.max, self.key
+
+    @property
+    def booked(self) -> Decimal:
+        """With the fee, as another format may give the line. It holds once fees are taken out of the amounts."""
+        return self.amount - self.fee
 
     @property
     def wording(self) -> str:
